@@ -107,19 +107,28 @@ class Draft(Ledger):
 
     def apply(self, changes: Iterable[e.Change]) -> None:
         for change in changes:
-            self.outlast(self.history(change.belief))
-            self._append(change.belief, change.scope, change.event, change.at)
+            self._append_in_order(change)
             belief = fold_belief(change.belief, self.history(change.belief))
             self._beliefs[change.belief] = belief
             if belief and isinstance(change.event, e.BeliefStated):
                 for term in ["", *p.lookup_terms(belief)]:
                     self._index[term].append(belief.id)
 
-    def outlast(self, steps: Iterable[e.Step]) -> None:
-        """A clock that was put back must not date a change before what it changes."""
-        latest = max((step.at for step in steps), default=self.writer.now)
-        if latest > self.writer.now:
-            self.writer.now = latest + timedelta(microseconds=1)
+    def _append_in_order(self, change: e.Change) -> None:
+        """Date a change after the belief's earlier changes, even if the clock was put back.
+
+        Only this one event takes the later date, so nothing new inherits a wrong clock's.
+        """
+        now, steps = self.writer.now, self.history(change.belief)
+        changed = (s.at for s in steps if not isinstance(s.event, e.BeliefStated))
+        if (latest := max(changed, default=now)) <= now:
+            self._append(change.belief, change.scope, change.event, change.at)
+            return
+        self.writer.now = latest + timedelta(microseconds=1)
+        try:
+            self._append(change.belief, change.scope, change.event, None)
+        finally:
+            self.writer.now = now
 
     def propose(
         self, reason: str, changes: Sequence[e.Change], otherwise: Sequence[e.Change] = ()

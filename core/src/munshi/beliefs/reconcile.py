@@ -1,9 +1,11 @@
 """The decider for a statement: is it news, a repeat, a replacement, or a matter for a person?"""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
+
+from msgspec.structs import replace
 
 from munshi.beliefs import events as e
 from munshi.beliefs.fold import Proposal
@@ -65,21 +67,14 @@ def compare(old: Claim, new: Claim) -> Relation | None:
 
 def reconcile(said: Statement, draft: Draft, relate: Relate, review: Review) -> Outcome:
     related: dict[Relation, list[Belief]] = {relation: [] for relation in Relation}
-    named = filter(None, map(draft.get, said.relations))
+    named, now = filter(None, map(draft.get, said.relations)), draft.writer.now
     for old in {belief.id: belief for belief in [*draft.near(said.claim), *named]}.values():
         relation = said.relations.get(old.id) or relate(old, said.claim)
         # A project may differ from a global belief, and a global one leaves each project's alone.
         if (old.scope == GLOBAL) == (said.scope == GLOBAL) or (
             relation is Relation.SAME and old.scope == GLOBAL and old.status in STANDING
         ):
-            related[relation].append(old)
-
-    now, bearing = draft.writer.now, set(Relation) - {Relation.UNRELATED}
-    draft.outlast(
-        step for each in bearing for old in related[each] for step in draft.history(old.id)
-    )
-    if draft.writer.now > now and not said.imported:
-        said = replace(said, at=draft.writer.now)
+            related[relation].append(old if said.imported else _no_later(old, said.at, now))
 
     same = related[Relation.SAME]
     if twin := next((old for old in same if _held_at(old, said.at)), None):
@@ -89,6 +84,12 @@ def reconcile(said: Statement, draft: Draft, relate: Relate, review: Review) -> 
     if said.author != "user" and not said.approved and any(b.superseded_by for b in same):
         return Outcome("dropped")  # An agent that quotes a reversed decision does not restore it.
     return _add(said, related[Relation.EXCLUSIVE], related[Relation.UNCLEAR], draft, relate, review)
+
+
+def _no_later(belief: Belief, said: datetime, now: datetime) -> Belief:
+    """Count a date in the future as before the statement, since a wrong clock wrote it."""
+    dates = {"at": belief.at, "affirmed": belief.affirmed, "ended": belief.ended}
+    return replace(belief, **{name: said for name, date in dates.items() if date and date > now})
 
 
 def _held_at(belief: Belief, moment: datetime) -> bool:
