@@ -1,4 +1,4 @@
-"""Reading `git log`."""
+"""Reading commits with git's plumbing commands, which the user's display settings do not alter."""
 
 import os
 import re
@@ -54,10 +54,11 @@ def _hashes(folder: Path, *options: str) -> list[str]:
 
 def _turns(folder: Path, hashes: Sequence[str]) -> Iterator[Turn]:
     # A message cannot hold a NUL and no file's name is empty, so three in a row begin a commit.
-    options = ("--no-walk=unsorted", "--no-show-signature", "--encoding=UTF-8", "--no-renames")
+    options = ("--stdin", "--always", "--root", "-r", "--encoding=UTF-8", "--no-renames")
     shape = ("--name-only", "--relative", "-z", "--format=%x00%x00%x00%H %at%n%B")
     for start in range(0, len(hashes), _PER_CALL):
-        log = _git(folder, "log", *options, *shape, *hashes[start : start + _PER_CALL], "--")
+        lines = "".join(f"{each}\n" for each in hashes[start : start + _PER_CALL])
+        log = _git(folder, "diff-tree", *options, *shape, stdin=lines)
         for record in re.split("\0{3,}", log)[1:]:
             head, *files = record.split("\0")
             stamp, _, message = head.partition("\n")
@@ -74,12 +75,13 @@ def _turns(folder: Path, hashes: Sequence[str]) -> Iterator[Turn]:
             )
 
 
-def _git(folder: Path, *arguments: str) -> str:
+def _git(folder: Path, *arguments: str, stdin: str = "") -> str:
     try:
         return subprocess.run(
             ["git", *arguments],
             cwd=folder,
             env={name: value for name, value in os.environ.items() if not name.startswith("GIT_")},
+            input=stdin,
             capture_output=True,
             check=True,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),

@@ -2,6 +2,10 @@
 
 Nothing is ever merged. Each exchange starts from the branch as it stands, and a push that loses a
 race is made again from the new one.
+
+The clone is Munshi's. Commands that stay inside it see none of the user's git settings. Those that
+reach the remote need them for credentials, proxies and URL rewrites, so there the settings that
+would change what a fetch or a push does are overridden.
 """
 
 import os
@@ -27,13 +31,27 @@ _LOST_RACE = (
     "cannot lock ref",
     "failed to update ref",
 )
-# The clone is Munshi's, so the user's hooks, signing and line endings have no part in it.
+_OTHER_HASH = ("does not support this repository's hash algorithm", "mismatched algorithms")
+_REACHING_THE_REMOTE = ("ls-remote", "fetch", "push")
 _SETTINGS = (
-    *("user.name=Munshi", "user.email=munshi@localhost", "commit.gpgsign=false"),
-    *(f"core.hooksPath={os.devnull}", "core.autocrlf=false", "core.symlinks=false"),
-    *("core.fsmonitor=false", "gc.autoDetach=false", "maintenance.autoDetach=false"),
+    *("user.name=Munshi", "user.email=munshi@localhost", "core.symlinks=false"),
+    *(f"core.{name}={os.devnull}" for name in ("hooksPath", "attributesFile", "excludesFile")),
+    *("core.fsmonitor=false", "core.longpaths=true"),
+    *("gc.autoDetach=false", "maintenance.autoDetach=false"),
+    *("fetch.recurseSubmodules=no", "fetch.bundleURI=", "push.recurseSubmodules=no"),
+    *("push.gpgSign=false", "push.pushOption=", "push.followTags=false", "push.negotiate=false"),
 )
-_OF_A_CHECKOUT = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
+_NO_USER_SETTINGS = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_ATTR_NOSYSTEM": "1",
+}
+# These describe the repository that the caller is in, as when a git hook runs Munshi.
+_OF_A_CHECKOUT = (
+    *("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_NAMESPACE"),
+    *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH"),
+    *("GIT_SHALLOW_FILE", "GIT_GRAFT_FILE"),
+)
 
 
 class Git(Transport):
@@ -47,15 +65,13 @@ class Git(Transport):
         clone = Clone(address, workspace, interactive)
         unfinished = workspace / ".git" / "munshi-at-work"
         if unfinished.exists() or not (workspace / ".git/HEAD").exists():
-            shutil.rmtree(workspace)  # It may hold git's locks.
-            workspace.mkdir(0o700)
-            clone.git("init", "--quiet", "--template=")
+            clone.start_afresh("sha1")  # It may hold git's locks.
         unfinished.touch()
         try:
             clone.fetch()
             yield clone
         except BusyError:
-            unfinished.unlink()
+            unfinished.unlink(missing_ok=True)
             raise
         unfinished.unlink()
 
@@ -63,8 +79,15 @@ class Git(Transport):
 class Clone(Channel):
     def __init__(self, address: str, folder: Path, interactive: bool) -> None:
         self._address, self._folder, self._tip = address, folder, ""
-        self._environment = {k: v for k, v in os.environ.items() if k not in _OF_A_CHECKOUT}
-        self._environment |= {"LC_ALL": "C"} | ({} if interactive else {"GIT_TERMINAL_PROMPT": "0"})
+        shell = os.environ | {"LC_ALL": "C"} | ({} if interactive else {"GIT_TERMINAL_PROMPT": "0"})
+        self._users = {k: v for k, v in shell.items() if k not in _OF_A_CHECKOUT}
+        self._own = {k: v for k, v in shell.items() if not k.startswith("GIT_")} | _NO_USER_SETTINGS
+
+    def start_afresh(self, algorithm: str) -> None:
+        """Replace the clone with an empty one, whose objects are named by this hash algorithm."""
+        shutil.rmtree(self._folder)
+        self._folder.mkdir(0o700)
+        self.git("init", "--quiet", "--template=", f"--object-format={algorithm}")
 
     def fetch(self) -> None:
         """Only the last commit, so that neither the cost nor erased lines of history come too."""
@@ -121,9 +144,9 @@ class Clone(Channel):
         settings = (word for each in _SETTINGS for word in ("-c", each))
         try:
             done = subprocess.run(
-                ["git", *settings, *arguments],
+                ["git", "--git-dir=.git", "--work-tree=.", *settings, *arguments],
                 cwd=self._folder,
-                env=self._environment,
+                env=self._users if arguments[0] in _REACHING_THE_REMOTE else self._own,
                 input=b"",
                 capture_output=True,
                 timeout=_SECONDS,
@@ -136,6 +159,11 @@ class Clone(Channel):
         said = " ".join(done.stderr.decode(errors="replace").split())
         if done.returncode and arguments[0] == "push" and any(each in said for each in _LOST_RACE):
             raise BusyError("others keep pushing to the remote first.", hint="Sync again.")
+        if done.returncode and any(each in said for each in _OTHER_HASH):
+            # An empty remote shows its algorithm only by refusing a push.
+            ours = self.git("rev-parse", "--show-object-format")
+            self.start_afresh("sha256" if ours == "sha1" else "sha1")
+            raise BusyError(f"git {arguments[0]} failed: {said}", hint="Sync again.")
         if done.returncode:
             raise RemoteError(
                 f"git {arguments[0]} failed for {self._address}: {said}",
@@ -148,7 +176,7 @@ class Clone(Channel):
         lineage = (word for each in parents for word in ("-p", each))
         commit = self.git("commit-tree", *lineage, "-m", message, self.git("write-tree"))
         lease = f"--force-with-lease={BRANCH}:{self._tip}"  # Only if nobody has pushed since.
-        self.git("push", "--quiet", lease, "--", self._address, f"{commit}:{BRANCH}")
+        self.git("push", "--quiet", "--no-verify", lease, "--", self._address, f"{commit}:{BRANCH}")
         self.git("update-ref", BRANCH, commit)
         self._tip = commit
 
