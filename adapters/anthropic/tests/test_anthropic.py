@@ -23,3 +23,12 @@ class TestAnthropic(ProviderContract):
         monkeypatch.setitem(sys.modules, "anthropic", None)
         assert "munshi[anthropic]" in memory.dream().stopped
         assert memory.status().tokens_today == 0
+
+    def test_the_key_and_the_version_go_as_the_sdk_would_send_them(self, memory, server):
+        import anthropic
+
+        memory.dream()
+        sdk = anthropic.Anthropic(api_key="made-up-key-0123456789")
+        version = {"anthropic-version": sdk.default_headers["anthropic-version"]}
+        for name, value in (sdk.auth_headers | version).items():
+            assert f"{name}: {value}" in server.requests[0]["headers"]

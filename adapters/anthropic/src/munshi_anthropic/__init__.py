@@ -1,10 +1,34 @@
 """Claude models, through Anthropic's SDK."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
-from munshi import ChatReply, ChatRequest, Provider, ProviderError, ProviderSettings, hookimpl
+from munshi import (
+    ChatReply,
+    ChatRequest,
+    Provider,
+    ProviderError,
+    ProviderSettings,
+    hookimpl,
+    http_client,
+)
 
 munshi_api = 1
+
+_API_VERSION = "2026-10-21"  # The one that the SDK speaks, in its major version 2.
+
+
+@contextmanager
+def _without_debug_log() -> Iterator[None]:
+    """Keep the SDK from printing the whole prompt, as it does under ANTHROPIC_LOG=debug."""
+    logger = logging.getLogger("anthropic")
+    level = logger.level
+    logger.setLevel(max(logger.getEffectiveLevel(), logging.INFO))
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 class Anthropic(Provider):
@@ -13,14 +37,21 @@ class Anthropic(Provider):
     def complete(self, request: ChatRequest, settings: ProviderSettings) -> ChatReply:
         import anthropic
 
+        url, key = settings.base_url or "https://api.anthropic.com", settings.key or "none"
+        headers = {"Authorization": f"Bearer {key}", "anthropic-version": _API_VERSION}
         try:
             # Each is given, since the SDK would take what is left out from the environment.
-            with anthropic.Anthropic(
-                api_key=settings.key or "none",
-                base_url=settings.base_url or "https://api.anthropic.com",
-                timeout=settings.timeout,
-                max_retries=0,
-            ) as client:
+            with (
+                _without_debug_log(),
+                anthropic.Anthropic(
+                    api_key=key,
+                    base_url=url,
+                    timeout=settings.timeout,
+                    max_retries=0,
+                    open_telemetry=False,
+                    http_client=http_client(url, headers, settings.timeout),
+                ) as client,
+            ):
                 message = client.messages.create(
                     model=settings.model,
                     max_tokens=request.max_tokens,

@@ -2,7 +2,15 @@
 
 from collections.abc import Sequence
 
-from munshi import ChatReply, ChatRequest, Provider, ProviderError, ProviderSettings, hookimpl
+from munshi import (
+    ChatReply,
+    ChatRequest,
+    Provider,
+    ProviderError,
+    ProviderSettings,
+    hookimpl,
+    http_client,
+)
 
 munshi_api = 1
 
@@ -13,10 +21,18 @@ class Gemini(Provider):
     def complete(self, request: ChatRequest, settings: ProviderSettings) -> ChatReply:
         import httpx2
         from google.genai import Client, errors, types
+        from google.genai.client import DebugConfig
 
+        url = settings.base_url or "https://generativelanguage.googleapis.com/"
+        key = settings.key.strip() or "none"
+        connection = http_client(url, {"x-goog-api-key": key}, settings.timeout)
         # Each is given, since the SDK would take what is left out from the environment.
+        no_recording = DebugConfig(client_mode=None, replays_directory=None, replay_id=None)
         http = types.HttpOptions(
-            base_url=settings.base_url or "https://generativelanguage.googleapis.com/",
+            base_url=url,
+            api_version="v1",
+            httpx_client=connection,
+            async_client_args={"trust_env": False},  # Never used, but made all the same.
             timeout=round(settings.timeout * 1000),
             retry_options=types.HttpRetryOptions(attempts=1),
         )
@@ -28,9 +44,12 @@ class Gemini(Provider):
             automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
         )
         try:
-            with Client(
-                api_key=settings.key or "none", vertexai=False, http_options=http
-            ) as client:
+            with (
+                connection,
+                Client(
+                    api_key=key, vertexai=False, http_options=http, debug_config=no_recording
+                ) as client,
+            ):
                 response = client.models.generate_content(
                     model=settings.model, contents=request.prompt, config=config
                 )

@@ -1,10 +1,10 @@
-"""A client that takes nothing from the environment, and fails in Munshi's terms."""
+"""An OpenAI client that sends only what Munshi's settings say, and fails in Munshi's terms."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from munshi import ProviderError
+from munshi import ProviderError, http_client
 
 if TYPE_CHECKING:
     from openai import OpenAI
@@ -13,8 +13,15 @@ if TYPE_CHECKING:
 def connect(base_url: str, key: str, timeout: float) -> "OpenAI":
     import openai
 
-    # With no key the SDK would send OPENAI_API_KEY, to whichever server this is.
-    return openai.OpenAI(base_url=base_url, api_key=key or "none", timeout=timeout, max_retries=0)
+    # A local server needs no key, but the SDK insists on one.
+    key = key or "none"
+    return openai.OpenAI(
+        base_url=base_url,
+        api_key=key,
+        timeout=timeout,
+        max_retries=0,
+        http_client=http_client(base_url, {"Authorization": f"Bearer {key}"}, timeout),
+    )
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """What every provider must do, through its real SDK, against a server on the loopback."""
 
 import json
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -20,7 +21,8 @@ class ProviderContract:
     """Subclass it as `TestSomething`, set `provider`, and write `reply`.
 
     `path` ends the `provider.base_url` that it is given. `key_variables` are those from which its
-    SDK would take a key, which must never be sent.
+    SDK would take a key, an id or a header, none of which may be sent. `munshi.http_client` makes
+    a client that passes the tests of headers, proxies and redirects.
     """
 
     provider: Provider
@@ -45,17 +47,17 @@ class ProviderContract:
     @pytest.fixture
     def memory(self, server: ScriptedServer) -> Iterator[Memory]:
         """One that asks `server`, and has a turn to dream about."""
-        with self._opened(server, timeout=30) as memory:
+        with self._opened(server.url, timeout=30) as memory:
             yield memory
 
     @contextmanager
-    def _opened(self, server: ScriptedServer, timeout: float) -> Iterator[Memory]:
+    def _opened(self, url: str, timeout: float) -> Iterator[Memory]:
         plugin = offering("munshi_providers", self.provider)
         settings = {
             "provider.name": self.provider.name,
             "provider.model": "small",
             "provider.key": _KEY,
-            "provider.base_url": server.url + self.path,
+            "provider.base_url": url + self.path,
             "provider.timeout": timeout,
         }
         with temporary_memory(plugin, settings=settings) as memory:
@@ -72,6 +74,47 @@ class ProviderContract:
         assert "from-the-environment" not in request["headers"]
         assert "tools" not in request["body"]
         assert "additionalProperties" in json.dumps(request["body"])
+
+    def test_headers_in_the_environment_are_not_sent(
+        self, memory: Memory, server: ScriptedServer, monkeypatch: pytest.MonkeyPatch
+    ) -> None:
+        names = ("Authorization", "X-Api-Key", "X-Goog-Api-Key", "Host", "X-Team")
+        lines = "\n".join(f"{name}: from-the-environment" for name in names)
+        for variable in ("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS", *self.key_variables):
+            monkeypatch.setenv(variable, lines if "HEADERS" in variable else "from-the-environment")
+        memory.dream()
+        (request,) = server.requests
+        assert _KEY in request["headers"]
+        assert "from-the-environment" not in str(request)
+
+    @pytest.mark.parametrize("scheme", ["http", "https"])
+    def test_a_server_on_this_machine_is_never_reached_through_a_proxy(
+        self, server: ScriptedServer, monkeypatch: pytest.MonkeyPatch, scheme: str
+    ) -> None:
+        url = server.url.replace("http", scheme)
+        with ScriptedServer() as proxy, self._opened(url, timeout=5) as memory:
+            for name in ("http_proxy", "https_proxy", "all_proxy", "no_proxy"):
+                for spelt in (name, name.upper()):
+                    monkeypatch.setenv(spelt, "" if name == "no_proxy" else proxy.url)
+            memory.dream()
+        assert proxy.requests == []
+        assert len(server.requests) == (1 if scheme == "http" else 0)  # It speaks no TLS.
+
+    def test_a_redirect_to_another_server_is_not_followed(
+        self, memory: Memory, server: ScriptedServer
+    ) -> None:
+        with ScriptedServer() as other:
+            server.answer = lambda request: (307, other.url + request["path"])
+            assert memory.dream().failed
+        assert other.requests == []
+
+    def test_the_prompt_is_not_logged(
+        self, memory: Memory, server: ScriptedServer, caplog: pytest.LogCaptureFixture
+    ) -> None:
+        with caplog.at_level(logging.DEBUG):
+            memory.dream()
+        assert _SAID in str(server.requests)
+        assert _SAID not in caplog.text
 
     @pytest.mark.parametrize("status", [401, 429, 500, 503])
     def test_an_error_is_asked_once_and_loses_nothing(
@@ -92,7 +135,7 @@ class ProviderContract:
 
     def test_a_timeout_stops_the_dream_and_stays_charged(self, server: ScriptedServer) -> None:
         server.answer = lambda _: None
-        with self._opened(server, timeout=0.3) as memory:
+        with self._opened(server.url, timeout=0.3) as memory:
             assert "did not answer" in str(memory.dream().stopped)
             assert memory.status().queued["undreamt"] == 1
             assert memory.status().tokens_today > 0

@@ -14,7 +14,8 @@ class ScriptedServer:
 
     Each POST joins `requests`, as its `path`, `headers` and JSON `body`. Set `answer` to a function
     from that to a status and a body, or to None to leave the caller waiting. A body that is a text
-    goes as an event stream, and any other as JSON.
+    goes as an event stream, and any other as JSON. With a status of 3xx, it is where to go instead.
+    Used as a proxy, the server notes each CONNECT in `requests` too, and refuses it.
     """
 
     def __init__(self, port: int = 0) -> None:
@@ -42,6 +43,10 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, format: str, *args: Any) -> None:
         pass
 
+    def do_CONNECT(self) -> None:
+        self._script.requests.append({"path": self.path, "headers": str(self.headers), "body": {}})
+        self.send_error(403)
+
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
         request = {"path": self.path.partition("?")[0], "headers": str(self.headers), "body": body}
@@ -54,6 +59,8 @@ class _Handler(BaseHTTPRequestHandler):
         raw = (content if isinstance(content, str) else json.dumps(content)).encode()
         with contextlib.suppress(ConnectionError):
             self.send_response(status)
+            if 300 <= status < 400:
+                self.send_header("Location", str(content))
             self.send_header("Content-Type", "text/event-stream" if stream else "application/json")
             self.send_header("Content-Length", str(len(raw)))
             self.end_headers()
