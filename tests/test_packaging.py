@@ -70,11 +70,17 @@ def run(shell, *command, cwd=None):
     return done.stdout
 
 
-def test_the_demo_and_the_hooks_run_from_a_git_install(machine):
+def test_a_git_install_runs_on_the_oldest_dependencies_and_without_hnswlib(machine):
     source = copy_of_the_source(machine)
     for step in ("init", "add .", "commit -m Snapshot"):
         git(source, *step.split())
-    check_the_demo_and_the_hooks(machine, install(machine, f"git+{source.as_uri()}"))
+    venv, left_out = machine.root / "venv", source / "no-compiler.txt"
+    uv("venv", "--python", sys.executable, venv)
+    oldest = ("--resolution", "lowest-direct", "-r", source / "pyproject.toml")
+    uv("pip", "install", "--python", venv, "--excludes", left_out, *oldest)
+    uv("pip", "install", "--python", venv, "--no-deps", f"git+{source.as_uri()}")
+    shutil.rmtree(source)
+    check_the_demo_and_the_hooks(machine, venv)
 
 
 def test_the_wheel_serves_users_and_plugin_authors(machine):

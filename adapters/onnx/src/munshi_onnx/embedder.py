@@ -3,6 +3,7 @@
 import threading
 import zlib
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -50,7 +51,7 @@ class OnnxEmbedder(Embedder):
         self._loading = threading.Lock()
 
     def model(self) -> str | None:
-        if self._id is None and (weights := self._weights()):
+        if self._id is None and (weights := self._weights()) and find_spec("onnxruntime"):
             total = 0
             with weights.open("rb") as file:
                 while chunk := file.read(1 << 16):  # A third of the time of reading it whole.
@@ -67,6 +68,8 @@ class OnnxEmbedder(Embedder):
         return self._model.embed(texts)
 
     def missing(self) -> str | None:
+        if not find_spec("onnxruntime"):
+            return "onnxruntime, which runs the embedding model"
         if self._named or self._weights():
             return None
         return f"the embedding model {REPOSITORY} (23 MB) from the Hugging Face hub"
@@ -74,6 +77,12 @@ class OnnxEmbedder(Embedder):
     def fetch(self) -> None:
         from huggingface_hub import hf_hub_download
 
+        if not find_spec("onnxruntime"):
+            raise MunshiError(
+                "onnxruntime is not installed, so recall is by keywords alone.",
+                hint="It has no build for Python 3.14 on an Intel Mac or macOS 13. "
+                "Install Munshi again with `uv tool install --python 3.13 .`",
+            )
         try:
             for name in (TOKENIZER, WEIGHTS[0]):
                 hf_hub_download(REPOSITORY, name, local_dir=self._folder(), token=False)

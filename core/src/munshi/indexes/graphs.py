@@ -1,4 +1,7 @@
-"""HNSW snapshots of large shelves. What a snapshot does not cover is searched exactly."""
+"""HNSW snapshots of large shelves. What a snapshot does not cover is searched exactly.
+
+Without hnswlib that is everything, and existing snapshots are left for an install that has it.
+"""
 
 import importlib.util
 import os
@@ -68,6 +71,8 @@ class Graphs:
 
     def load(self, files: VectorFiles, shelf: Shelf) -> None:
         """Take up the shelf's newest snapshot. One that is damaged is dropped, to be made again."""
+        if not _has_hnswlib():
+            return
         key, snapshot = (shelf.scope, shelf.beliefs), _snapshot(files, shelf)
         with self._lock:
             if snapshot is None or self._loaded.get(key, (None,))[0] == snapshot:
@@ -84,7 +89,11 @@ class Graphs:
 def is_due(files: VectorFiles, shelf: Shelf, embedded: int) -> bool:
     snapshot = _snapshot(files, shelf)
     tail = int(shelf.numbers.searchsorted(embedded)) - (snapshot.count if snapshot else 0)
-    return tail > LONGEST_TAIL and importlib.util.find_spec("hnswlib") is not None
+    return tail > LONGEST_TAIL and _has_hnswlib()
+
+
+def _has_hnswlib() -> bool:
+    return importlib.util.find_spec("hnswlib") is not None
 
 
 def take_snapshot(files: VectorFiles, shelf: Shelf, matrix: Matrix, threads: int) -> None:
