@@ -45,7 +45,7 @@ def test_purged_words_leave_no_byte_and_do_not_return(machine, embedder, dreamer
     kinds = {each["kind"] for each in done["taken"]}
     assert kinds == {"episode", "belief", "proposal", "task", "dream record"}
     assert {str(export), str(copy)} <= set(done["out_of_reach"])
-    assert len(machine.json("backup", "--list")) == 1
+    assert len(machine.json("backup", "--list")) == 2
     returns = [
         ("verify",),
         ("rebuild",),

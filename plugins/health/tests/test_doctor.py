@@ -222,9 +222,9 @@ def test_a_stored_secret_and_loose_evidence_are_named_and_left_to_a_person(machi
         claim=Claim(text="It holds."), author="user", evidence=(Evidence("c" * 16, "q"),)
     )
     memory.append(stated, subject="b" * 16)
-    checks = doctor(machine, "--fix")
+    checks = doctor(machine)
     assert (failing(checks), "ghp_" in str(checks)) == (["evidence", "secrets"], False)
-    follow(machine, checks["secrets"])
+    assert failing(doctor(machine, "--fix")) == ["evidence"]
     machine.cli("confirm", "bbbbbbbb")
     doctor(machine, code=0)
 

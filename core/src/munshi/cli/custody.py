@@ -22,8 +22,9 @@ from munshi.errors import DamagedError, InputError
 
 if TYPE_CHECKING:
     from munshi.memory.memory import Memory
-    from munshi.memory.purging import Purge
+    from munshi.memory.purging import Purge, Taken
 
+_MANY = ("episode", "recall")
 _EPISODES_SHOWN = 20
 
 
@@ -50,33 +51,52 @@ def purge(ids: tuple[str, ...], text: str | None, dry_run: bool, **more: Any) ->
             return
         for line in _purge_lines(preview):
             (note if given("json") else show)(line)
-        confirm("Erase this for good, and replace the store's backups?")
+        confirm("Erase this for good?")
     with progress("Purging", _work(memory)) as advance:
         done = memory.purge(*ids, **more, apply=True, progress=advance)
-    emit(done, _purge_lines(done) if given("yes") else [_total(done)])
+    emit(done, _purge_lines(done) if given("yes") else _totals(done))
     memory.index()
 
 
 def _purge_lines(purge: "Purge") -> Iterator[str]:
-    episodes = [each for each in purge.taken if each.kind == "episode"]
-    for each in [*episodes[:_EPISODES_SHOWN], *(t for t in purge.taken if t.kind != "episode")]:
-        yield f"{each.id[:8]}  {each.kind:<8}  {each.text}"
-    if len(episodes) > _EPISODES_SHOWN:
-        yield f"and {count(len(episodes) - _EPISODES_SHOWN, 'more episode')}, which --json lists."
-    yield _total(purge)
+    yield from _item_lines(purge.taken)
+    if purge.scrubbed:
+        yield "These stay, and lose only a label:"
+        yield from _item_lines(purge.scrubbed)
+    yield from _totals(purge)
+    if purge.backups:
+        yield "Backups:"
+    for each in purge.backups:
+        verb = each.action if purge.applied else f"would be {each.action}"
+        yield f"  {Path(each.path).name} {verb}: {each.why}"
     yield "Out of Munshi's reach:"
     for place in [*purge.out_of_reach, "your shell's history, and any backup of this disk"]:
         yield f"  {place}"
 
 
-def _total(purge: "Purge") -> str:
-    if not purge.events:
-        return (
-            f"Nothing matches. Imports {'will' if purge.applied else 'would'} be kept clear of it."
-        )
-    kinds = ", ".join(count(n, kind) for kind, n in Counter(t.kind for t in purge.taken).items())
-    verb = "Erased" if purge.applied else "It would erase"
-    return f"{verb} the words of {count(purge.events, 'event')}{kinds and f' ({kinds})'}."
+def _item_lines(items: "list[Taken]") -> Iterator[str]:
+    many = [each for each in items if each.kind in _MANY]
+    for each in [*many[:_EPISODES_SHOWN], *(x for x in items if x.kind not in _MANY)]:
+        yield f"{each.id[:8]}  {each.kind:<8}  {each.text}  ({each.why})"
+    if len(many) > _EPISODES_SHOWN:
+        yield f"and {len(many) - _EPISODES_SHOWN:,} more, which --json lists."
+
+
+def _totals(purge: "Purge") -> Iterator[str]:
+    def kinds(items: "list[Taken]") -> str:
+        return ", ".join(count(n, kind) for kind, n in Counter(x.kind for x in items).items())
+
+    changed = sum(each.action != "kept" for each in purge.backups)
+    if purge.events:
+        parts = [kinds(purge.taken), purge.scrubbed and f"labels of {kinds(purge.scrubbed)}"]
+        detail = "; ".join(each for each in parts if isinstance(each, str) and each)
+        verb = "Erased" if purge.applied else "It would erase"
+        yield f"{verb} words from {count(purge.events, 'event')}{detail and f' ({detail})'}."
+    else:
+        where, verb = " in the log" if changed else "", "will" if purge.applied else "would"
+        yield f"Nothing{where} matches. Imports {verb} be kept clear of it."
+    if changed:
+        yield f"{'Cleaned' if purge.applied else 'It would clean'} {count(changed, 'backup')}."
 
 
 def _work(memory: "Memory") -> int:

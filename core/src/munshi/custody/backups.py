@@ -67,9 +67,13 @@ def kept(home: Home) -> list[Path]:
     return sorted(home.backups.glob(f"[0-9]*{SUFFIX}"))
 
 
-def rotate(home: Home, log: Log, now: datetime, keep: int) -> Backup:
+def add(home: Home, log: Log, now: datetime) -> Backup:
     number = max((int(each.name[:6]) for each in kept(home)), default=0) + 1
-    made = write(log, make_folder(home.backups) / f"{number:06}-{now:%Y-%m-%d}{SUFFIX}")
+    return write(log, make_folder(home.backups) / f"{number:06}-{now:%Y-%m-%d}{SUFFIX}")
+
+
+def rotate(home: Home, log: Log, now: datetime, keep: int) -> Backup:
+    made = add(home, log, now)
     for each in [*kept(home)[: -max(1, keep)], *home.backups.glob(".*")]:
         each.unlink()
     return made

@@ -13,7 +13,7 @@ from munshi.custody import purging
 from munshi.custody.succession import WRITE_PATIENCE, clear_away, project, successor
 from munshi.engine import Engine
 from munshi.erasure.selection import Selection
-from munshi.erasure.tombstones import TOMBSTONES, Purged, Tombstone, Tombstones
+from munshi.erasure.tombstones import Purged, Tombstone, Tombstones
 from munshi.erasure.tracing import Trace
 from munshi.errors import InputError, StoreError
 from munshi.files import locked
@@ -88,13 +88,13 @@ def read(engine: Engine, path: Path, *, apply: bool, progress: Progress) -> Impo
     if not (apply and result.added) or (not header.head and _begin_with(engine, path, progress)):
         return result
 
-    with store.read_head("purges") as rows:
-        ours = list(rows.scan(TOMBSTONES))
-    barred = Trace(Selection(tombstones=Tombstones(ours)), store.codec)
+    purging.finish(engine)
+    ours = purging.stones_of(engine)
+    barred = Trace(Selection(tombstones=Tombstones([*ours, *theirs], engine.clock)), store.codec)
     barred.follow(_records(path, store.codec) if ours else ())
     records = map(barred.applied, _records(path, store.codec))
     if theirs:  # Before their tombstones arrive, so that an import that is cut short does it again.
-        purging.purge(engine, Selection(tombstones=Tombstones(theirs)), progress)
+        purging.carry_out(engine, theirs, progress)
     while some := list(islice(records, _PER_COMMIT)):
         with store.writing() as writer:
             for record in some:

@@ -44,7 +44,7 @@ def verify(engine: Engine, progress: Progress) -> Verdict:
         verdict.mended += examine(engine.home, current_generation(engine.home, CUSTODY_PATIENCE))
         store = engine.store.pinned()
         erased = _check_log(store, verdict)
-        if purging.finish(engine):
+        if engine.home.purging.exists() and purging.finish(engine):
             verdict.mended.append("a purge had been interrupted, and is now complete.")
         clear_away(engine.home)
         for view in store.generation.views.values():

@@ -1,19 +1,16 @@
 """Which events a purge names outright, before it follows what was made from them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
-
-import msgspec
+from datetime import datetime
 
 from munshi.episodes.model import EpisodeRecorded
-from munshi.erasure.tombstones import Purged, Tombstones, folded
-from munshi.log.envelope import Event, Record, is_ours
+from munshi.erasure.phrases import Span, folded
+from munshi.erasure.tombstones import Tombstones
+from munshi.log.envelope import Event, Record
 
-# Fields that hold one of a few fixed words, and values that are ids. Nobody said either.
-_FIXED = frozenset(("type", "role", "standing", "author", "kind", "status", "occasion", "verdict"))
-_ID = re.compile(r"[0-9a-f]{16}(?:-[0-9a-f]{12})?|(?:path|root):[0-9a-f]+")
+EARLIER = "an earlier purge took it"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,61 +21,54 @@ class Selection:
     scopes: frozenset[str] = frozenset()
     phrases: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """Folded text, with the scopes that it is sought in. With none, it is sought in all."""
+    quotes: dict[str, set[str]] = field(default_factory=dict)
+    """The folded words that the named beliefs quote, by episode."""
     tombstones: Tombstones | None = None
     """Earlier purges, to be carried out on another copy of the log."""
 
-    def names(self, record: Record, event: Event | None) -> bool:
-        """`event` is None if no plugin knows its type, which protects none of its words."""
-        if record.body is None or isinstance(event, Purged):
-            return False
-        if record.subject in self.subjects or record.scope in self.scopes:
-            return True
-        session = getattr(event, "session", None) or getattr(event, "audience", "")
-        if self.sessions and {session, str(session).partition("/")[0]} & self.sessions:
-            return True
-        if self.agents and getattr(event, "agent", None) in self.agents:
-            return True
-        sought = [text for text, at in self.phrases.items() if not at or record.scope in at]
-        if sought:
-            said = folded("\0".join(_said(record)))
-            if any(text in said for text in sought):
-                return True
-        return self.tombstones is not None and _barred(self.tombstones, record, event)
+    def reason(self, record: Record, event: Event | None) -> str | None:
+        """Say why an event goes whatever its words are, or return None."""
+        if record.subject in self.subjects:
+            return "you named it"
+        if record.scope in self.scopes:
+            return "it is in this project"
+        session = str(getattr(event, "session", None) or getattr(event, "audience", ""))
+        if self.sessions & {session, session.partition("/")[0]}:
+            return "it is in that session"
+        agent = getattr(event, "agent", None)
+        if self.agents and agent in self.agents:
+            return "it comes from that agent"
+        if not (stones := self.tombstones):
+            return None
+        if record.id in stones.erased and record.subject not in stones.cuts:
+            return EARLIER
+        named = agent if isinstance(agent, str) else None
+        return EARLIER if stones.bars_source(session, named, [record.scope], record.at) else None
 
+    def repeats(self, record: Record, episode: EpisodeRecorded) -> bool:
+        """Say whether an episode is another copy of a turn that was purged."""
+        return bool(self.tombstones and self.tombstones.bars_repeat(episode, record.at, record))
 
-def _barred(tombstones: Tombstones, record: Record, event: Event | None) -> bool:
-    if record.id in tombstones.events:
-        return True
-    if isinstance(event, EpisodeRecorded):
-        return tombstones.bars(event, [record.scope], record.at)
-    return tombstones.mention(_said(record), [record.scope], record.at)
+    def mentions(self, texts: Iterable[str], scope: str | None, at: datetime | None) -> bool:
+        """Say whether any of these holds a phrase that is sought. With no scope, any will do."""
+        if self.tombstones:
+            if scope is None:
+                return any(map(self.tombstones.holds, texts))
+            return self.tombstones.mention(texts, [scope], at, surely=True)
+        sought = self._sought(scope)
+        said = "\0".join(map(folded, texts)) if sought else ""
+        return any(each in said for each in sought)
 
+    def cuts(self, record: Record, episode: EpisodeRecorded) -> list[Span]:
+        """Return the parts of an episode's folded text that are to be purged."""
+        subject, stones = record.subject or "", self.tombstones
+        if stones:
+            found = stones.spans(folded(episode.text), [record.scope], record.at, surely=True)
+            return sorted({*stones.cuts.get(subject, ()), *found})
+        sought = [*self._sought(record.scope), *self.quotes.get(subject, ())]
+        text = folded(episode.text) if sought else ""
+        spans = {m.span() for x in sought if x in text for m in re.finditer(re.escape(x), text)}
+        return sorted(spans) or ([(0, len(text))] if subject in self.quotes else [])
 
-def _said(record: Record) -> Iterator[str]:
-    """A plugin may keep words in a field of any name, or as the keys of one."""
-    body = msgspec.msgpack.decode(record.body or b"")
-    if is_ours(record.type):
-        return _words(body)
-    return _strings([value for name, value in body.items() if name != "type"])
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str | bytes):
-        yield value if isinstance(value, str) else value.decode(errors="replace")
-    elif isinstance(value, dict | list | tuple):
-        for each in value.items() if isinstance(value, dict) else value:
-            yield from _strings(each)
-
-
-def _words(value: Any, name: object = "") -> Iterator[str]:
-    if isinstance(value, str):
-        if name in ("text", "quote") or not (name in _FIXED or _ID.fullmatch(value)):
-            yield value
-    elif isinstance(value, bytes):
-        yield from _strings(value)
-    elif isinstance(value, dict):
-        for key, each in value.items():
-            yield from _words(each, key)
-    elif isinstance(value, list):
-        for each in value:
-            yield from _words(each, name)
+    def _sought(self, scope: str | None) -> list[str]:
+        return [text for text, at in self.phrases.items() if not (at and scope) or scope in at]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import Literal
 
 import msgspec
 
@@ -9,14 +10,17 @@ from munshi import intake
 from munshi.beliefs import events as e
 from munshi.beliefs import projection as p
 from munshi.beliefs.tasks import TaskAdded, list_tasks
-from munshi.custody import copies, purging
+from munshi.custody import cleaning, copies, masking, purging
 from munshi.custody.succession import custody
 from munshi.dream.journal import DreamCompleted, DreamParked
 from munshi.dream.provider import ProviderSettings
 from munshi.episodes.model import EpisodeRecorded
 from munshi.episodes.projection import POSITIONS, session_id
+from munshi.episodes.projects import ProjectLinked
+from munshi.erasure import fields
+from munshi.erasure.phrases import folded
 from munshi.erasure.selection import Selection
-from munshi.erasure.tombstones import DISTINCTIVE_CHARS, folded
+from munshi.erasure.tombstones import DISTINCTIVE_CHARS
 from munshi.erasure.tracing import Trace
 from munshi.errors import InputError, NotFoundError, only
 from munshi.indexes.text import LABELS
@@ -37,6 +41,15 @@ class Taken(msgspec.Struct, frozen=True):
     kind: str
     """An episode, belief, summary, proposal, quote, task, dream record or plugin's event."""
     text: str
+    why: str = ""
+
+
+class BackupFate(msgspec.Struct, frozen=True):
+    """What a purge does to one of the store's backups, or to a log that a restore set aside."""
+
+    path: str
+    action: Literal["kept", "rewritten", "deleted"]
+    why: str
 
 
 class Purge(msgspec.Struct, frozen=True, kw_only=True):
@@ -47,6 +60,9 @@ class Purge(msgspec.Struct, frozen=True, kw_only=True):
     taken: list[Taken]
     out_of_reach: list[str]
     """Other places that may hold the same words."""
+    scrubbed: list[Taken] = []
+    """What stays, less a label such as its branch, or less a secret."""
+    backups: list[BackupFate] = []
 
 
 class Purging(Exporting):
@@ -72,17 +88,70 @@ class Purging(Exporting):
             intake.drain(engine, engine.store)
             store = engine.store.pinned()
             selection = self._select(ids, text, session, agent, whole_project)
+            found = purging.trace(store, selection, store.log.head())
+            fates = self._fates(selection, anything_taken=bool(found.bodies))
             if apply:
-                found = purging.purge(engine, selection, progress)
-            else:
-                found = purging.trace(store, selection, store.log.head())
-            result = self._account(store, found, apply)
-            purging.finish(engine)
+                found = purging.rewrite(engine, selection, progress)
+            result = msgspec.structs.replace(self._account(store, found, apply), backups=fates)
+            cleaned = any(each.action != "kept" for each in fates)
+            purging.finish(engine, anything_taken=bool(found.bodies) or cleaned)
         if apply:
-            result.out_of_reach.extend(self.refresh_mirrors())
-            lagging = filter(engine.mirror_holds_purged, engine.plugins.mirrors.values())
-            result.out_of_reach.extend(f"{m.folder}, which could not be written" for m in lagging)
+            result.out_of_reach.extend(self._mirrors_left())
         return result
+
+    def mask_secrets(self, *, apply: bool = False, progress: Progress = quietly) -> Purge:
+        """Find the stored secrets that `redact` knows, or with `apply` mask them for good.
+
+        Nothing else is lost. `scrubbed` lists what holds one, and `backups` the files that do.
+        """
+        engine = self._engine
+        if not apply:
+            return self._leaked(engine.store.steadily(lambda: masking.find(engine)), apply)
+        self._require_person("mask stored secrets")
+        with custody(engine.home):
+            purging.finish(engine)
+            intake.drain(engine, engine.store)
+            leaks = masking.find(engine)
+            result = self._leaked(leaks, apply)
+            masking.mask(engine, leaks, progress)
+        result.out_of_reach.extend(self._mirrors_left())
+        return result
+
+    def _leaked(self, leaks: masking.Leaks, applied: bool) -> Purge:
+        decode, why = Trace(Selection(), self._engine.store.codec).decode, "it holds a secret"
+        events = [(each, decode(each)) for each in leaks.events.values()]
+        return Purge(
+            applied=applied,
+            events=len(events),
+            taken=[],
+            out_of_reach=self._elsewhere([event for _, event in events]) if events else [],
+            scrubbed=_distinct([_kept(record, event, why) for record, event in events]),
+            backups=[BackupFate(str(path), "rewritten", why) for path in leaks.backups],
+        )
+
+    def _mirrors_left(self) -> list[str]:
+        notes, engine = self.refresh_mirrors(), self._engine
+        lagging = filter(engine.mirror_holds_purged, engine.plugins.mirrors.values())
+        return [*notes, *(f"{each.folder}, which could not be written" for each in lagging)]
+
+    def _fates(self, selection: Selection, *, anything_taken: bool) -> list[BackupFate]:
+        home, codec, fates = self._engine.home, self._engine.store.codec, []
+        counts = {x.path: len(x.trace(selection, codec)[1]) for x in cleaning.backup_files(home)}
+        anything_taken |= any(counts.values())
+        for file in cleaning.backup_files(home):
+            path, count = str(file.path), counts.get(file.path, 0)
+            losses = [f"the purged words of {count:,} event{'s' * (count != 1)}"] if count else []
+            if cleaning.loses_unreadable(file, selection, anything_taken=anything_taken):
+                losses.append("its unreadable parts, which may hold the words")
+            if not losses:
+                fates.append(BackupFate(path, "kept", "nothing in it matches"))
+            elif file.is_readable():
+                fates.append(BackupFate(path, "rewritten", f"it loses {', and '.join(losses)}"))
+            else:
+                fates.append(
+                    BackupFate(path, "deleted", "it is unreadable, and may hold the words")
+                )
+        return fates
 
     def _select(
         self,
@@ -100,33 +169,39 @@ class Purging(Exporting):
         if text is not None and len(folded(text)) < _SHORTEST_TEXT - (not text.isascii()):
             raise InputError(f"{text!r} is too short to purge by.", hint="Give more of the text.")
         subjects, phrases = set[str](), dict[str, tuple[str, ...]]()
+        quotes: dict[str, set[str]] = {}
         for subject in map(self._subject, ids):
             subjects.add(subject)
             with self.rows("beliefs") as rows:
                 steps = p.history(rows, subject)
             for step in steps:
-                self._with_its_words(step, subjects, phrases)
+                self._with_its_words(step, quotes, phrases)
         scopes = [scope for each in self.projects() for scope in each.scopes]
         if agent and agent not in (known := self._agents()):
             raise NotFoundError(
                 f"no agent named {agent!r} has said anything.",
                 hint=f"Choose from: {', '.join(sorted(known))}.",
             )
+        sessions = [session_id(self._engine.store, scopes, session)] if session else []
+        stones = self._engine.tombstones(self._engine.store)
+        subjects.update(*(stones.cut_from("session", each) for each in sessions))
+        subjects.update(stones.cut_from("agent", agent) if agent else ())
         return Selection(
             subjects=frozenset(subjects),
-            sessions=frozenset(
-                [session_id(self._engine.store, scopes, session)] if session else ()
-            ),
+            sessions=frozenset(sessions),
             agents=frozenset([agent] if agent else ()),
             scopes=frozenset(self.project.scopes if whole_project else ()),
             phrases=phrases | ({folded(text): ()} if text else {}),
+            quotes=quotes,
         )
 
     def _with_its_words(
-        self, step: e.Step, subjects: set[str], phrases: dict[str, tuple[str, ...]]
+        self, step: e.Step, quotes: dict[str, set[str]], phrases: dict[str, tuple[str, ...]]
     ) -> None:
         """A belief goes with the episodes that it quotes, and with those that repeat it."""
-        subjects.update(each.episode for each in p.evidence_in(step.event) if each.quote)
+        for each in p.evidence_in(step.event):
+            if quote := folded(each.quote):
+                quotes.setdefault(each.episode, set()).add(quote)
         if isinstance(step.event, e.BeliefStated | e.BeliefEdited):
             wording = folded(step.event.claim.text).rstrip(".!。")
             home = next(
@@ -154,20 +229,30 @@ class Purging(Exporting):
             return {name for name, _ in rows.scan(LABELS, "agent")}
 
     def _account(self, old: Store, found: Trace, applied: bool) -> Purge:
-        taken, agents, events = dict[str, Taken](), set[str | None](), 0
+        taken, scrubbed, changed = list[Taken](), list[Taken](), list[Event | None]()
         for record in map(old.log.get, sorted(found.bodies)):
-            event = found.decode(record)
-            events += found.bodies[record.position] != record.body
-            for each in _described(record, event, whole=found.bodies[record.position] is None):
-                taken[f"{each.kind} {each.id}"] = each
-            if isinstance(event, EpisodeRecorded):
-                agents.add(event.agent or ("an import" if event.imported else None))
+            event, left = found.decode(record), found.bodies[record.position]
+            if left == record.body:
+                continue
+            changed.append(event)
+            if why := found.reasons.get(record.position):
+                taken += _described(record, event, why, whole=left is None)
+            else:
+                scrubbed.append(_kept(record, event, _lost_labels(record.body, left)))
+        return Purge(
+            applied=applied,
+            events=len(changed),
+            taken=_distinct(taken),
+            out_of_reach=self._elsewhere(changed),
+            scrubbed=_distinct(scrubbed),
+        )
+
+    def _elsewhere(self, events: list[Event | None]) -> list[str]:
+        episodes = (each for each in events if isinstance(each, EpisodeRecorded))
+        agents = {each.agent or ("an import" if each.imported else None) for each in episodes}
         mirrored = {str(each.folder) for each in self._engine.plugins.mirrors.values()}
         written = (each for each in copies.existing(self._engine.home) if each not in mirrored)
-        elsewhere = [*self._sources(agents), *written]
-        return Purge(
-            applied=applied, events=events, taken=[*taken.values()], out_of_reach=elsewhere
-        )
+        return [*self._sources(agents), *written]
 
     def _sources(self, names: set[str | None]) -> Iterator[str]:
         for name in sorted(filter(None, names)):
@@ -181,9 +266,25 @@ class Purging(Exporting):
             yield f"whatever the {provider} provider kept of what it was sent"
 
 
-def _described(record: Record, event: Event | None, *, whole: bool) -> Iterator[Taken]:
+def _distinct(items: list[Taken]) -> list[Taken]:
+    return [*{(each.kind, each.id): each for each in items}.values()]
+
+
+def _lost_labels(*bodies: bytes | None) -> str:
+    old, new = ({*fields.texts(msgspec.msgpack.decode(x or b""), ours=True)} for x in bodies)
+    return f"the text is in its {' and '.join(sorted({name for name, _ in old - new}))}"
+
+
+def _kept(record: Record, event: Event | None, why: str) -> Taken:
+    if isinstance(event, ProjectLinked):
+        return Taken(record.scope, "project", one_line(event.name, 160), why)
+    other = Taken(record.subject or record.batch, record.type.partition(".")[0], record.type, why)
+    return next(_described(record, event, why, whole=True), other)
+
+
+def _described(record: Record, event: Event | None, why: str, *, whole: bool) -> Iterator[Taken]:
     def taken(kind: str, text: str) -> Taken:
-        return Taken(record.subject or record.batch, kind, one_line(text, 160))
+        return Taken(record.subject or record.batch, kind, one_line(text, 160), why)
 
     match event:
         case EpisodeRecorded():

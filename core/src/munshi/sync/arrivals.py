@@ -7,7 +7,7 @@ import msgspec
 from munshi.custody import purging
 from munshi.engine import Engine
 from munshi.erasure.selection import Selection
-from munshi.erasure.tombstones import TOMBSTONES, Purged, Tombstone, Tombstones
+from munshi.erasure.tombstones import Purged, Tombstone, Tombstones
 from munshi.erasure.tracing import Trace
 from munshi.log.envelope import GLOBAL, Record, new_id, tag_of
 from munshi.projections.view import quietly
@@ -21,23 +21,25 @@ def take(engine: Engine, records: list[Record]) -> int:
     Each step comes before what would make a second attempt skip it.
     """
     store = engine.store
+    purging.note_wrong_clock(engine)
     theirs = [
         Tombstone(each.subject or "", each.at, event)
         for each in records
         if each.type == tag_of(Purged) and isinstance(event := store.codec.decode(each), Purged)
     ]
-    erased = _purge(engine, Tombstones([*_ours(engine), *theirs])) if theirs else 0
-    if stones := [*_ours(engine), *theirs]:
-        known = Tombstones(stones)
+    erased = purging.carry_out(engine, theirs, quietly) if theirs else 0
+    if stones := [*purging.stones_of(engine), *theirs]:
+        known = Tombstones(stones, engine.clock)
         records = [msgspec.structs.replace(each, position=n) for n, each in enumerate(records)]
         barred = Trace(Selection(tombstones=known), store.codec)
         barred.follow(records)
         taken = [records[n] for n, left in sorted(barred.bodies.items()) if left != records[n].body]
-        key = store.log.digest("tombstones").hex()
-        if further := list(purging.listing(key, taken, barred, known)):
+        held = store.log.header().sequences | {each.origin: each.sequence for each in records}
+        listed = purging.listing(purging.key_of(store), taken, barred, known)
+        if further := [msgspec.structs.replace(each, held=held) for each in listed]:
             # What came may be about something here, such as an edit that holds purged words.
             more = [Tombstone(new_id(), engine.clock(), each) for each in further]
-            erased += _purge(engine, Tombstones([*stones, *more]))
+            erased += purging.carry_out(engine, [*theirs, *more], quietly)
             with store.writing() as writer:
                 for stone in more:
                     writer.append(stone.purged, GLOBAL, subject=stone.id)
@@ -49,17 +51,3 @@ def take(engine: Engine, records: list[Record]) -> int:
                 writer.adopt(record)
         store.catch_up()  # Or the next hook would have it to do.
     return erased
-
-
-def _ours(engine: Engine) -> list[Tombstone]:
-    with engine.store.read_head("purges") as rows:
-        return list(rows.scan(TOMBSTONES))
-
-
-def _purge(engine: Engine, stones: Tombstones) -> int:
-    """A purge rewrites the whole store, so it is made only if it would take something."""
-    selection, store = Selection(tombstones=stones), engine.store.pinned()
-    found = purging.trace(store, selection, store.log.head())
-    if changed := sum(left != store.log.get(at).body for at, left in found.bodies.items()):
-        purging.rewrite(engine, selection, quietly)
-    return changed

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option(
-    "--fix", is_flag=True, help="Make the repairs that lose nothing and change no belief."
+    "--fix", is_flag=True, help="Make the repairs that lose nothing, and mask stored secrets."
 )
 @click.pass_obj
 def doctor(console: Console, fix: bool) -> None:

@@ -2,25 +2,30 @@
 
 from collections.abc import Iterator
 
-from munshi import Memory, Sign, redact
+from munshi import Memory, Sign
 
 _NAMED = 8
-_WORDED = ("episode.", "belief.", "task.")
 
 
 def secrets(memory: Memory) -> Iterator[Sign]:
-    """One gets in only if it was stored before its shape was known."""
-    found = dict[str, None]()
-    for event in memory.replay():
-        body = event.body or {}
-        text = body.get("claim", body).get("text") if event.type.startswith(_WORDED) else None
-        if text and event.subject and redact(text) != text:
-            found[event.subject[:8]] = None
-    if found:
-        remedy = f"Change those secrets, and run `munshi purge {' '.join([*found][:_NAMED])}`."
-        yield Sign(f"stored texts that seem to hold a secret: {len(found):,}", remedy)
-    else:
+    """Look for secrets that were stored before redaction knew their shape."""
+
+    def mask() -> None:
+        memory.mask_secrets(apply=True)
+        memory.index()
+
+    found = memory.mask_secrets()
+    if not (found.scrubbed or found.backups):
         yield Sign("no stored text holds one of a known shape")
+        return
+    named = ", ".join(f"{each.kind} {each.id[:8]}" for each in found.scrubbed[:_NAMED])
+    detail = f"stored texts that seem to hold a secret: {len(found.scrubbed):,}"
+    detail += (named and f" ({named})") + f"; backups that do: {len(found.backups):,}"
+    remedy = (
+        "Change those secrets, and run `munshi doctor --fix` in a terminal of your own. "
+        "It masks them for good, and keeps the turns and beliefs."
+    )
+    yield Sign(detail, remedy, mask)
 
 
 def evidence(memory: Memory) -> Iterator[Sign]:
