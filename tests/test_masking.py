@@ -88,7 +88,7 @@ def test_the_turn_and_its_beliefs_stay_and_the_secret_does_not_return(
         machine.cli("remember", "Tea is at four.")
     before = [each.id for each in dreamer.beliefs(all=True)]
     assert holds(vault, PASSWORD)
-    assert all(each.ok for each in dreamer.check(fix=True) if each.name == "secrets")
+    assert secrets_check(machine, "--fix", code=1)["fixed"]  # It lacks the scripted provider.
     assert [each.id for each in dreamer.beliefs(all=True)] == before
     returns = [
         ("verify",),

@@ -16,6 +16,8 @@ from munshi.log.codec import Codec
 from munshi.log.envelope import Record, is_record, seal, tag_of, unpack
 from munshi.log.frames import frame, frames_in
 
+_FRAMING = len(frame(b""))
+
 
 class BackupFile:
     """The readable frames of a file, sound or damaged, and the bytes that lie between them."""
@@ -24,7 +26,9 @@ class BackupFile:
         self.path = path
         self._headers: list[bytes] = []
         self._records: list[Record] = []
+        self._sound_bytes = 0
         for content in frames_in(path):
+            self._sound_bytes += _FRAMING + len(content)
             if is_record(content):
                 self._records.append(unpack(content))
             else:
@@ -40,6 +44,8 @@ class BackupFile:
 
     def unreadable(self) -> str:
         """Return whatever text is left in the parts that fail their checksums."""
+        if not self.path.exists() or self.path.stat().st_size == self._sound_bytes:
+            return ""
         data, at, gaps = self.path.read_bytes(), 0, []
         for sealed in map(frame, frames_in(self.path)):
             start = data.index(sealed, at)
