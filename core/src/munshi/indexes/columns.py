@@ -69,35 +69,42 @@ class _Growing:
 
 
 class ColumnCache:
-    """Reads each row of the text index once."""
+    """Reads each row of the text index once, for all the threads of a process.
+
+    Each thread reads its own snapshot of the index, which may be older than the cache.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._reset("")
 
     def load(self, rows: Rows) -> tuple[Columns, list[Shelf]]:
-        """Columns that cover at least these rows, and shelves that cover exactly them."""
+        """Returns columns and shelves that cover exactly these rows, and that never change."""
         count = text.passage_count(rows)
         with self._lock:
             if rows.build != self._build:
                 self._reset(rows.build)
             self._read(rows, count)
-            columns = Columns(**{name: each.values for name, each in self._columns.items()})
+            columns = {name: each.values[:count] for name, each in self._columns.items()}
+            following = self._following
             shelves = [
-                Shelf(*key, each.values[: each.values.searchsorted(count)], self._terms[key])
-                for key, each in self._shelves.items()
+                Shelf(*key, numbers.values[:size], int(terms.values[size - 1]))
+                for key, (numbers, terms) in self._shelves.items()
+                if (size := numbers.values.searchsorted(count))
             ]
-        return columns, shelves
+        if count < len(following):
+            following = np.where(following[:count] < count, following[:count], -1)
+        return Columns(**columns, following=following), shelves
 
     def _reset(self, build: str) -> None:
         self._build = build
         self._columns = {name: _Growing(_ROW[name]) for name in text.FIELDS}
-        self._columns["following"] = _Growing(_ROW["previous"])
-        self._shelves: dict[tuple[int, bool], _Growing] = {}
-        self._terms: dict[tuple[int, bool], int] = {}
+        self._following: Numbers = np.empty(0, _ROW["previous"])
+        # Each shelf's passages, and the running total of their lengths.
+        self._shelves: dict[tuple[int, bool], tuple[_Growing, _Growing]] = {}
 
     def _read(self, rows: Rows, count: int) -> None:
-        known = len(self._columns["position"].values)
+        known = len(self._following)
         if count <= known:
             return
         blocks = range(known // text.ROWS_PER_BLOCK, (count - 1) // text.ROWS_PER_BLOCK + 1)
@@ -106,12 +113,14 @@ class ColumnCache:
         numbers = np.arange(known, count)
         for name in text.FIELDS:
             self._columns[name].extend(new[name])
-        self._columns["following"].extend(np.full(len(new), -1))
+        # A new passage changes an earlier entry, so this makes a copy. Others are reading the old.
+        self._following = np.append(self._following, np.full(len(new), -1, _ROW["previous"]))
         chained = new["previous"] >= 0
-        self._columns["following"].values[new["previous"][chained]] = numbers[chained]
+        self._following[new["previous"][chained]] = numbers[chained]
 
         homes = new["scope"].astype(np.int64) * 2 + (new["role"] == text.BELIEF)
         for home in set(homes.tolist()):
             key, here = (home // 2, bool(home % 2)), homes == home
-            self._shelves.setdefault(key, _Growing(np.int64)).extend(numbers[here])
-            self._terms[key] = self._terms.get(key, 0) + int(new["length"][here].sum())
+            shelf, terms = self._shelves.setdefault(key, (_Growing(np.int64), _Growing(np.int64)))
+            shelf.extend(numbers[here])
+            terms.extend(terms.values[-1:].sum() + new["length"][here].cumsum(dtype=np.int64))
