@@ -175,6 +175,8 @@ class Machine:
         found = []
         for process in psutil.process_iter(["cmdline", "status"]):
             words = process.info["cmdline"] or []
+            if any(each.endswith("munshi/hook/client.py") for each in words):
+                words = [*words, "munshi", "hook"]  # A client, or its copy that is still at work.
             ours = "munshi" in words and any(str(self.root) + os.sep in each for each in words)
             if ours and process.info["status"] != psutil.STATUS_ZOMBIE and word in (None, *words):
                 found.append(process)

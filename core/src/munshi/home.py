@@ -39,6 +39,16 @@ class Home:
         return self.path / "spool"
 
     @property
+    def declined(self) -> Path:
+        """The hook client appends a line here for each hook that declined to record."""
+        return self.path / "declined.txt"
+
+    @property
+    def declined_logged(self) -> Path:
+        """This notes which generation of the log has those lines, and how many bytes of them."""
+        return self.path / "declined.logged"
+
+    @property
     def backups(self) -> Path:
         return self.path / "backups"
 

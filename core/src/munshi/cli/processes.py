@@ -10,22 +10,38 @@ import click
 from munshi.cli.frame import Group, command, home
 from munshi.cli.output import emit
 
+_start_lock = click.option(
+    "--start-lock", type=int, hidden=True, help="An inherited descriptor that holds start.lock."
+)
+
 
 @command()
 @click.argument("agent")
 @click.option("--relayed", is_flag=True, hidden=True, help="The input is a hook client's message.")
-def hook(agent: str, relayed: bool) -> None:
+@_start_lock
+def hook(agent: str, relayed: bool, start_lock: int | None) -> None:
     """Answer one hook of AGENT, from standard input. Always exits 0."""
     from munshi.hook import client
 
     started = time.time()
-    # Only waiting for input is cut short. Once there is something to record, it is recorded.
-    impatience = threading.Timer(client.DEADLINE - 0.3, os._exit, [0])
-    impatience.start()
-    received = sys.stdin.buffer.read()
-    impatience.cancel()
+    if relayed:  # The client has bounded it, and stays until it has sent all.
+        received = sys.stdin.buffer.read()
+    else:
+        # Only waiting for input is cut short. Once there is something to record, it is recorded.
+        impatience = threading.Timer(client.DEADLINE - 0.3, os._exit, [0])
+        impatience.start()
+        received = client.read_input()
+        impatience.cancel()
     if client.disabled():
+        try:
+            client.mark_declined(str(home().path), client.sessions_in(received), started)
+        except OSError as error:
+            click.echo(f"This session was not marked as kept out: {error}", err=True)
         return
+    if relayed:
+        from munshi.daemon import control
+
+        control.summon_for_hook(home(), start_lock)  # Before the imports, as others wait for it.
 
     from munshi.daemon.standalone import answer
 
@@ -70,12 +86,13 @@ def status() -> None:
 @daemon.command(hidden=True)
 @click.option("--cold", is_flag=True, help="Load no model until a hook wants one.")
 @click.option("--stay", is_flag=True, help="Never leave for being idle.")
-def run(cold: bool, stay: bool) -> None:
+@_start_lock
+def run(cold: bool, stay: bool, start_lock: int | None) -> None:
     from munshi.daemon.server import serve
     from munshi.diagnostics import Diagnostics
 
     with Diagnostics(home().diagnostics, echo=True).guard("the daemon failed"):
-        serve(home(), embedding=not cold, staying=stay)
+        serve(home(), embedding=not cold, staying=stay, start_lock=start_lock)
 
 
 @daemon.command(hidden=True)

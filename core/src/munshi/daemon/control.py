@@ -9,6 +9,7 @@ import sys
 import time
 from typing import Any
 
+from munshi.diagnostics import Diagnostics
 from munshi.errors import BusyError, InputError, StoreError
 from munshi.files import locked, make_folder
 from munshi.home import Home
@@ -42,7 +43,9 @@ def order(home: Home, word: str, seconds: float = 2) -> dict[str, Any] | None:
     return json.loads(answer) if answer else None
 
 
-def spawn(home: Home, *arguments: str, detached: bool) -> "subprocess.Popen[bytes]":
+def spawn(
+    home: Home, *arguments: str, detached: bool, inherited: tuple[int, ...] = ()
+) -> "subprocess.Popen[bytes]":
     """Its settings come from the home folder, never from whoever happened to start it."""
     environment = {k: v for k, v in os.environ.items() if not k.startswith(("MUNSHI_", "GIT_"))}
     return subprocess.Popen(
@@ -53,14 +56,33 @@ def spawn(home: Home, *arguments: str, detached: bool) -> "subprocess.Popen[byte
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=detached,
+        pass_fds=inherited,
     )
 
 
-def summon(home: Home, general: General | None = None) -> None:
-    """Start one if the settings allow, without waiting for it."""
-    general = general or _general(home)
-    if SUPPORTED and general.daemon == "on" and not general.disabled and not running(home):
-        spawn(home, "run", *(["--cold"] if general.embedder == "off" else []), detached=True)
+def summon(home: Home, general: General | None = None, start_lock: int | None = None) -> None:
+    """Starts one if the settings allow and nobody else is doing so, without waiting for it.
+
+    A `start_lock` that the caller holds is closed here, or passed on to the daemon.
+    """
+    try:
+        general = general or _general(home)
+        if SUPPORTED and general.daemon == "on" and not general.disabled and not running(home):
+            start_lock = start_lock or client.take_start_lock(str(home.path))
+            if start_lock:
+                cold = ["--cold"] if general.embedder == "off" else []
+                arguments = ["run", *cold, "--start-lock", str(start_lock)]
+                spawn(home, *arguments, detached=True, inherited=(start_lock,))
+    finally:
+        if start_lock:
+            os.close(start_lock)
+
+
+def summon_for_hook(home: Home, start_lock: int | None = None) -> None:
+    """Summons one, and records a failure instead of raising it."""
+    with Diagnostics(home.diagnostics).guard("the daemon could not be started"):
+        settings = Settings(home.config, os.environ, lambda _: None)  # The hook reports bad ones.
+        summon(home, settings.get(General), start_lock)
 
 
 def start(home: Home, seconds: float = 60) -> dict[str, Any]:

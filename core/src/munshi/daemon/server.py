@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from munshi.daemon.control import CONTROL, stop
+from munshi.daemon.queue import HookQueue
 from munshi.daemon.services import Services
 from munshi.daemon.upkeep import Upkeep
 from munshi.engine import Engine
@@ -26,8 +27,11 @@ _TICK = 0.2
 _MARGIN = 0.05  # For the answer to reach the client.
 
 
-def serve(home: Home, *, embedding: bool, staying: bool) -> None:
-    """Returns at once if the store has a daemon already, unless this one is to stay instead."""
+def serve(home: Home, *, embedding: bool, staying: bool, start_lock: int | None = None) -> None:
+    """Returns at once if the store has a daemon already, unless this one is to stay instead.
+
+    Hooks wait while `start_lock` is open, so it is closed as soon as they can be answered.
+    """
     if staying:
         stop(home)
     os.chdir(make_folder(home.path))
@@ -37,6 +41,9 @@ def serve(home: Home, *, embedding: bool, staying: bool) -> None:
         with locked(home.daemon_lock, 1):
             home.socket.unlink(missing_ok=True)
             with _Daemon(home, embedding, staying) as daemon:
+                daemon.prepare()
+                if start_lock:
+                    os.close(start_lock)
                 daemon.run()
     except BusyError:
         return
@@ -53,7 +60,8 @@ class _Daemon(socketserver.ThreadingUnixStreamServer):
         self._engine: tuple[object, Engine] | None = None
         self._started = time.time()
         self._leaving = False
-        self._upkeep = Upkeep(self.engine, embedding, staying)
+        self._queue = HookQueue()
+        self._upkeep = Upkeep(self.engine, self._queue, embedding, staying)
         self._services = Services(self.engine, self._upkeep)
 
     def engine(self) -> Engine:
@@ -63,6 +71,12 @@ class _Daemon(socketserver.ThreadingUnixStreamServer):
             if self._engine is None or self._engine[0] != stamp:
                 self._engine = (stamp, Engine(self._home, {}, tolerant=True, pace="daemon"))
             return self._engine[1]
+
+    def prepare(self) -> None:
+        """Loads what a recall by keywords needs, which many threads would otherwise race for."""
+        engine = self.engine()
+        with engine.diagnostics.guard("the daemon could not prepare for hooks"):
+            engine.pipeline(engine.store, engine.present(""))
 
     def run(self) -> None:
         signal.signal(signal.SIGTERM, lambda *_: setattr(self, "_leaving", True))
@@ -98,10 +112,16 @@ class _Daemon(socketserver.ThreadingUnixStreamServer):
 
     def _hook(self, engine: Engine, asked: Request, connection: socket.socket) -> None:
         embedding = asked.variables.get("MUNSHI_EMBEDDER") != "off"
-        deadline = asked.started + client.DAEMON_WAIT - _MARGIN
+        deadline = asked.started + client.DEADLINE - _MARGIN
+        try:
+            connection.sendall(client.RECEIVED)
+        except OSError:
+            deadline = 0  # The client has gone, so the turn is recorded but nothing counts as told.
         handler = Handler(engine, asked, deadline, embedding and self._upkeep.warm(engine))
         try:
-            connection.sendall(client.ANSWERED + handler.answer().encode())
+            with self._queue.turn():
+                answer = handler.answer()
+            connection.sendall(client.ANSWERED + answer.encode())
             connection.shutdown(socket.SHUT_WR)
         finally:
             self._upkeep.heard(handler.moment, handler.checkout, embedding)

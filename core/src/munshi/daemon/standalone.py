@@ -1,4 +1,4 @@
-"""A hook answered with no daemon, by a process that then starts one for next time."""
+"""A hook answered with no daemon, in a process of its own."""
 
 import contextlib
 import math
@@ -36,8 +36,8 @@ def answer(home: Home, agent: str, received: bytes, started: float, *, relayed: 
             request = Request.parse(message)
             deadline = request.started + client.DEADLINE - 0.1 if relayed else math.inf
             reply = Handler(engine, request, deadline, by_meaning=False).answer().encode()
-        with engine.diagnostics.guard("the daemon could not be started"):
-            control.summon(home, general)
+        if not relayed:
+            control.summon_for_hook(home)
         # A client that has left by its deadline is no failure: the capture is safe by now.
         with contextlib.suppress(BrokenPipeError), out:
             out.write(reply)

@@ -12,6 +12,7 @@ from typing import Any, Self
 from munshi import intake
 from munshi.custody import backups
 from munshi.daemon.control import spawn
+from munshi.daemon.queue import HookQueue
 from munshi.dream.journal import DreamSettings
 from munshi.engine import Engine
 from munshi.episodes.checkout import Checkout
@@ -25,8 +26,10 @@ _SMALL_BACKLOG = 48
 
 
 class Upkeep:
-    def __init__(self, engine: Callable[[], Engine], embedding: bool, staying: bool) -> None:
-        self._engine = engine
+    def __init__(
+        self, engine: Callable[[], Engine], hooks: HookQueue, embedding: bool, staying: bool
+    ) -> None:
+        self._engine, self._hooks = engine, hooks
         self._dream_again_after = 3600 if staying else math.inf
         self._embedding = embedding  # Whether anyone wants the model, which takes memory to load.
         self._wake, self._leaving = threading.Event(), False
@@ -87,6 +90,7 @@ class Upkeep:
         return {"ready": self._ready is engine, "warm": self.warm(engine), "working": working}
 
     def _run(self) -> None:
+        self._hooks.wait_for_lull(_ROUND)  # Loading the model would hold up those that waited.
         while not self._leaving:
             self._wake.clear()
             engine = self._engine()

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,9 +12,11 @@ from msgspec.structs import replace
 from munshi import intake
 from munshi.diagnostics import describe
 from munshi.engine import Engine
+from munshi.episodes import marks
 from munshi.episodes.checkout import Checkout, inspect
 from munshi.episodes.model import MOST_CHARS, Turn
 from munshi.errors import BusyError, InputError, RenewedError, StoreError
+from munshi.hook import client
 from munshi.hook.request import PROBE, Request
 from munshi.hook.teller import Teller
 from munshi.plugins.agent import Agent, Moment
@@ -45,14 +48,24 @@ class Handler:
             if request.payload == PROBE:
                 return self._probed()
             if engine.settings.get(General).disabled:
+                sessions = client.sessions_in(request.payload)
+                client.mark_declined(str(engine.home.path), sessions, request.started)
                 return ""
             agent = choose(engine.plugins.agents, request.agent, "agent")
             moment = self.moment = agent.read(_decoded(request.payload), request.variables)
             if moment is None:
                 return ""
             working = Path(request.folder, moment.folder or "")
-            checkout = self.checkout = inspect(Path(moment.project) if moment.project else working)
             turns, blocks = list(filter(None, moment.turns)), list[str]()
+            folder = Path(moment.project) if moment.project else working
+            try:
+                checkout = self.checkout = inspect(folder)
+            except Exception:
+                cleaned, nonce = self._cleaned(agent, moment, turns)
+                if cleaned:
+                    place = os.fsencode(os.path.realpath(folder))
+                    intake.spool(engine, intake.Unplaced(place, cleaned, nonce))
+                raise
             # A late briefing comes before the capture, or it would say that work stopped here.
             if moment.wants == "recall" and agent.briefs_with_prompt and turns:
                 blocks.append(self._tell(agent, moment, checkout, None))
@@ -87,35 +100,43 @@ class Handler:
         self, agent: Agent, moment: Moment, heard: list[Turn], checkout: Checkout, working: Path
     ) -> None:
         engine = self.engine
-        here = inspect(working) if moment.project and Path(moment.project) != working else checkout
-        said = datetime.fromtimestamp(self.request.started, UTC)
-        about = {"session": moment.session, "agent": agent.name, "at": said, "branch": here.branch}
-        turns = [
-            engine.cleaned(
-                replace(turn, folder=here.folder, files=_within(turn, here, checkout), **about),
-                "user",
-            )
-            for turn in heard
-        ]
+        here = checkout
+        if moment.project and Path(moment.project) != working:
+            with engine.diagnostics.guard("a turn was recorded without its folder"):
+                here = inspect(working)
+        about = {"folder": here.folder, "branch": here.branch}
+        placed = [replace(t, files=intake.within(t, here, checkout), **about) for t in heard]
+        capture = intake.Capture(checkout, *self._cleaned(agent, moment, placed))
+        if not capture.turns:
+            return
+        try:
+            store = engine.store.hurried(_PATIENCE)
+            if engine.recognise(store, checkout).capture:
+                intake.drain(engine, store, checkout)
+                receipt = intake.record(engine, store, capture)
+                self._notices += receipt.notices
+                self._episodes = tuple(episode.id for episode in receipt.episodes)
+                return
+        except Exception as error:
+            intake.spool(engine, capture)
+            engine.diagnostics.report("a capture waits in the spool", error)
+            return
+        marks.mark(store, capture.turns)
+
+    def _cleaned(
+        self, agent: Agent, moment: Moment, heard: list[Turn]
+    ) -> tuple[tuple[Turn, ...], str]:
+        """Returns the turns that have text, fit for the disk, and the nonce to record them by."""
+        engine, said = self.engine, datetime.fromtimestamp(self.request.started, UTC)
+        about = {"session": moment.session, "agent": agent.name, "at": said}
+        turns = [engine.cleaned(replace(turn, **about), "user") for turn in heard]
         if any(len(turn.text) > MOST_CHARS for turn in heard):
             engine.diagnostics.report("a turn was cut", f"it ran past {MOST_CHARS:,} characters")
         nonce = self.request.nonce
         if moment.stamp:
             same = (agent.name, moment.session, moment.stamp, *(turn.text for turn in turns))
             nonce = hashlib.sha256(repr(same).encode()).hexdigest()
-        capture = intake.Capture(checkout, tuple(t for t in turns if t.text), nonce)
-        if not capture.turns:
-            return
-        try:
-            store = engine.store.hurried(_PATIENCE)
-            if engine.recognise(store, checkout).capture:
-                intake.drain(engine, store)
-                receipt = intake.record(engine, store, capture)
-                self._notices += receipt.notices
-                self._episodes = tuple(episode.id for episode in receipt.episodes)
-        except Exception as error:
-            intake.spool(engine, capture)
-            engine.diagnostics.report("a capture waits in the spool", error)
+        return tuple(turn for turn in turns if turn.text), nonce
 
     def _tell(self, agent: Agent, moment: Moment, checkout: Checkout, about: Turn | None) -> str:
         """Recall for a turn or, with none, a briefing."""
@@ -148,6 +169,11 @@ class Handler:
 
 
 def _decoded(payload: bytes) -> dict[str, object]:
+    if payload == client.TOO_LONG:
+        raise InputError(
+            f"its input was over {client.MOST_BYTES >> 20} MB, so it was not recorded.",
+            hint="Give the agent a text of that size as a file.",
+        )
     try:
         # Not msgspec, which refuses the lone surrogates that JavaScript hosts can send.
         decoded = json.loads(payload.decode("utf-8-sig", "replace"))
@@ -159,17 +185,3 @@ def _decoded(payload: bytes) -> dict[str, object]:
             hint="A hook is for the agent to run. To record by hand, use `munshi log`.",
         )
     return decoded
-
-
-def _within(turn: Turn, *checkouts: Checkout) -> tuple[str, ...]:
-    """Its files, relative to the project where they lie inside it."""
-    roots = [
-        each.root for each in checkouts if set(each.fingerprints) & set(checkouts[-1].fingerprints)
-    ]
-
-    def shortened(file: str) -> str:
-        path = Path(file).resolve() if Path(file).is_absolute() else Path(file)
-        inside = (path.relative_to(root).as_posix() for root in roots if path.is_relative_to(root))
-        return next(inside, file)
-
-    return tuple(map(shortened, turn.files))

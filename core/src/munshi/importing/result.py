@@ -32,6 +32,8 @@ class Import(msgspec.Struct, kw_only=True):
     """Turns known by their id, but with other text now. The store keeps the first."""
     skipped: int = 0
     """Empty, wholly private, or from a project with capture off."""
+    kept_out: int = 0
+    """Turns that were said while their session's hooks were disabled, or its capture was off."""
     purged: int = 0
     """Kept out, because a purge took them."""
     deleted: int = 0

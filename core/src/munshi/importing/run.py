@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from munshi.engine import Engine
 from munshi.episodes.batches import ImportBegan, is_undone
 from munshi.episodes.checkout import Checkout
+from munshi.episodes.marks import Declines
 from munshi.episodes.projects import Project
 from munshi.erasure.tombstones import Tombstones
 from munshi.importing.places import Places
@@ -32,6 +34,10 @@ class Run:
     @property
     def trusted(self) -> bool:
         return self.channel == "user"
+
+    @cached_property
+    def declines(self) -> Declines:
+        return Declines(self.engine.store)
 
     @contextmanager
     def writing(self, checkout: Checkout, *needs: str) -> Iterator[tuple[Writer, Project]]:

@@ -39,9 +39,11 @@ class TurnImporter:
         project = run.engine.recognise(run.engine.store, checkout)
         kept = [turn for turn in turns if turn.text and project.capture]
         result.skipped += len(turns) - len(kept)
+        wanted = [turn for turn in kept if not run.declines.cover(turn)]
+        result.kept_out += len(kept) - len(wanted)
         stones = run.tombstones()
-        allowed = [turn for turn in kept if not stones.bars(turn, project.scopes, turn.at)]
-        result.purged += len(kept) - len(allowed)
+        allowed = [turn for turn in wanted if not stones.bars(turn, project.scopes, turn.at)]
+        result.purged += len(wanted) - len(allowed)
         new = dict(self._new(project, allowed))
         result.known += len(allowed) - len(new)
         if result.applied and new:

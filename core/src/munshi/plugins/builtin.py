@@ -9,6 +9,7 @@ from munshi.beliefs.tasks import Tasks
 from munshi.beliefs.upkeep import Decay
 from munshi.dream.journal import DreamSettings, Journal
 from munshi.dream.provider import ProviderSettings
+from munshi.episodes.declined import Declined
 from munshi.episodes.projection import Episodes
 from munshi.episodes.projects import Projects
 from munshi.erasure.tombstones import Purges
@@ -29,6 +30,7 @@ _PROJECTIONS = (
     Usage(),
     Journal(),
     Purges(),
+    Declined(),
 )
 
 
