@@ -131,55 +131,9 @@ def test_a_gigabyte_of_input_is_refused_under_a_memory_cap(machine, direct):
     assert "over 32 MB" in machine.json("status")["problems"][0]["cause"]
 
 
-@pytest.fixture
-def without_git(machine, monkeypatch):
-    """Sends a prompt from a repository while git cannot be found."""
-    folder = repository(machine.folder("ledger"))
-
-    def prompt(text):
-        with monkeypatch.context() as patch:
-            patch.setenv("PATH", str(machine.user))
-            machine.prompt(text, folder=folder)
-
-    prompt.folder = folder
-    return prompt
-
-
-def test_a_turn_waits_while_git_is_missing_and_then_joins_its_project(machine, without_git):
-    without_git("Never deploy on Fridays. The password is hunter2!x")
-    assert b"hunter2" not in machine.bytes_on_disk()
-    assert "git" in machine.json("status")["problems"][0]["cause"]
-    machine.prompt("Go on", folder=without_git.folder)
-    assert [each["text"][:5] for each in machine.episodes()] == ["Never", "Go on"]
-    (belief,) = machine.json("beliefs", "--project", without_git.folder)
-    assert (belief["kind"], machine.json("beliefs")) == ("rule", [])
-
-
-def test_a_turn_that_waits_for_git_holds_up_no_other_and_is_purged_too(
-    machine, without_git, monkeypatch
-):
-    without_git("The client is Zanzibar Ltd")
-    without_git("The ledger is slow")
-    with monkeypatch.context() as patch:
-        patch.setenv("PATH", str(machine.user))
-        machine.prompt("Zanzibar pays late")
-        machine.prompt("The shop is open")
-        machine.cli("purge", "--text", "Zanzibar", "--yes")
-    assert b"Zanzibar" not in machine.bytes_on_disk()
-    assert sorted(recorded(machine)) == ["The ledger is slow", "The shop is open"]
-
-
 def test_a_tool_call_with_an_impossible_path_is_recorded(machine):
     (machine.project / "loop").symlink_to("loop")
     for name in ("loop/a.py", "a\0b.py"):
         edit = {"file_path": f"{machine.project}/{name}"}
         machine.hook("PostToolUse", tool_name="Edit", tool_input=edit)
     assert len(machine.episodes()) == 2
-
-
-def test_a_working_folder_that_cannot_be_inspected_costs_only_the_folder(machine, monkeypatch):
-    nested = repository(machine.folder("shop/vendor"))
-    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(machine.project))
-    monkeypatch.setenv("PATH", str(machine.user))
-    machine.prompt("Look at the vendor", folder=nested)
-    assert [each["text"] for each in machine.episodes()] == ["Look at the vendor"]

@@ -1,18 +1,15 @@
 """Recording what is said as it is said, by way of the spool if the log cannot be written."""
 
-import os
 import time
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import msgspec
-from msgspec.structs import replace
 
 from munshi.engine import Engine
 from munshi.episodes import marks
-from munshi.episodes.checkout import Checkout, inspect
+from munshi.episodes.checkout import Checkout
 from munshi.episodes.model import Episode, Turn, episode_of, recorded
-from munshi.episodes.projects import PROJECTS, Project
+from munshi.episodes.projects import Project
 from munshi.files import replace_file
 from munshi.log.envelope import new_id
 from munshi.log.frames import frame, unframe
@@ -25,14 +22,6 @@ class Capture(msgspec.Struct, frozen=True):
     """Turns that are already redacted. Delivering one nonce twice records them once."""
 
     checkout: Checkout
-    turns: tuple[Turn, ...]
-    nonce: str
-
-
-class Unplaced(msgspec.Struct, frozen=True):
-    """A capture whose project could not be told, as when git is missing. It waits in the spool."""
-
-    folder: bytes
     turns: tuple[Turn, ...]
     nonce: str
 
@@ -70,25 +59,8 @@ def record(engine: Engine, store: Store, capture: Capture, *, waited: bool = Fal
     return receipt
 
 
-def within(turn: Turn, *checkouts: Checkout) -> tuple[str, ...]:
-    """Returns the turn's files, relative to the project where they lie inside it."""
-    roots = [
-        each.root for each in checkouts if set(each.fingerprints) & set(checkouts[-1].fingerprints)
-    ]
-
-    def shortened(file: str) -> str:
-        try:
-            path = Path(file).resolve() if Path(file).is_absolute() else Path(file)
-        except (OSError, ValueError, RuntimeError):  # A model may name any path, or a link's loop.
-            return file
-        inside = (path.relative_to(root).as_posix() for root in roots if path.is_relative_to(root))
-        return next(inside, file)
-
-    return tuple(map(shortened, turn.files))
-
-
-def spool(engine: Engine, capture: Capture | Unplaced) -> None:
-    name = f"{time.time_ns():020}-{new_id()}{'.unplaced' * isinstance(capture, Unplaced)}.turns"
+def spool(engine: Engine, capture: Capture) -> None:
+    name = f"{time.time_ns():020}-{new_id()}.turns"
     replace_file(engine.home.spool / name, frame(msgspec.json.encode(capture)))
 
 
@@ -96,70 +68,23 @@ def spooled(engine: Engine) -> int:
     return sum(1 for _ in engine.home.spool.glob("[0-9]*.turns"))
 
 
-def drain(engine: Engine, store: Store, known: Checkout | None = None) -> None:
-    """Record what waits, oldest first. Two processes may do so at once.
-
-    A hook cannot wait for git, so it takes unplaced captures only from its `known` checkout.
-    """
-    most, checkouts = _DRAINED_IN_A_HURRY, dict[bytes, Checkout | None]()
-    if known:
-        checkouts[os.fsencode(Path(known.root, known.folder or ""))] = known
-    for path in sorted(engine.home.spool.glob("[0-9]*.turns")):
-        if store.hurry and not most:
-            break
-        capture = _read(engine, path)
-        if isinstance(capture, Unplaced):
-            if capture.folder not in checkouts and not store.hurry:
-                checkouts[capture.folder] = _inspected(capture.folder)
-            capture = _placed(engine, store, path, capture, checkouts.get(capture.folder))
-        if capture is None:
+def drain(engine: Engine, store: Store) -> None:
+    """Record what waits, oldest first. Two processes may do so at once."""
+    waiting = sorted(engine.home.spool.glob("[0-9]*.turns"))
+    for path in waiting[: _DRAINED_IN_A_HURRY if store.hurry else None]:
+        try:
+            capture = msgspec.json.decode(unframe(path.read_bytes()) or b"", type=Capture)
+        except FileNotFoundError:
+            continue
+        except (msgspec.DecodeError, PermissionError) as error:
+            engine.diagnostics.report(f"{path} was set aside", error)
+            path.replace(path.with_suffix(".unreadable"))
             continue
         if engine.recognise(store, capture.checkout).capture:
             record(engine, store, capture, waited=True)
         else:
             marks.mark(store, capture.turns)
         path.unlink(missing_ok=True)
-        most -= 1
     if not store.hurry:
         with engine.diagnostics.guard("the marks of sessions kept out were not copied to the log"):
             marks.copy_to_log(store)
-
-
-def _read(engine: Engine, path: Path) -> Capture | Unplaced | None:
-    kind = Unplaced if ".unplaced" in path.suffixes else Capture
-    try:
-        capture: Capture | Unplaced
-        capture = msgspec.json.decode(unframe(path.read_bytes()) or b"", type=kind)
-    except FileNotFoundError:
-        return None
-    except (msgspec.DecodeError, PermissionError) as error:
-        engine.diagnostics.report(f"{path} was set aside", error)
-        path.replace(path.with_suffix(".unreadable"))
-        return None
-    return capture
-
-
-def _inspected(folder: bytes) -> Checkout | None:
-    try:
-        return inspect(Path(os.fsdecode(folder)))
-    except Exception:
-        return None  # The hook reported the cause, and `doctor` counts what still waits.
-
-
-def _placed(
-    engine: Engine, store: Store, path: Path, waiting: Unplaced, checkout: Checkout | None
-) -> Capture | None:
-    """With no checkout it goes on waiting, unless a purge of any project would take it."""
-    if checkout:
-        turns = (replace(turn, files=within(turn, checkout)) for turn in waiting.turns)
-        return Capture(checkout, tuple(turns), waiting.nonce)
-    if engine.home.purging.exists():
-        with store.read_head("projects") as rows:
-            scopes = [scope for project in rows.scan(PROJECTS) for scope in project.scopes]
-        stones = engine.tombstones(store)
-        left = tuple(turn for turn in waiting.turns if not stones.bars(turn, scopes, turn.at))
-        if left:
-            replace_file(path, frame(msgspec.json.encode(replace(waiting, turns=left))))
-        else:
-            path.unlink(missing_ok=True)
-    return None

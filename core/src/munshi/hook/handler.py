@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -56,16 +55,8 @@ class Handler:
             if moment is None:
                 return ""
             working = Path(request.folder, moment.folder or "")
+            checkout = self.checkout = inspect(Path(moment.project) if moment.project else working)
             turns, blocks = list(filter(None, moment.turns)), list[str]()
-            folder = Path(moment.project) if moment.project else working
-            try:
-                checkout = self.checkout = inspect(folder)
-            except Exception:
-                cleaned, nonce = self._cleaned(agent, moment, turns)
-                if cleaned:
-                    place = os.fsencode(os.path.realpath(folder))
-                    intake.spool(engine, intake.Unplaced(place, cleaned, nonce))
-                raise
             # A late briefing comes before the capture, or it would say that work stopped here.
             if moment.wants == "recall" and agent.briefs_with_prompt and turns:
                 blocks.append(self._tell(agent, moment, checkout, None))
@@ -100,43 +91,38 @@ class Handler:
         self, agent: Agent, moment: Moment, heard: list[Turn], checkout: Checkout, working: Path
     ) -> None:
         engine = self.engine
-        here = checkout
-        if moment.project and Path(moment.project) != working:
-            with engine.diagnostics.guard("a turn was recorded without its folder"):
-                here = inspect(working)
-        about = {"folder": here.folder, "branch": here.branch}
-        placed = [replace(t, files=intake.within(t, here, checkout), **about) for t in heard]
-        capture = intake.Capture(checkout, *self._cleaned(agent, moment, placed))
-        if not capture.turns:
-            return
-        try:
-            store = engine.store.hurried(_PATIENCE)
-            if engine.recognise(store, checkout).capture:
-                intake.drain(engine, store, checkout)
-                receipt = intake.record(engine, store, capture)
-                self._notices += receipt.notices
-                self._episodes = tuple(episode.id for episode in receipt.episodes)
-                return
-        except Exception as error:
-            intake.spool(engine, capture)
-            engine.diagnostics.report("a capture waits in the spool", error)
-            return
-        marks.mark(store, capture.turns)
-
-    def _cleaned(
-        self, agent: Agent, moment: Moment, heard: list[Turn]
-    ) -> tuple[tuple[Turn, ...], str]:
-        """Returns the turns that have text, fit for the disk, and the nonce to record them by."""
-        engine, said = self.engine, datetime.fromtimestamp(self.request.started, UTC)
-        about = {"session": moment.session, "agent": agent.name, "at": said}
-        turns = [engine.cleaned(replace(turn, **about), "user") for turn in heard]
+        here = inspect(working) if moment.project and Path(moment.project) != working else checkout
+        said = datetime.fromtimestamp(self.request.started, UTC)
+        about = {"session": moment.session, "agent": agent.name, "at": said, "branch": here.branch}
+        turns = [
+            engine.cleaned(
+                replace(turn, folder=here.folder, files=_within(turn, here, checkout), **about),
+                "user",
+            )
+            for turn in heard
+        ]
         if any(len(turn.text) > MOST_CHARS for turn in heard):
             engine.diagnostics.report("a turn was cut", f"it ran past {MOST_CHARS:,} characters")
         nonce = self.request.nonce
         if moment.stamp:
             same = (agent.name, moment.session, moment.stamp, *(turn.text for turn in turns))
             nonce = hashlib.sha256(repr(same).encode()).hexdigest()
-        return tuple(turn for turn in turns if turn.text), nonce
+        capture = intake.Capture(checkout, tuple(t for t in turns if t.text), nonce)
+        if not capture.turns:
+            return
+        try:
+            store = engine.store.hurried(_PATIENCE)
+            if engine.recognise(store, checkout).capture:
+                intake.drain(engine, store)
+                receipt = intake.record(engine, store, capture)
+                self._notices += receipt.notices
+                self._episodes = tuple(episode.id for episode in receipt.episodes)
+            else:
+                with engine.diagnostics.guard("a session was not marked as kept out"):
+                    marks.mark(store, capture.turns)
+        except Exception as error:
+            intake.spool(engine, capture)
+            engine.diagnostics.report("a capture waits in the spool", error)
 
     def _tell(self, agent: Agent, moment: Moment, checkout: Checkout, about: Turn | None) -> str:
         """Recall for a turn or, with none, a briefing."""
@@ -185,3 +171,20 @@ def _decoded(payload: bytes) -> dict[str, object]:
             hint="A hook is for the agent to run. To record by hand, use `munshi log`.",
         )
     return decoded
+
+
+def _within(turn: Turn, *checkouts: Checkout) -> tuple[str, ...]:
+    """Its files, relative to the project where they lie inside it."""
+    roots = [
+        each.root for each in checkouts if set(each.fingerprints) & set(checkouts[-1].fingerprints)
+    ]
+
+    def shortened(file: str) -> str:
+        try:
+            path = Path(file).resolve() if Path(file).is_absolute() else Path(file)
+        except (OSError, ValueError, RuntimeError):  # A model may name any path, or a link's loop.
+            return file
+        inside = (path.relative_to(root).as_posix() for root in roots if path.is_relative_to(root))
+        return next(inside, file)
+
+    return tuple(map(shortened, turn.files))
