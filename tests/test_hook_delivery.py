@@ -20,7 +20,7 @@ import os, runpy, sys
 sys.executable, deadline = sys.argv[1:3]
 del sys.argv[:3]
 main = runpy.run_path(sys.argv[0])["main"]
-main.__globals__["DEADLINE"] = float(deadline)
+main.__globals__.update(DEADLINE=float(deadline), PATIENCE=80)
 main()
 os._exit(0)
 """
@@ -74,17 +74,19 @@ def test_a_long_prompt_outlives_its_client_and_is_in_no_file_meanwhile(machine, 
 
 
 def test_of_sessions_that_start_at_once_one_starts_the_daemon_and_all_are_answered(machine, daemon):
-    machine.cli("remember", "The shipping queue is named parcels")
+    birds = ["heron", "osprey", "plover", "raven", "curlew", "gannet"]
+    for bird in birds:
+        machine.cli("log", f"The {bird} and {bird}ling use the parcels queue.", "--role", "note")
     machine.cli("search", "queue")
-    slow, sessions = SlowStart(machine), [f"session {number}" for number in range(8)]
-    with ThreadPoolExecutor(8) as pool:
-        told = pool.map(lambda s: slow.prompt("What is the shipping queue?", s, 80), sessions)
+    slow = SlowStart(machine)
+    with ThreadPoolExecutor(6) as pool:
+        told = pool.map(lambda x: slow.prompt(f"Where is the {x} and {x}ling?", x, 80), birds)
         # Each client has a detached copy by then, and one of them has a child.
-        eventually(lambda: slow.started() > 1 or len(machine.processes("hook")) >= 17)
+        eventually(lambda: slow.started() > 1 or len(machine.processes("hook")) >= 13)
         assert slow.started() == 1
         slow.release()
-        assert "parcels" in "".join(told)
-    assert len(recorded(machine)) == 8
+        assert ["parcels" in each for each in told] == [True] * 6
+    assert len(recorded(machine)) == 12
     assert len(machine.processes("run")) == 1
 
 
@@ -129,6 +131,15 @@ def test_a_gigabyte_of_input_is_refused_under_a_memory_cap(machine, direct):
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
     eventually(lambda: not machine.processes())
     assert "over 32 MB" in machine.json("status")["problems"][0]["cause"]
+
+
+def test_a_turn_that_is_delivered_after_a_purge_of_its_words_stays_out(machine):
+    machine.cli("log", "Zanzibar pays late", "--role", "note")
+    slow = SlowStart(machine)
+    slow.prompt("Zanzibar is the client", deadline=1.75)
+    machine.cli("purge", "--text", "Zanzibar", "--yes")
+    slow.release()
+    assert recorded(machine) == []
 
 
 def test_a_tool_call_with_an_impossible_path_is_recorded(machine):

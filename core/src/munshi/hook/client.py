@@ -32,6 +32,7 @@ PATIENCE = 10.0
 OUR_VARIABLES = ("MUNSHI_DAEMON", "MUNSHI_EMBEDDER")
 
 _GRACE = 0.75  # Hosts wait 3 s at the least.
+_DISCARDING = 0.5  # How long an overlong input is read for.
 _SESSION_WORDS = ("session", "conversation", "thread")
 _undelivered = _thread.allocate_lock()  # Held while the input would be lost with this process.
 
@@ -40,11 +41,11 @@ def disabled() -> bool:
     return os.environ.get("MUNSHI_DISABLED", "").lower() not in ("", "0", "false", "no", "off")
 
 
-def read_input(most: int = MOST_BYTES) -> bytes:
-    """Returns standard input, or `TOO_LONG` if there is more of it than `most`."""
-    if len(payload := sys.stdin.buffer.read(most + 1)) <= most:
+def read_input() -> bytes:
+    """Returns standard input, or `TOO_LONG` if there is too much of it."""
+    until = time.monotonic() + _DISCARDING
+    if len(payload := sys.stdin.buffer.read(MOST_BYTES + 1)) <= MOST_BYTES:
         return payload
-    until = time.monotonic() + DAEMON_WAIT
     while time.monotonic() < until and sys.stdin.buffer.read(1 << 20):
         pass  # A host may take a closed pipe for a failed hook.
     return TOO_LONG

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import time
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -114,7 +115,8 @@ class Handler:
             store = engine.store.hurried(_PATIENCE)
             if engine.recognise(store, checkout).capture:
                 intake.drain(engine, store)
-                receipt = intake.record(engine, store, capture)
+                late = time.time() > self.deadline  # A purge may have come in between.
+                receipt = intake.record(engine, store, capture, waited=late)
                 self._notices += receipt.notices
                 self._episodes = tuple(episode.id for episode in receipt.episodes)
             else:
