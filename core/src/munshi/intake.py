@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import msgspec
 
 from munshi.engine import Engine
+from munshi.episodes import marks
 from munshi.episodes.checkout import Checkout
 from munshi.episodes.model import Episode, Turn, episode_of, recorded
 from munshi.episodes.projects import Project
@@ -75,10 +76,15 @@ def drain(engine: Engine, store: Store) -> None:
             capture = msgspec.json.decode(unframe(path.read_bytes()) or b"", type=Capture)
         except FileNotFoundError:
             continue
-        except msgspec.DecodeError as error:
+        except (msgspec.DecodeError, PermissionError) as error:
             engine.diagnostics.report(f"{path} was set aside", error)
             path.replace(path.with_suffix(".unreadable"))
             continue
         if engine.recognise(store, capture.checkout).capture:
             record(engine, store, capture, waited=True)
+        else:
+            marks.mark(store, capture.turns)
         path.unlink(missing_ok=True)
+    if not store.hurry:
+        with engine.diagnostics.guard("the marks of sessions kept out were not copied to the log"):
+            marks.copy_to_log(store)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import time
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,9 +12,11 @@ from msgspec.structs import replace
 from munshi import intake
 from munshi.diagnostics import describe
 from munshi.engine import Engine
+from munshi.episodes import marks
 from munshi.episodes.checkout import Checkout, inspect
 from munshi.episodes.model import MOST_CHARS, Turn
 from munshi.errors import BusyError, InputError, RenewedError, StoreError
+from munshi.hook import client
 from munshi.hook.request import PROBE, Request
 from munshi.hook.teller import Teller
 from munshi.plugins.agent import Agent, Moment
@@ -45,6 +48,8 @@ class Handler:
             if request.payload == PROBE:
                 return self._probed()
             if engine.settings.get(General).disabled:
+                sessions = client.sessions_in(request.payload)
+                client.mark_declined(str(engine.home.path), sessions, request.started)
                 return ""
             agent = choose(engine.plugins.agents, request.agent, "agent")
             moment = self.moment = agent.read(_decoded(request.payload), request.variables)
@@ -110,9 +115,13 @@ class Handler:
             store = engine.store.hurried(_PATIENCE)
             if engine.recognise(store, checkout).capture:
                 intake.drain(engine, store)
-                receipt = intake.record(engine, store, capture)
+                late = time.time() > self.deadline  # A purge may have come in between.
+                receipt = intake.record(engine, store, capture, waited=late)
                 self._notices += receipt.notices
                 self._episodes = tuple(episode.id for episode in receipt.episodes)
+            else:
+                with engine.diagnostics.guard("a session was not marked as kept out"):
+                    marks.mark(store, capture.turns)
         except Exception as error:
             intake.spool(engine, capture)
             engine.diagnostics.report("a capture waits in the spool", error)
@@ -148,6 +157,11 @@ class Handler:
 
 
 def _decoded(payload: bytes) -> dict[str, object]:
+    if payload == client.TOO_LONG:
+        raise InputError(
+            f"its input was over {client.MOST_BYTES >> 20} MB, so it was not recorded.",
+            hint="Give the agent a text of that size as a file.",
+        )
     try:
         # Not msgspec, which refuses the lone surrogates that JavaScript hosts can send.
         decoded = json.loads(payload.decode("utf-8-sig", "replace"))
@@ -168,7 +182,10 @@ def _within(turn: Turn, *checkouts: Checkout) -> tuple[str, ...]:
     ]
 
     def shortened(file: str) -> str:
-        path = Path(file).resolve() if Path(file).is_absolute() else Path(file)
+        try:
+            path = Path(file).resolve() if Path(file).is_absolute() else Path(file)
+        except (OSError, ValueError, RuntimeError):  # A model may name any path, or a link's loop.
+            return file
         inside = (path.relative_to(root).as_posix() for root in roots if path.is_relative_to(root))
         return next(inside, file)
 
