@@ -4,7 +4,7 @@ EXAMPLES = {
     "install": ["", "codex gemini-cli", "claude-code --repo --dry-run"],
     "uninstall": ["codex"],
     "config": ["set recall.budget 1200", "unset recall.budget"],
-    "project": ["--capture off", "--list"],
+    "project": ["--capture off", "--sync off", "--list"],
     "plugins": ["list", "new prefer-notes --kind stage"],
     "daemon": ["status"],
     "completion": ["zsh"],

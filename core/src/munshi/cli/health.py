@@ -9,6 +9,7 @@ import click
 from munshi.cli import completion, when
 from munshi.cli.frame import command, home, open_memory
 from munshi.cli.output import count, emit, emit_paged, minute
+from munshi.cli.setup import switch_state
 from munshi.errors import InputError
 
 if TYPE_CHECKING:
@@ -44,6 +45,8 @@ def _status_lines(report: "Overview", daemon: str, agents: list[str]) -> Iterato
     rows = {
         "Store": f"{report.home} ({count(report.events, 'event')})",
         "Project": report.project + ("" if report.capture else " (capture is off)"),
+        "Capture": report.capture_from and switch_state(report.capture, report.capture_from),
+        "Sync": report.sync_from and switch_state(report.sync, report.sync_from),
         "Agents": ", ".join(agents) or "none has hooks yet: run `munshi install`",
         "Episodes": f"{report.episodes:,} in {count(report.sessions, 'session')}",
         "Beliefs": tally(beliefs) or "none",
@@ -51,8 +54,10 @@ def _status_lines(report: "Overview", daemon: str, agents: list[str]) -> Iterato
         "Dreams": f"{report.provider}, {spend}" if report.provider else "by rules, with no model",
         "Daemon": daemon,
         "Queued": tally(report.queued) or "nothing",
+        "Team": report.unshared
+        and f"{count(report.unshared, 'belief')} to share: run `munshi sync`",
     }
-    yield from (f"{name:<9} {value}" for name, value in rows.items())
+    yield from (f"{name:<9} {value}" for name, value in rows.items() if value)
     yield from (f"Degraded  {each}" for each in report.degraded)
     for problem in list({each.event: each for each in report.problems}.values())[-5:]:
         yield f"Problem   {minute(problem.at)}  {problem.event}: {problem.cause} {problem.hint}"

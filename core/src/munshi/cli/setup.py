@@ -1,6 +1,7 @@
 """Commands that set Munshi up."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -12,11 +13,14 @@ from munshi.cli.frame import (
     open_engine,
     open_memory,
 )
-from munshi.cli.output import emit, show
+from munshi.cli.output import emit, note, show
 from munshi.cli.scaffold import new
 
 if TYPE_CHECKING:
     from munshi.episodes.projects import Project
+    from munshi.memory.memory import Memory
+
+_SWITCH = click.Choice(["on", "off"])
 
 
 @command()
@@ -29,17 +33,26 @@ def demo() -> None:
 
 
 @command()
-@click.option("--capture", type=click.Choice(["on", "off"]), help="Whether hooks record here.")
+@click.option("--capture", type=_SWITCH, help="Whether hooks record here and in folders below.")
+@click.option("--sync", type=_SWITCH, help="Whether the projects here and below are synced.")
 @click.option("--list", "listing", is_flag=True, help="Show every project in the store.")
 @click.option("--merge", metavar="ID", help="Make that project a part of this one, for good.")
-def project(capture: str | None, listing: bool, merge: str | None) -> None:
-    """Show which project this folder is, or switch its capture."""
+def project(capture: str | None, sync: str | None, listing: bool, merge: str | None) -> None:
+    """Show which project this folder is, or switch its capture or its personal sync.
+
+    A switch holds for every folder below the project's, unless a nearer one says otherwise.
+    """
     memory = open_memory()
     if merge:
         confirm(f"Merge {merge} into {memory.project.name}? This cannot be undone.")
         memory.merge_project(merge)
     if capture:
         memory.switch_capture(capture == "on")
+    if sync:
+        memory.switch_sync(sync == "on")
+    if "off" in (capture, sync):
+        for line in _exceptions(memory, capture=capture == "off", sync=sync == "off"):
+            note(line)
     if listing:
         projects = memory.projects()
         emit(projects, (f"{each.id}  {each.name}  {each.root}" for each in projects))
@@ -47,10 +60,30 @@ def project(capture: str | None, listing: bool, merge: str | None) -> None:
         emit(memory.project, _project_lines(memory.project))
 
 
+def switch_state(on: bool, source: str) -> str:
+    return ("on" if on else "off") + (f", as switched in {source}" if source else "")
+
+
+def _exceptions(memory: "Memory", *, capture: bool, sync: bool) -> Iterator[str]:
+    """Say what a switch that was just turned off does not reach."""
+    top = memory.project.root
+    for each in memory.projects():
+        if top and each.root and Path(each.root).is_relative_to(top):
+            if capture and each.capture:
+                yield f"Capture in {each.root} stays {switch_state(True, each.capture_from)}."
+            if sync and each.sync:
+                yield f"Sync of {each.root} stays {switch_state(True, each.sync_from)}."
+    if sync and any(each.kind == "personal" for each in memory.remotes()):
+        yield "What was synced before stays on the remote until you purge it."
+
+
 def _project_lines(project: "Project") -> Iterator[str]:
     yield f"{project.name}  {project.id}"
     yield f"  folder   {project.root}"
-    yield f"  capture  {'on' if project.capture else 'off'}"
+    yield f"  capture  {switch_state(project.capture, project.capture_from)}"
+    yield f"  sync     {switch_state(project.sync, project.sync_from)}"
+    if project.undecided:
+        yield "  This folder cannot be told from one that is switched off. See `munshi status`."
     yield from (f"  known by {each}" for each in project.fingerprints)
 
 

@@ -1,6 +1,7 @@
 """`munshi sync`."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,7 @@ from munshi.errors import InputError, MunshiError
 
 if TYPE_CHECKING:
     from munshi.memory.memory import Memory
-    from munshi.sync.exchange import Synced
+    from munshi.sync.exchange import Offer, Synced
     from munshi.sync.remotes import Remote
 
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 @click.option("--name", help="Your name, for teammates.  [default: git's user.name]")
 @click.option("--trust/--no-trust", default=None, help="Apply teammates' beliefs with no review.")
 @click.option("--quotes/--no-quotes", default=None, help="Share the words that beliefs rest on.")
+@click.option("--offer-again", is_flag=True, help="List the beliefs that you kept from a team.")
 @click.option("--rewrite-history", is_flag=True, help="Drop git history that holds purged words.")
 @click.option("--dry-run", is_flag=True, help="Show what would leave this machine, and stop.")
 @click.option("--list", "listing", is_flag=True, help="Show the remotes.")
@@ -29,8 +31,8 @@ if TYPE_CHECKING:
 def sync(remote: str | None, dry_run: bool, listing: bool, drop: bool, **how: Any) -> None:
     """Exchange events with REMOTE, or with each that is remembered.
 
-    REMOTE is a git repository's URL or path, or postgresql://... It gets everything, unless it is
-    a --team remote.
+    REMOTE is a git repository's URL or path, or postgresql://... It gets everything but the
+    projects that are kept out. A --team remote gets only the beliefs that you agree to.
     """
     yield_to_hooks()
     memory = open_memory()
@@ -69,34 +71,94 @@ def _sync_all(memory: "Memory", dry_run: bool, how: dict[str, Any]) -> None:
 
 
 def _sync(memory: "Memory", address: str, dry_run: bool, how: dict[str, Any]) -> "Synced":
-    how = how | {"interactive": sys.stdin.isatty()}
+    how = how | {"interactive": sys.stdin.isatty(), "share": ()}
     if dry_run:
         return memory.sync(address, apply=False, **how)
-    if not given("yes") and (how["quotes"] or not memory.syncs_with(address, team=how["team"])):
+    asked = not given("yes") and (how["quotes"] or not memory.syncs_with(address, team=how["team"]))
+    if asked:
         preview = memory.sync(address, apply=False, **how)
         note("\n".join(_lines(preview)))
-        confirm("Send this, and keep syncing from now on?")
+        if preview.offers:
+            how |= _choose(preview.offers, "Send these, and keep syncing from now on?")
+        if not preview.offers:
+            confirm("Send this, and keep syncing from now on?")
+        elif not (how["share"] or "keep" in how):
+            raise click.ClickException("nothing was changed.\nHint: --yes goes ahead.")
     if how["rewrite_history"]:
         from munshi.sync.remotes import Remote
 
         name = Remote(address=address).name
         confirm(f"Replace the history of Munshi's branch at {name} with one commit?")
-    return memory.sync(address, **how)
+    result = memory.sync(address, **how)
+    if asked or not result.offers or memory.standing != "user":
+        return result
+    note("\n".join([f"These would be shared with {result.remote}:", *_listed(result.offers)]))
+    if not (choice := _choose(result.offers, "Share these?")):
+        return result
+    later = memory.sync(address, interactive=how["interactive"], **choice)
+    later.sent += result.sent
+    later.received += result.received
+    later.erased += result.erased
+    later.leaving = dict(Counter(result.leaving) + Counter(later.leaving))
+    later.outstanding = list(dict.fromkeys(result.outstanding + later.outstanding))
+    return later
+
+
+def _choose(offers: list["Offer"], question: str) -> dict[str, Any]:
+    """Ask which offers to share and which to keep back. With no answer, all go on waiting."""
+    ids = {str(number): each for number, each in enumerate(offers, 1)}
+
+    def parsed(answer: str) -> dict[str, Any]:
+        words = answer.lower().replace(",", " ").split()
+        if words in ([], ["n"], ["no"]):
+            return {}
+        if words in (["y"], ["yes"]):
+            return {"share": [each.id for each in offers]}
+        if words[0] != "keep" or not words[1:] or not {*words[1:]} <= ids.keys():
+            raise click.BadParameter(f"answer y, n, or `keep` and numbers from 1 to {len(ids)}.")
+        keep = [ids[each].belief for each in words[1:]]
+        return {"share": [each.id for each in offers if each.belief not in keep], "keep": keep}
+
+    if given("yes"):
+        return parsed("yes")
+    try:
+        prompt = f"{question} [y/N, or `keep 2 5` to share all but those]"
+        return dict(click.prompt(prompt, "n", show_default=False, value_proc=parsed, err=True))
+    except click.Abort:
+        click.echo(err=True)
+        return {}
+
+
+def _listed(offers: list["Offer"]) -> Iterator[str]:
+    """Show every word that would leave. Nothing is cut short."""
+    for number, each in enumerate(offers, 1):
+        yield f"  {number:>3}. [{each.project}, {each.kind}] {' '.join(each.text.split())}"
+        yield from (f"         with: {' '.join(detail.split())}" for detail in each.details)
 
 
 def _lines(result: "Synced") -> Iterator[str]:
     noun = "belief" if result.kind == "team" else "event"
     if not result.applied:
         what = (
-            "No conversation and nothing global"
+            "No conversation, no preference and nothing global"
             if result.kind == "team"
-            else "That is everything, conversations too, unencrypted"
+            else f"That is everything{' else' * bool(result.kept_back)}, conversations too, "
+            "unencrypted"
         )
         yield f"{count(result.sent, noun)} would go to {result.remote}. {what}."
         yield from (f"  {number:>7,}  {name}" for name, number in result.leaving.items())
+        yield from _listed(result.offers)
+        if result.kept_back:
+            yield "Kept back, by `munshi project --sync off`:"
+            yield from (f"  {number:>7,}  {name}" for name, number in result.kept_back.items())
         return
     erased = f" Erased the words of {result.erased:,}." if result.erased else ""
     yield f"{result.remote}: sent {count(result.sent, noun)}, and took {result.received:,}.{erased}"
+    if kept := sum(result.kept_back.values()):
+        yield f"Kept back {count(kept, 'event')}."
+    if result.offers:
+        waiting = count(len(result.offers), "belief")
+        yield f"Not yet shared: {waiting}. Run `munshi sync` in a terminal of your own."
     if result.outstanding:
         yield "Purged words may still be in:"
         yield from (f"  {place}" for place in result.outstanding)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from munshi.custody import backups
+from munshi.custody import backups, switch_notes
 from munshi.custody.salvage import Salvage
 from munshi.custody.succession import WRITE_PATIENCE, clear_away, project, successor
 from munshi.engine import Engine
@@ -74,15 +74,21 @@ def _replace(
     owed = [stone for stone in _purges(home, before) if stone.id not in known]
     found = Trace(Selection(tombstones=Tombstones(owed)), engine.store.codec)
     found.follow(records() if owed else ())
+    in_use = before / "log" / "data.mdb" if before else None
     with successor(engine, secret) as new:
         new.log.fill(map(found.applied, records()))
         with new.log.writing(0) as writer:
             for stone in owed:
                 writer.append(stone.purged, GLOBAL, at=stone.at, subject=stone.id)
+        restored = [each for each in new.log.scan() if each.type.startswith("project.")]
         project(new, progress)
         if before and not home.crashed.exists():
             carry_over(before, new, engine.diagnostics)
         with nullcontext() if held else locked(home.write_lock, WRITE_PATIENCE):
+            # Under the lock, so that a switch which is made during the restore is kept too.
+            with new.log.writing(0) as writer:
+                for scope, event in switch_notes.owed(home, in_use, restored):
+                    writer.append(event, scope)
             replaced = _keep(engine, before / "log") if before else None
             generations.switch_to(home, new.generation.folder)
     clear_away(home)

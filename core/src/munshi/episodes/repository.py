@@ -85,10 +85,13 @@ class Repository:
         commit = self.git("rev-list", "-1", f"--before={at.isoformat()}", "HEAD").strip()
         return bool(commit and self.git("ls-tree", commit, "--", str(path)))
 
-    def git(self, *arguments: str) -> str:
-        """Its output, which is empty when git has no answer, as before the first commit."""
+    def git(self, *arguments: str, strict: bool = False) -> str:
+        """Its output, which is empty when git has no answer, as before the first commit.
+
+        With `strict`, a fatal error is raised, and not taken for an empty answer.
+        """
         try:
-            return subprocess.run(
+            done = subprocess.run(
                 ["git", "--git-dir", self.own, *arguments],
                 cwd=self.top,
                 env={k: v for k, v in os.environ.items() if not k.startswith("GIT_")},
@@ -98,18 +101,24 @@ class Repository:
                 errors="replace",
                 timeout=_SECONDS,
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            ).stdout
+            )
         except (OSError, subprocess.TimeoutExpired) as error:
             raise InputError(
                 f"cannot ask git about {self.top}: {error}",
                 hint="Put git on the PATH. Munshi needs it to tell repositories apart.",
             ) from error
+        if strict and done.returncode > 1:
+            raise InputError(
+                f"git says: {done.stderr.strip()}", hint="Check that `git status` works there."
+            )
+        return done.stdout
 
 
 # Each answer is kept until `_stamp` changes, since a prompt has no time to start a process.
 @lru_cache(maxsize=256)
 def _remote_url(repository: Repository, _stamp: int) -> str | None:
-    lines = repository.git("config", "--local", "--get-regexp", r"^remote\..*\.url$").splitlines()
+    query = ("config", "--local", "--get-regexp", r"^remote\..*\.url$")
+    lines = repository.git(*query, strict=True).splitlines()
     urls = dict(line.partition(" ")[::2] for line in lines)
     return urls.get("remote.origin.url") or next(iter(urls.values()), None)
 

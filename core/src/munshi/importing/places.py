@@ -39,11 +39,13 @@ class Places:
         name, mapping = _name(origin), {slug(key): to for key, to in self.mapping.items()}
         if mapped := mapping.get(slug(origin)) or mapping.get(slug(name)):
             return inspect(mapped), "map"
+        own = inspect(Path(origin)) if Path(origin).is_absolute() else None
+        if own and self._is_kept_out(own):  # Any other project would record it, or sync it.
+            return own, "path"
         if self.gather:
             return self.default, "default"
         with self.engine.store.read_head("projects") as rows:
             known = list(rows.scan(PROJECTS))
-        own = inspect(Path(origin)) if Path(origin).is_absolute() else None
         if own and (not own.gone or any(own.fingerprints[-1] in x.fingerprints for x in known)):
             return own, "path"
         if slug(name) == slug(self.default.name):
@@ -56,6 +58,10 @@ class Places:
         if self.adopt:
             return self.default, "default"
         return own or awaited(name), "nothing"
+
+    def _is_kept_out(self, checkout: Checkout) -> bool:
+        project = self.engine.recognise(self.engine.store, checkout)
+        return not (project.capture and project.sync)
 
 
 def _name(origin: str) -> str:

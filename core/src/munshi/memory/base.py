@@ -8,14 +8,17 @@ from pathlib import Path
 from typing import Self
 
 from munshi import intake
+from munshi.custody import switch_notes
 from munshi.dream.scribe import Scribe
 from munshi.engine import Engine
 from munshi.episodes.checkout import Checkout, inspect, marked
-from munshi.episodes.projects import PROJECTS, CaptureSwitched, Project, ProjectMerged
+from munshi.episodes.projects import Project, ProjectMerged, capture_switch, listed, place_projects
+from munshi.episodes.switches import SWITCH_EVENTS, CaptureSwitched, Feature
 from munshi.errors import InputError, only
 from munshi.home import Home
 from munshi.log.envelope import LONGEST_LABEL, Event
 from munshi.log.log import Clock, Writer, system_clock
+from munshi.plugins.redacting import redacted
 from munshi.plugins.vetting import flaw_in_event_type
 from munshi.projections.contract import Rows
 from munshi.settings import S
@@ -125,11 +128,38 @@ class Base:
     def projects(self) -> list[Project]:
         """Every project that something was recorded in."""
         with self.rows("projects") as rows:
-            return sorted(rows.scan(PROJECTS), key=lambda project: project.name)
+            return sorted(listed(rows), key=lambda project: project.name)
 
     def switch_capture(self, on: bool) -> Project:
-        """While it is off, hooks and imports record nothing here. Recall carries on."""
-        self.append(CaptureSwitched(on=on))
+        """Switch recording by hooks and imports, for this project and every folder below it.
+
+        The nearest switch wins, and recall carries on. Only a person can switch it on.
+        """
+        self._switch("capture", on)
+        # A subfolder may have been switched off before it became a part of this project.
+        while on:
+            with self.rows("projects") as rows:
+                nearer = capture_switch(rows, self._checkout)
+            if not nearer or nearer.on:
+                break
+            with self._writing() as (writer, _):
+                writer.append(CaptureSwitched(on=True), nearer.scope)
+        return self.project
+
+    def switch_sync(self, on: bool) -> Project:
+        """Keep this project, and every project below it, out of personal sync, or let it back in.
+
+        The nearest switch wins. Only a person can switch it on, which sends what was kept back.
+        """
+        self._switch("sync", on)
+        if not on:
+            folders = {Path(root) for each in self.projects() for root in each.roots}
+            if top := self._checkout.root:  # Repositories may have been moved here lately.
+                nested = (Path(top).glob("*/" * depth + ".git") for depth in (1, 2, 3))
+                folders |= {each.parent for found in nested for each in found}
+            checkouts = [inspect(each) for each in folders if each.is_absolute()]
+            with self._writing() as (writer, _), self.rows("projects") as rows:
+                place_projects(writer, rows, checkouts)
         return self.project
 
     def merge_project(self, other: str) -> Project:
@@ -145,8 +175,8 @@ class Base:
     def append(self, event: Event, *, subject: str | None = None) -> str:
         """Append a plugin's event in this project's scope, and return its id.
 
-        It is stored as it is, so pass anyone's words through `redact` first. `subject` is the id of
-        the episode or belief that it is about: a purge of either then takes the other.
+        Every string in it is redacted, at any depth. `subject` is the id of the episode or belief
+        that it is about: a purge of either then takes the other.
         """
         kind = type(event)
         if flaw := flaw_in_event_type(kind):
@@ -158,6 +188,7 @@ class Base:
             )
         if subject is not None and not 0 < len(subject) <= LONGEST_LABEL:
             raise InputError(f"{subject!r} cannot be a subject.", hint="Give an id, or none.")
+        event, subject = redacted(event), redact(subject or "")[:LONGEST_LABEL] or None
         with self._writing() as (writer, project):
             return writer.append(event, project.id, subject=subject).record.id
 
@@ -186,6 +217,13 @@ class Base:
             engine.scribe(engine.store, writer, project, root) as scribe,
         ):
             yield scribe
+
+    def _switch(self, feature: Feature, on: bool) -> None:
+        if on:
+            self._require_person(f"switch {feature} on")
+        with self._writing() as (writer, project):
+            record = writer.append(SWITCH_EVENTS[feature](on=on), project.id).record
+        switch_notes.note(self._engine.home, record, project)
 
     def _require_person(self, action: str) -> None:
         if self._channel != "user":

@@ -14,6 +14,7 @@ from munshi.diagnostics import Problem, describe
 from munshi.dream import journal
 from munshi.dream.batches import backlog
 from munshi.dream.provider import ProviderSettings
+from munshi.episodes.checkout import UNRECOGNISED
 from munshi.episodes.projection import session_count, tally
 from munshi.errors import MunshiError
 from munshi.indexes.manifest import VectorFiles, vector_builds
@@ -49,6 +50,12 @@ class Overview(msgspec.Struct, frozen=True, kw_only=True):
     home: str
     project: str
     capture: bool
+    capture_from: str = ""
+    """The folder whose switch decides it, as on `Project`."""
+    sync: bool = True
+    sync_from: str = ""
+    unshared: int = 0
+    """How many beliefs, of any project, wait to be shown before they go to a team."""
     events: int
     episodes: int
     sessions: int
@@ -161,9 +168,11 @@ class Keeping(Checking):
 
     def status(self) -> Overview:
         """Counts, queues and what is degraded. Unlike `check`, it tries nothing."""
-        engine, project = self._engine, self.project
+        from munshi.sync.team import unshared
+
+        engine, project, checkout = self._engine, self.project, self._checkout
         store, provider = engine.store, engine.settings.get(ProviderSettings)
-        present = engine.present(self._checkout.root)
+        present = engine.present(checkout.root)
         with self.rows("beliefs") as rows:
             ledger = Ledger(rows, project.sees)
             beliefs, proposals = Counter(present(b).status for b in ledger.all()), waiting(ledger)
@@ -193,11 +202,23 @@ class Keeping(Checking):
             degraded.append("a purge has not yet removed its old files: run `munshi verify`")
         if provider.name and health.failures:
             degraded.append(f"dreams are failing: {health.cause}")
+        waiting_for_team = 0
+        try:
+            waiting_for_team = len(unshared(engine))
+        except MunshiError as error:
+            degraded.append(f"nothing is synced: {describe(error)} {error.hint}")
+        problems = engine.diagnostics.since(engine.clock() - timedelta(days=1))
+        if checkout.trouble:
+            problems.append(Problem(engine.clock(), UNRECOGNISED, checkout.trouble))
         unread = (backlog(store, scope, by_model=bool(provider.name)) for scope in project.scopes)
         return Overview(
             home=str(self.home),
             project=project.name,
             capture=project.capture,
+            capture_from=project.capture_from,
+            sync=project.sync,
+            sync_from=project.sync_from,
+            unshared=waiting_for_team,
             events=self.head(),
             episodes=tally(store, project.scopes).episodes,
             sessions=session_count(store, project.scopes),
@@ -216,7 +237,7 @@ class Keeping(Checking):
                 "parked": len(parked),
             },
             degraded=degraded,
-            problems=engine.diagnostics.since(engine.clock() - timedelta(days=1)),
+            problems=problems,
         )
 
     def _model_id(self) -> str | None:

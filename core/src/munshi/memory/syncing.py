@@ -1,7 +1,10 @@
 """The same memory on every machine, and shared beliefs for a team."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from munshi import intake
 from munshi.diagnostics import describe
@@ -36,11 +39,18 @@ class Syncing(Base):
         apply: bool = True,
         rewrite_history: bool = False,
         interactive: bool = False,
+        share: Collection[str] | None = None,
+        keep: Collection[str] = (),
+        offer_again: bool = False,
     ) -> "Synced":
         """Exchange with a remote, and remember it. Without `apply`, only count what would leave.
 
         With `team`, this project's beliefs are shared there from now on, under `name`. `trust` and
         `quotes` are remembered too.
+
+        A team gets a new or reworded belief only if `share` has the id of its entry in the result's
+        `offers`. With `team` and no `share`, the caller chooses all that this project now offers.
+        The beliefs in `keep` are not offered any more, until `offer_again`.
         """
         from munshi.custody.succession import custody
         from munshi.sync.exchange import Synced, carry_out
@@ -54,6 +64,9 @@ class Syncing(Base):
             if not known or team or rewrite_history or (name, trust, quotes) != (None, None, None):
                 self._require_person("choose what is synced")
                 self._choose(remote, team, name, trust, quotes, apply)
+            if share or keep or offer_again:
+                self._require_person("choose what a team is sent")
+                remote.declined = sorted({*keep, *([] if offer_again else remote.declined)})
             remote.address = address if address != remote.name else remote.address
             transports = sorted(engine.plugins.transports.values(), key=lambda each: each.order)
             transport = next((each for each in transports if each.accepts(remote.address)), None)
@@ -61,7 +74,14 @@ class Syncing(Base):
                 raise InputError(f"no transport takes {remote.name}.", hint="See `munshi sync -h`.")
             intake.drain(engine, engine.store)
             result = Synced(remote=remote.name, kind=remote.kind, applied=apply)
-            exchange = (Team if remote.kind == "team" else Personal)(engine, remote, result)
+            if team and share is None:
+                own = replace(remote, projects=[*self.project.scopes], wordings=None)
+                share = [each.id for each in Team(engine, own, result).offers({})]
+            exchange = (
+                Team(engine, remote, result, frozenset(share or ()))
+                if remote.kind == "team"
+                else Personal(engine, remote, result)
+            )
             try:
                 carry_out(exchange, transport, interactive=interactive, rewrite=rewrite_history)
             except MunshiError as error:

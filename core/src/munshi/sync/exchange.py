@@ -24,6 +24,20 @@ from munshi.sync.remotes import Remote
 _TRIES = 12
 
 
+class Offer(msgspec.Struct, frozen=True, kw_only=True):
+    """A new or reworded belief, which goes to a team only once its author agrees."""
+
+    id: str
+    """What `Memory.sync` takes in `share`. It changes whenever the words do."""
+    belief: str
+    """The belief's id, which `Memory.sync` takes in `keep`."""
+    project: str
+    kind: str
+    text: str
+    details: tuple[str, ...] = ()
+    """All other words that would go with it, such as its rationale, files and quotes."""
+
+
 class Synced(msgspec.Struct, kw_only=True):
     """What an exchange did or, in a preview, would send."""
 
@@ -37,6 +51,10 @@ class Synced(msgspec.Struct, kw_only=True):
     """Here and on the remote."""
     leaving: dict[str, int] = {}
     """What is sent, by project."""
+    kept_back: dict[str, int] = {}
+    """The new events that stay here, for each project that is kept out of sync."""
+    offers: list[Offer] = []
+    """With a team: the beliefs that wait for their author to share them."""
     outstanding: list[str] = []
     """Where purged words may still be."""
     rewritable: bool = False
@@ -159,4 +177,4 @@ def _place(engine: Engine, remote: Remote) -> None:
     remote.member = member
     if copied or at > log.head() or (at and log.get(at).id != remote.anchor):
         remote.position, remote.anchor, remote.purges = 0, "", 0
-        remote.heads, remote.shared = {}, {}
+        remote.heads, remote.shared, remote.wordings, remote.withheld = {}, {}, None, ""

@@ -1,4 +1,4 @@
-"""A personal remote holds every event, in a stream for each origin."""
+"""A personal remote holds a line for every event, in a stream for each origin."""
 
 import heapq
 import platform
@@ -8,12 +8,12 @@ from collections.abc import Iterator
 import msgspec
 
 from munshi.custody.transcribing import UNREADABLE, decoded, encoded
-from munshi.episodes.projects import PROJECTS
 from munshi.files import replace_file
-from munshi.log.envelope import GLOBAL, Record
+from munshi.log.envelope import Record
 from munshi.plugins.transport import Channel, Line
-from munshi.sync import arrivals, forks, settling
+from munshi.sync import arrivals, forks, settling, withholding
 from munshi.sync.exchange import Exchange
+from munshi.sync.withholding import BLANK, Withholding
 
 _ABOUT_SOMETHING = ("episode.", "belief.", "proposal.", "task.", "store.purged.")
 _MEMBER = "store-"
@@ -28,7 +28,9 @@ class _Member(msgspec.Struct):
 
 class Personal(Exchange):
     def preview(self, channel: Channel) -> None:
-        self._count(self._unsent(self._heads(channel), self.engine.store.log.head()))
+        heads, head = self._heads(channel), self.engine.store.log.head()
+        unsent, kept = self._unsent(heads, head), Withholding(self.engine, self.remote)
+        self._count([*unsent, *self._owed(channel, heads, kept, unsent)], kept)
 
     def run(self, channel: Channel, notes: dict[str, str]) -> None:
         engine, remote, result = self.engine, self.remote, self.result
@@ -39,35 +41,41 @@ class Personal(Exchange):
         held = engine.store.log.header().sequences
         new = ([r for r in records if r.sequence > held.get(s, 0)] for s, records in theirs.items())
         if incoming := list(heapq.merge(*new, key=lambda record: record.id)):
+            incoming = withholding.without_repeats(engine.store.log, incoming)
             self._note_origins({each.origin for each in incoming})
             result.erased += arrivals.take(engine, incoming)
-            result.received += len(incoming)
+            result.received += sum(each.type != BLANK for each in incoming)
         log = engine.store.log
         settling.settle(engine, log.scan(remote.position))
 
         head, stones = log.head(), self.stones()
-        unsent = self._unsent(heads, head)
+        unsent, kept = self._unsent(heads, head), Withholding(engine, remote)
+        if owed := self._owed(channel, heads, kept, unsent):
+            # These lie past `head`, and the next exchange passes over them by their numbers.
+            unsent += withholding.renumber(engine, owed)
         erased = list(self._to_erase(channel, heads)) if len(stones) != remote.purges else []
         known, ours = channel.notes(), _Member(platform.node(), sorted(each.id for each in stones))
         name, note = _MEMBER + remote.member, msgspec.json.encode(ours).decode()
         if known.get(name) != note:
             notes[name] = note
-        added = [Line(each.origin, each.sequence, encoded(each)) for each in unsent]
+        added = [Line(x.origin, x.sequence, encoded(x)) for x in kept.outgoing(unsent)]
         refused = channel.commit(added, erased, notes) if added or erased or notes else 0
 
-        self._count(unsent)
+        self._count(unsent, kept)
         result.erased += len(erased) - refused
         result.outstanding += self._behind({k: v for k, v in known.items() if k != name}, ours)
         if refused:
             result.outstanding.append(f"{refused:,} lines that only their own store may rewrite")
         remote.heads = heads | {each.origin: each.sequence for each in unsent}
         self.reach(head)
+        remote.withheld = kept.digest
         remote.purges = remote.purges if refused else len(stones)
 
     def _heads(self, channel: Channel) -> dict[str, int]:
         heads, remote = channel.heads(), self.remote
         if any(heads.get(stream, 0) < last for stream, last in remote.heads.items()):
             remote.position, remote.heads, remote.purges = 0, {}, 0  # It was emptied or put back.
+            remote.withheld = ""
         return heads
 
     def _read(self, channel: Channel, stream: str, head: int) -> Iterator[Record]:
@@ -90,20 +98,37 @@ class Personal(Exchange):
         since = self.engine.store.log.scan(self.remote.position, until)
         return [each for each in since if each.sequence > heads.get(each.origin, 0)]
 
+    def _owed(
+        self, channel: Channel, heads: dict[str, int], kept: Withholding, unsent: list[Record]
+    ) -> list[Record]:
+        """Return the events that the remote has only blanks for, and that may now leave."""
+        if kept.digest == self.remote.withheld:
+            return []
+        blanks, filled = set[str](), {each.id for each in unsent}
+        for stream, head in heads.items():
+            for record in map(self._checked, self.lines(channel, stream, 0, head)):
+                (blanks if record.type == BLANK else filled).add(record.id)
+                kept.known_there.add(record.scope)
+        found = withholding.originals(self.engine.store.log, blanks - filled)
+        return [found[each] for each in sorted(found) if not kept.holds(found[each])]
+
     def _to_erase(self, channel: Channel, heads: dict[str, int]) -> Iterator[Line]:
         """The lines there that differ from what a purge has left of them here."""
         store, wanted = self.engine.store, dict[str, dict[int, Record]]()
         purged = self.engine.tombstones(store).events
-        for record in store.log.scan():
-            if record.id in purged:
-                wanted.setdefault(record.origin, {})[record.sequence] = record
+        places = [record for record in store.log.scan() if record.id in purged]
+        # An event that was sent late has a second place, where this store may hold a blank.
+        left = {each.id: each.body for each in places if each.type != BLANK}
+        for record in places:
+            wanted.setdefault(record.origin, {})[record.sequence] = record
         for stream, records in wanted.items():
             last = min(max(records), heads.get(stream, 0))
             for line in self.lines(channel, stream, min(records) - 1, last):
                 ours = records.get(line.number)
                 # One that is erased whole is never given back what little this store kept of it.
-                if ours and self._checked(line).body not in (ours.body, None):
-                    yield line._replace(text=encoded(ours))
+                if ours and (theirs := self._checked(line)).body not in (left.get(ours.id), None):
+                    emptied = msgspec.structs.replace(theirs, body=left.get(ours.id))
+                    yield line._replace(text=encoded(emptied if ours.type == BLANK else ours))
 
     def _behind(self, notes: dict[str, str], ours: _Member) -> Iterator[str]:
         for name, note in notes.items():
@@ -122,8 +147,9 @@ class Personal(Exchange):
             others = {*home.other_origins(), *heard} - {writer.origin}
         replace_file(home.origins, "\n".join(sorted(others)).encode())
 
-    def _count(self, unsent: list[Record]) -> None:
-        with self.engine.store.read_head("projects") as rows:
-            names = {scope: each.name for each in rows.scan(PROJECTS) for scope in each.scopes}
-        self.result.sent = len(unsent)
-        self.result.leaving = dict(Counter(names.get(each.scope) or GLOBAL for each in unsent))
+    def _count(self, unsent: list[Record], kept: Withholding) -> None:
+        events = {each.id: each for each in kept.filled(unsent) if each.type != BLANK}.values()
+        leaving = Counter(kept.name(each) for each in events if not kept.holds(each))
+        self.result.sent, self.result.leaving = leaving.total(), dict(leaving)
+        staying = Counter(kept.name(each) for each in events if kept.holds(each) and kept.projects)
+        self.result.kept_back = dict.fromkeys(filter(None, kept.projects), 0) | dict(staying)

@@ -41,6 +41,14 @@ class Remote(msgspec.Struct, kw_only=True):
     """How many tombstones have been carried out there."""
     shared: dict[str, str] = {}
     """For a team: a digest of each belief as it was last shared."""
+    wordings: dict[str, str] | None = None
+    """For a team: a digest of the words of each belief that it has. None before the first sync."""
+    declined: list[str] = []
+    """For a team: the ids of the beliefs that the user chose to keep back."""
+    announced: str = ""
+    """For a team: the oldest waiting offer, of which the user is told once."""
+    withheld: str = ""
+    """For a personal remote: a digest of what was kept out of sync at the last exchange."""
     held: list[tuple[str, int]] = []
     """For a team: the teammates' lines that still hold words which were purged here."""
 

@@ -2,29 +2,44 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 
 import msgspec
 from msgspec.structs import replace
 
 from munshi.beliefs.ledger import Ledger
 from munshi.beliefs.model import STANDING, Belief
+from munshi.engine import Engine
 from munshi.episodes.projects import PROJECTS, Project
 from munshi.log.envelope import next_stamp
 from munshi.plugins.transport import Channel, Line
 from munshi.sync import remotes
-from munshi.sync.exchange import Exchange
+from munshi.sync.exchange import Exchange, Offer, Synced
 from munshi.sync.hearing import UNSHARED, Shared, hear
 from munshi.text.block import one_line
 
 _Read = tuple[Line, Shared]
 
 
+_PERSONAL = (*UNSHARED, "preference")
+
+
+@dataclass
 class Team(Exchange):
+    share: Collection[str] = ()
+    """The ids of the offers that their author has agreed to. No other new words are sent."""
+
+    def offers(self, published: dict[str, str]) -> list[Offer]:
+        """Return the beliefs whose words the team lacks, less those that the user keeps back."""
+        new = (_offer(*each) for each in self._changed(published) if self._is_new(each[1]))
+        return [each for each in new if each.belief not in self.remote.declined]
+
     def preview(self, channel: Channel) -> None:
         heads = channel.heads()
-        news = _latest(self._unheard(channel, heads))
-        self._count(list(self._changed(self._published(channel, heads, news))))
+        published = self._published(channel, heads, _latest(self._unheard(channel, heads)))
+        self.result.offers = self.offers(published)
+        self._count(self._agreed(published, {each.id for each in self.result.offers}))
 
     def run(self, channel: Channel, notes: dict[str, str]) -> None:
         remote, result, heads = self.remote, self.result, channel.heads()
@@ -35,10 +50,11 @@ class Team(Exchange):
             news = [each for each in news if each.teammate != remote.teammate]
         result.received += hear(self.engine, self._projects(), news, remote.trusted)
 
-        changed, purges = list(self._changed(published)), len(self.stones())
+        changed, purges = self._agreed(published, self.share), len(self.stones())
         suspects = self._suspects(channel, heads, unheard, everything=purges != remote.purges)
         purged = self._purged(suspects)
         erased = [_emptied(*each) for each in purged if self._is_ours(*each)]
+        erased = list({*erased, *self._preferences(channel, heads, changed)})
         held = [each for each in purged if not self._is_ours(*each)]
         added = self._numbered(changed, heads.get(remote.member, 0))
         refused = channel.commit(added, erased, notes) if added or erased or notes else 0
@@ -52,10 +68,57 @@ class Team(Exchange):
         if erased:
             result.outstanding.append("teammates' own stores, which are only told to forget it")
         remote.shared = published | {each.id: _digest(each) for _, each in changed}
+        remote.wordings = {
+            belief_id: _wording(shared)
+            for belief_id, (_, shared) in self._current().items()
+            if shared.claim
+            if remote.shared.get(belief_id) == _digest(shared) or not self._is_new(shared)
+        }
+        result.offers = self.offers(remote.shared)
+        self._announce(result.offers)
         remote.heads = heads | {each.stream: each.number for each in added}
         remote.held = [(line.stream, line.number) for line, _ in held]
         remote.purges = remote.purges if refused else purges
         self.reach(self.engine.store.log.head())
+
+    def _is_new(self, shared: Shared) -> bool:
+        """Say whether it has words that the team was not sent. A withdrawal has none."""
+        known = (self.remote.wordings or {}).get(shared.id)
+        return bool(shared.claim) and known != _wording(shared)
+
+    def _agreed(
+        self, published: dict[str, str], share: Collection[str]
+    ) -> list[tuple[str, Shared]]:
+        changed = self._changed(published)
+        return [(p, x) for p, x in changed if not self._is_new(x) or _wording(x) in share]
+
+    def _announce(self, offers: list[Offer]) -> None:
+        """Have the next session say that beliefs wait, once until the oldest is dealt with."""
+        alarms, remote, oldest = self.engine.alarms, self.remote, offers[0].id if offers else ""
+        if remote.announced and remote.announced != oldest:
+            alarms.sound(f"share {remote.announced}", "", told=True)
+        if oldest:
+            waits = "belief waits" if len(offers) == 1 else "beliefs wait"
+            line = f"{len(offers)} {waits} to be shared with your team in `munshi sync`"
+            alarms.sound(f"share {oldest}", line)
+        remote.announced = oldest
+
+    def _preferences(
+        self, channel: Channel, heads: dict[str, int], changed: list[tuple[str, Shared]]
+    ) -> list[Line]:
+        """Empty the user's lines of beliefs that are preferences, or that have become so."""
+        with self.engine.store.read_head("beliefs") as rows:
+            ended = (Ledger(rows, ()).get(each.id) for _, each in changed if not each.claim)
+            ids = {each.id for each in ended if each and each.kind == "preference"}
+        if not ids and self.remote.wordings is not None:
+            return []
+        lines = (x for stream, head in heads.items() for x in self._read(channel, stream, 0, head))
+        return [
+            _emptied(line, shared)
+            for line, shared in lines
+            if shared.claim and self._is_ours(line, shared)
+            if shared.id in ids or shared.claim.kind == "preference"
+        ]
 
     def _read(self, channel: Channel, stream: str, after: int, head: int) -> list[_Read]:
         return [(line, self._checked(line)) for line in self.lines(channel, stream, after, head)]
@@ -113,7 +176,7 @@ class Team(Exchange):
         with self.engine.store.read_head("beliefs") as rows:
             for project in self._projects():
                 for belief in Ledger(rows, project.scopes).all():
-                    if not belief.teammate and belief.kind not in UNSHARED:
+                    if not belief.teammate and belief.kind not in _PERSONAL:
                         current[belief.id] = project.name, self._shared(belief, project)
         return current
 
@@ -123,7 +186,7 @@ class Team(Exchange):
             wanted = shared.claim or belief_id in published  # What ended unshared stays unshared.
             if wanted and published.get(belief_id) != _digest(shared):
                 yield project, shared
-        for belief_id in published.keys() - current.keys():  # Purged, undone or made global.
+        for belief_id in published.keys() - current.keys():  # Purged, undone or now personal.
             if published[belief_id] != _digest(gone := self._gone(belief_id)):
                 yield "withdrawn", gone
 
@@ -176,6 +239,16 @@ class Team(Exchange):
         self.result.sent, self.result.leaving = len(changed), dict(Counter(n for n, _ in changed))
 
 
+def unshared(engine: Engine) -> list[Offer]:
+    """Return what waits to be shared with any team, without asking a remote."""
+    offers = []
+    for remote in remotes.load(engine.home):
+        if remote.kind == "team":
+            result = Synced(remote=remote.name, kind=remote.kind, applied=False)
+            offers += Team(engine, remote, result).offers(remote.shared)
+    return offers
+
+
 def shareable(project: Project) -> tuple[str, ...]:
     """The fingerprints by which another machine can know it."""
     return tuple(sorted(x for x in project.fingerprints if not x.startswith(("path:", "name:"))))
@@ -195,6 +268,26 @@ def _emptied(line: Line, shared: Shared) -> Line:
 
 def _text(shared: Shared) -> str:
     return msgspec.json.encode(shared).decode()
+
+
+def _offer(project: str, shared: Shared) -> Offer:
+    assert shared.claim, "a withdrawal needs nobody's agreement"
+    text = shared.claim.text
+    return Offer(
+        id=_wording(shared),
+        belief=shared.id,
+        project=project,
+        kind=shared.claim.kind,
+        text=text,
+        details=tuple(
+            dict.fromkeys(x for x in shared.words if x.casefold() not in text.casefold())
+        ),
+    )
+
+
+def _wording(shared: Shared) -> str:
+    """Return a digest that changes with a belief's words, and not with its confidence."""
+    return hashlib.sha256(msgspec.json.encode([shared.id, shared.words])).hexdigest()[:16]
 
 
 def _digest(shared: Shared) -> str:
