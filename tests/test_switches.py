@@ -75,6 +75,7 @@ def test_a_tree_stays_off_after_its_name_is_purged(machine):
 def test_an_import_does_not_bring_a_deleted_folder_of_the_tree_into_its_namesake(machine):
     switch(machine, machine.folder("clients"), "off")
     row = {"type": "user", "uuid": "u1", "sessionId": "s", "timestamp": "2024-01-01T00:00:00Z"}
+    row |= {"parentUuid": None, "isSidechain": False}
     said = {"role": "user", "content": "The client is going bankrupt."}
     for folder, added in (("clients/shop", 0), ("former/shop", 1)):
         path = machine.write_turns(row | {"cwd": str(machine.root / folder), "message": said})
