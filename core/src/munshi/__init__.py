@@ -90,6 +90,7 @@ __all__ = [  # noqa: F405
     "Upcaster",
     "block",
     "hookimpl",
+    "http_client",
     "json_lines",
     "own_words",
     "parse_time",

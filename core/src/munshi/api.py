@@ -8,6 +8,7 @@ from munshi.beliefs.model import Claim as Claim
 from munshi.beliefs.model import Evidence as Evidence
 from munshi.beliefs.model import Relation as Relation
 from munshi.beliefs.reconcile import Outcome as Outcome
+from munshi.dream.connection import http_client as http_client
 from munshi.dream.dreamer import Dream as Dream
 from munshi.dream.extractor import Amendment as Amendment
 from munshi.dream.extractor import Extractor as Extractor
