@@ -130,3 +130,33 @@ def test_the_session_is_found_in_any_hosts_payload(machine, fields):
     turns = ({"text": each, "role": "user", "session": each} for each in ("s1", "s2"))
     machine.cli("import", machine.write_turns(*turns), "--apply")
     assert texts(machine) == ["s2"]
+
+
+AT = "2026-01-01T00:00:00Z"
+OFFSPRING = {
+    "gemini-cli": [
+        {"sessionId": "child", "projectHash": "0", "kind": "subagent"},
+        {"id": "a", "type": "gemini", "timestamp": AT, "content": "Zanzibar"},
+    ],
+    "pi": [
+        {"type": "session", "id": "child", "timestamp": AT, "cwd": "/shop"}
+        | {"parentSession": "/sessions/2026-01-01T00-00-00-000Z_private.jsonl"},
+        {"type": "message", "id": "a", "timestamp": AT}
+        | {"message": {"role": "user", "content": "Zanzibar"}},
+    ],
+    "codex": [
+        {"type": "session_meta", "timestamp": AT}
+        | {"payload": {"id": "child", "cwd": "/shop", "forked_from_id": "private"}},
+        {"type": "event_msg", "timestamp": AT}
+        | {"payload": {"type": "user_message", "message": "Zanzibar"}},
+    ],
+}
+
+
+@pytest.mark.parametrize("format", OFFSPRING)
+def test_a_subagent_or_a_fork_with_an_id_of_its_own_is_left_out_too(machine, host, format):
+    host.say("Zanzibar is the client", "setting")
+    machine.folder("chats/private")
+    file = machine.write_turns(*OFFSPRING[format], name="chats/private/child.jsonl")
+    result = machine.json("import", file, "--format", format, "--apply")
+    assert (result["added"], result["kept_out"]) == (0, 1)

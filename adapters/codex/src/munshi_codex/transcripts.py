@@ -45,6 +45,7 @@ class _Payload(msgspec.Struct):
     type: str = "session_meta"
     id: str = ""
     session_id: str = ""
+    forked_from_id: str | None = None
     cwd: str = ""
     source: Any = None
     history_mode: str = ""
@@ -74,6 +75,7 @@ class Rollouts(Transcripts):
             meta = meta or row.payload
             if meta.type == "session_meta" and (turn := _turn(row.payload, meta)):
                 about = {"session": meta.session_id or meta.id, "origin": meta.cwd}
+                turn = replace(turn, parent=meta.forked_from_id)
                 yield replace(
                     turn, at=row.timestamp, branch=(meta.git or {}).get("branch"), **about
                 )

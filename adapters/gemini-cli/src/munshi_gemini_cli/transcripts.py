@@ -65,7 +65,10 @@ class Chats(Transcripts):
             for turn in _turns(row, header.kind != "main") if header.session_id else ():
                 if turn.id and turn.id not in seen:
                     seen.add(turn.id)
-                    yield replace(turn, session=header.session_id, at=row.timestamp, origin=origin)
+                    about = {"session": header.session_id, "at": row.timestamp, "origin": origin}
+                    # A subagent's chat lies in a folder that is named for its parent's session.
+                    parent = file.resolve().parent.name if header.kind != "main" else None
+                    yield replace(turn, parent=parent, **about)
 
     def costs(self, folder: Path) -> Iterator[HostSession]:
         for file in sorted(folder.glob("*/chats/*.jsonl")):

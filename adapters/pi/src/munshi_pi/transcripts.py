@@ -24,6 +24,7 @@ class _Row(msgspec.Struct):
     id: str
     timestamp: Stamp
     cwd: str = ""
+    parentSession: str = ""  # A file, named TIME_SESSION.jsonl.
     message: _Message | None = None
 
 
@@ -38,7 +39,8 @@ class PiSessions(Transcripts):
             header = header or row
             if header.cwd and row.message and (turn := _turn(row.message, calls)):
                 about = {"session": header.id, "origin": header.cwd, "at": row.timestamp}
-                yield replace(turn, id=turn.id or row.id, **about)
+                parent = Path(header.parentSession).stem.partition("Z_")[2] or None
+                yield replace(turn, id=turn.id or row.id, parent=parent, **about)
 
     def costs(self, folder: Path) -> Iterator[HostSession]:
         for file in sorted(folder.rglob("*.jsonl")):

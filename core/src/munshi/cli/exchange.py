@@ -155,6 +155,7 @@ def _lines(result: "Import") -> Iterator[str]:
     left_out = {
         "already known": result.known,
         "empty, or not to be captured": result.skipped,
+        "said while Munshi was disabled or capture was off": result.kept_out,
         "purged here": result.purged,
         "deleted in the source": result.deleted,
         "ended, in a source that is not trusted (see --trust)": result.untrusted,

@@ -7,7 +7,7 @@ log as well, so that backups and the user's other machines have them.
 import re
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -101,14 +101,14 @@ class Declines:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._calls: dict[str, list[_Call]] = {}
+        self._calls: dict[tuple[str, ...], list[_Call]] = {}
 
     def cover(self, turn: Turn) -> bool:
         """Whether the hook just before the turn, or the one just after it, declined to record.
 
         A hook runs a little before or after the time that a transcript gives, so both count.
         """
-        if not turn.session or not (calls := self._calls_of(turn.session)):
+        if not turn.session or not (calls := self._calls_of(turn.session, turn.parent)):
             return False
         if turn.at:
             place = bisect(calls, 1000 * turn.at.timestamp(), key=lambda call: call.milliseconds)
@@ -126,17 +126,23 @@ class Declines:
     def _sessions(self) -> dict[str, list[Session]]:
         return _sessions(self._store)
 
-    def _calls_of(self, session: str) -> list[_Call]:
-        """Returns them in order of time, or none if the session was never kept out."""
-        if session not in self._calls:
-            store, digest = self._store, digest_of(session)
-            with store.read_head("declined") as rows:
-                times = {*rows.scan(DECLINED, digest), *self._marks.get(digest, ())}
+    def _calls_of(self, session: str, parent: str | None) -> list[_Call]:
+        """Returns those of both in order of time, or none if neither was ever kept out."""
+        family = (session, parent) if parent else (session,)
+        if family not in self._calls:
+            times = {at for each in family for at in self._declined(digest_of(each))}
             calls = [_Call(at, declined=True) for at in times]
-            scopes = [each.scope for each in self._sessions[digest]] if times else []
-            for position in session_positions(store, scopes, session) if scopes else ():
-                if not (episode := read_episode(store, position)).imported:
-                    words = said(episode.session, episode.role, episode.text)
-                    calls.append(_Call(1000 * episode.at.timestamp(), False, words))
-            self._calls[session] = sorted(calls, key=lambda call: call.milliseconds)
-        return self._calls[session]
+            calls += (call for each in family if times for call in self._recorded(each))
+            self._calls[family] = sorted(calls, key=lambda call: call.milliseconds)
+        return self._calls[family]
+
+    def _declined(self, digest: str) -> list[int]:
+        with self._store.read_head("declined") as rows:
+            return [*rows.scan(DECLINED, digest), *self._marks.get(digest, ())]
+
+    def _recorded(self, session: str) -> Iterator[_Call]:
+        scopes = [each.scope for each in self._sessions[digest_of(session)]]
+        for position in session_positions(self._store, scopes, session):
+            if not (episode := read_episode(self._store, position)).imported:
+                words = said(episode.session, episode.role, episode.text)
+                yield _Call(1000 * episode.at.timestamp(), declined=False, words=words)

@@ -47,6 +47,8 @@ class Turn(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A script may have written this prompt. `review.headless` sets its standing."""
     origin: str | None = None
     """For an import: the folder that it was said in, or its project's name."""
+    parent: str | None = None
+    """For an import: the session that this one was forked from, or is a subagent of."""
     dreamt: bool = False
     """For an import: its source has made beliefs of it already, so no dream reads it."""
     copy_of: str | None = None

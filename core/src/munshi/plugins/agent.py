@@ -22,6 +22,8 @@ class Moment:
     event: str
     """The host's own name for it."""
     session: str
+    """A disabled hook loads no plugin, and finds this in a top-level field of the payload whose
+    name holds "session", "conversation" or "thread"."""
     turns: Sequence[Turn | None] = ()
     """What to record. Munshi adds the session, agent, time and branch, and passes over None."""
     wants: Literal["briefing", "recall"] | None = None

@@ -13,7 +13,7 @@ _CAUTION = (
 
 
 def tokens(memory: Memory) -> Reported:
-    """A disabled hook leaves no trace, which is how a session without memory is known."""
+    """A disabled hook serves nothing, which is how a session without memory is known."""
     heard, first = set[str](), None
     for event in memory.replay(types=["recall.served"]):
         heard.add(str((event.body or {}).get("audience")).partition("/")[0])
