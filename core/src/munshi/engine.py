@@ -124,7 +124,7 @@ class Engine:
         with store.read_head("purges") as rows:
             known, latest = self._tombstones, (rows.build, rows.get(PURGES) or 0)
             if known is None or known[0] != latest:
-                known = self._tombstones = (latest, Tombstones(rows.scan(TOMBSTONES)))
+                known = self._tombstones = (latest, Tombstones(rows.scan(TOMBSTONES), self.clock))
         return known[1]
 
     def mirror_state(self, mirror: "Mirror") -> bytes:

@@ -45,10 +45,12 @@ def record(engine: Engine, store: Store, capture: Capture, *, waited: bool = Fal
         receipt = Receipt(engine.link(store, writer, capture.checkout))
         scope = receipt.project.id
         with engine.scribe(store, writer, receipt.project, capture.checkout.root) as scribe:
-            for number, turn in enumerate(capture.turns):
-                if waited and engine.tombstones(store).bars(turn, receipt.project.scopes, turn.at):
+            for number, said in enumerate(capture.turns):
+                scopes = receipt.project.scopes
+                turn = engine.tombstones(store).admit(said, scopes) if waited else said
+                if turn is None:
                     continue
-                key = turn_key(store, scope, turn, capture.nonce, str(number))
+                key = turn_key(store, scope, said, capture.nonce, str(number))
                 repeat = writer.find(key) is not None
                 event = recorded(turn, imported=False)
                 entry = writer.append(event, scope, at=turn.at, subject=new_id(), key=key)

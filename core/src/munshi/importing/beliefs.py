@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from itertools import groupby, islice
 
+from msgspec.structs import replace
+
 from munshi.beliefs.projection import BELIEFS
 from munshi.episodes.checkout import Checkout
 from munshi.episodes.projects import Project
@@ -49,7 +51,7 @@ class BeliefImporter:
 
     def _take(self, checkout: Checkout, items: list[SourceBelief]) -> None:
         run, project = self._run, self._project(checkout)
-        news = [each for each in items if self._is_news(each, project)]
+        news = [self._cleaned(each, project) for each in items if self._is_news(each, project)]
         if not run.result.applied:
             for each in news:
                 self._count(each, checkout, waits=bool(why_it_waits(each, run)))
@@ -117,6 +119,11 @@ class BeliefImporter:
             self._run.result.proposals += 1
         else:
             self._run.result.beliefs += 1
+
+    def _cleaned(self, item: SourceBelief, project: Project) -> SourceBelief:
+        stones, at = self._run.tombstones(), item.at and parse_time(item.at)
+        kept = stones.cleaned(replace(item, origin=None), project.sees, at)
+        return replace(item, claim=kept.claim, note=kept.note)
 
     def _is_barred(self, item: SourceBelief, project: Project) -> bool:
         scopes = (GLOBAL,) if item.everywhere else project.scopes

@@ -128,7 +128,7 @@ def _take_task(run: Run, task: SourceTask) -> None:
         if run.result.applied:
             with run.writing(checkout) as (writer, project):
                 event, at = (
-                    TaskAdded(text=text, author=run.channel),
+                    TaskAdded(text=run.tombstones().masked(text), author=run.channel),
                     task.at and parse_time(task.at),
                 )
                 entry = writer.append(event, project.id, at=at, subject=new_id(), key=key)

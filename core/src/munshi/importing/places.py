@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
 from munshi.engine import Engine
@@ -26,9 +27,21 @@ class Places:
     def __call__(self, origin: str | None) -> Checkout:
         if origin and origin not in self._found:
             found, by = self._find(origin)
-            self._found[origin] = found
+            self._found[origin] = self._cleaned(found)
             self.matches.append(Match(redact(origin), found.root or found.name, by))
-        return self._found[origin] if origin else self.default
+        return self._found[origin] if origin else self._default
+
+    @cached_property
+    def _default(self) -> Checkout:
+        return self._cleaned(self.default)
+
+    def _cleaned(self, checkout: Checkout) -> Checkout:
+        """Keep an import from writing a project's purged name or address again."""
+        store = self.engine.store
+        with store.read_head("projects") as rows:
+            if any({*checkout.fingerprints} <= {*x.fingerprints} for x in rows.scan(PROJECTS)):
+                return checkout
+        return self.engine.tombstones(store).cleaned(checkout, (), None)
 
     def unused(self) -> list[str]:
         """Names in the mapping that the source does not have."""

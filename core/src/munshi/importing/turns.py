@@ -42,7 +42,7 @@ class TurnImporter:
         wanted = [turn for turn in kept if not run.declines.cover(turn)]
         result.kept_out += len(kept) - len(wanted)
         stones = run.tombstones()
-        allowed = [turn for turn in wanted if not stones.bars(turn, project.scopes, turn.at)]
+        allowed = [(x, clean) for x in wanted if (clean := stones.admit(x, project.scopes))]
         result.purged += len(wanted) - len(allowed)
         new = dict(self._new(project, allowed))
         result.known += len(allowed) - len(new)
@@ -50,8 +50,8 @@ class TurnImporter:
             with run.writing(checkout) as (writer, project):
                 latest = run.tombstones()  # A purge may have ended while this waited.
                 for key, turn in new.items():
-                    if latest is stones or not latest.bars(turn, project.scopes, turn.at):
-                        event = recorded(turn, imported=True)
+                    if clean := turn if latest is stones else latest.admit(turn, project.scopes):
+                        event = recorded(clean, imported=True)
                         entry = writer.append(
                             event, project.id, at=turn.at, subject=new_id(), key=key
                         )
@@ -62,10 +62,14 @@ class TurnImporter:
             result.added += len(new)
             run.count(checkout.root or checkout.name, len(new))
 
-    def _new(self, project: Project, turns: list[Turn]) -> Iterator[tuple[bytes, Turn]]:
+    def _new(
+        self, project: Project, turns: list[tuple[Turn, Turn]]
+    ) -> Iterator[tuple[bytes, Turn]]:
+        """Each turn comes as its source has it, which gives its key, and as purges leave it."""
         store, result, fresh = self.run.engine.store, self.run.result, dict[bytes, Turn]()
+        stones = self.run.tombstones()
         with store.read_head("episodes") as rows:
-            for turn in turns:
+            for source, turn in turns:
                 if turn.copy_of and rows.get(POSITIONS, turn.copy_of):
                     continue
                 words = said(turn.session, turn.role, turn.text)
@@ -73,9 +77,13 @@ class TurnImporter:
                 if heard and self._count(project.id, words) <= heard:
                     continue  # A hook captured it as it was said.
                 when = turn.at.isoformat() if turn.at else ""
+                words = said(source.session, source.role, source.text)
                 which = "" if turn.id else str(self._count(project.id, words, when))
-                keys = [turn_key(store, s, turn, s, words, when, which) for s in project.scopes]
+                keys = [turn_key(store, s, source, s, words, when, which) for s in project.scopes]
                 record, key = self.run.find(keys)
+                record = record or self._masked_since(
+                    project, source, stones.former_keys(source), int(which or 0)
+                )
                 if record:
                     event = store.codec.decode(record)
                     if isinstance(event, EpisodeRecorded) and event.imported:
@@ -86,6 +94,14 @@ class TurnImporter:
                 else:
                     fresh[key] = turn
         return iter(fresh.items())
+
+    def _masked_since(
+        self, project: Project, turn: Turn, keys: list[bytes], occurrence: int
+    ) -> Record | None:
+        """Find a turn that was imported with a secret in it, and so under another key."""
+        found = (self.run.find([key])[0] for key in keys)
+        alike = [x for x in found if x and x.scope in project.scopes and turn.at in (None, x.at)]
+        return alike[occurrence - 1] if 0 < occurrence <= len(alike) else None
 
     def _count(self, *what: str) -> int:
         self._occurrences[hash(what)] += 1
