@@ -121,3 +121,12 @@ def test_a_restore_switches_off_only_what_is_off(memory):
     for backup, on in ((first, True), (second, False), (first, False)):
         memory.restore(backup)
         assert memory.project.capture is on
+
+
+def test_a_session_is_not_recorded_while_it_works_in_a_folder_that_is_off(machine, monkeypatch):
+    switch(machine, machine.folder("clients"), "off")
+    switch(machine, machine.project, "on")
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(machine.project))
+    for name in ("clients/acme", "shop/src"):
+        machine.prompt(name, folder=machine.folder(name))
+    assert heard(machine) == ["shop/src"]

@@ -68,3 +68,25 @@ def test_a_known_folder_keeps_its_project_and_its_switch(machine, monkeypatch, t
 def test_only_the_name_in_a_marker_has_to_be_readable(machine):
     (machine.project / ".munshi").write_bytes(b"# caf\xe9\nledger\n" + b"\xff" * 100_000)
     assert (Memory.open().project.name, Memory.open().status().problems) == ("ledger", [])
+
+
+@pytest.mark.parametrize("name", ["secret", "ledger"])
+def test_turns_wait_while_the_folder_may_be_one_that_is_off(machine, name):
+    (machine.folder("secret") / ".munshi").write_text("secret")
+    Memory.open(project=machine.root / "secret").switch_capture(False)
+    (marker := machine.folder("books") / ".munshi").write_text(name, "utf-16")
+    for text in ("The code is quince.", "Tea is at four."):
+        machine.prompt(text, folder=marker.parent)
+    Memory.open().purge(text="quince", apply=True)
+    assert (machine.episodes(), b"quince" in machine.bytes_on_disk()) == ([], False)
+    assert str(marker) in machine.cli("status", "--project", marker.parent).stdout
+    marker.write_text(name)
+    Memory.open().index()
+    assert [each["text"] for each in machine.episodes()] == ["Tea is at four."] * (name == "ledger")
+    assert Memory.open().status().queued["spooled"] == 0
+
+
+def test_doctor_hears_of_trouble_in_another_folder(machine):
+    (machine.folder("books") / ".munshi").write_bytes(b"\xff")
+    machine.prompt("hello", folder=machine.root / "books")
+    assert "not fully recognised" in str(Memory.open().check())

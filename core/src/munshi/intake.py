@@ -2,12 +2,14 @@
 
 import time
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from munshi.engine import Engine
 from munshi.episodes import marks
-from munshi.episodes.checkout import Checkout
+from munshi.episodes.checkout import Checkout, inspect
 from munshi.episodes.model import Episode, Turn, episode_of, recorded
 from munshi.episodes.projects import Project
 from munshi.files import replace_file
@@ -16,6 +18,7 @@ from munshi.log.frames import frame, unframe
 from munshi.store import Store
 
 _DRAINED_IN_A_HURRY = 10
+_UNDECIDED = ".undecided.turns"
 
 
 class Capture(msgspec.Struct, frozen=True):
@@ -61,8 +64,9 @@ def record(engine: Engine, store: Store, capture: Capture, *, waited: bool = Fal
     return receipt
 
 
-def spool(engine: Engine, capture: Capture) -> None:
-    name = f"{time.time_ns():020}-{new_id()}.turns"
+def spool(engine: Engine, capture: Capture, *, undecided: bool = False) -> None:
+    """An `undecided` capture waits until its folder can be told from those that are off."""
+    name = f"{time.time_ns():020}-{new_id()}{_UNDECIDED if undecided else '.turns'}"
     replace_file(engine.home.spool / name, frame(msgspec.json.encode(capture)))
 
 
@@ -73,6 +77,8 @@ def spooled(engine: Engine) -> int:
 def drain(engine: Engine, store: Store) -> None:
     """Record what waits, oldest first. Two processes may do so at once."""
     waiting = sorted(engine.home.spool.glob("[0-9]*.turns"))
+    if store.hurry:
+        waiting = [each for each in waiting if not each.name.endswith(_UNDECIDED)]
     for path in waiting[: _DRAINED_IN_A_HURRY if store.hurry else None]:
         try:
             capture = msgspec.json.decode(unframe(path.read_bytes()) or b"", type=Capture)
@@ -82,7 +88,13 @@ def drain(engine: Engine, store: Store) -> None:
             engine.diagnostics.report(f"{path} was set aside", error)
             path.replace(path.with_suffix(".unreadable"))
             continue
-        if engine.recognise(store, capture.checkout).capture:
+        if capture.checkout.trouble:
+            capture = _looked_at_again(capture)
+        project = engine.recognise(store, capture.checkout)
+        if project.undecided:
+            _keep_waiting(engine, store, capture, project, path)
+            continue
+        if project.capture:
             record(engine, store, capture, waited=True)
         else:
             marks.mark(store, capture.turns)
@@ -90,3 +102,22 @@ def drain(engine: Engine, store: Store) -> None:
     if not store.hurry:
         with engine.diagnostics.guard("the marks of sessions kept out were not copied to the log"):
             marks.copy_to_log(store)
+
+
+def _looked_at_again(capture: Capture) -> Capture:
+    before = capture.checkout
+    now = inspect(Path(before.root, before.folder or ""))
+    return capture if now.gone else replace(capture, checkout=replace(now, visited=before.visited))
+
+
+def _keep_waiting(
+    engine: Engine, store: Store, capture: Capture, project: Project, path: Path
+) -> None:
+    """Leave it in the spool, less any turn that a purge has taken since."""
+    stones = engine.tombstones(store)
+    turns = tuple(filter(None, (stones.admit(turn, project.scopes) for turn in capture.turns)))
+    if turns == capture.turns and path.name.endswith(_UNDECIDED):
+        return
+    if turns:
+        spool(engine, replace(capture, turns=turns), undecided=True)
+    path.unlink(missing_ok=True)

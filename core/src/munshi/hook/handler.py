@@ -13,7 +13,7 @@ from munshi import intake
 from munshi.diagnostics import describe
 from munshi.engine import Engine
 from munshi.episodes import marks
-from munshi.episodes.checkout import Checkout, inspect
+from munshi.episodes.checkout import UNRECOGNISED, Checkout, inspect
 from munshi.episodes.model import MOST_CHARS, Turn
 from munshi.errors import BusyError, InputError, RenewedError, StoreError
 from munshi.hook import client
@@ -108,12 +108,17 @@ class Handler:
         if moment.stamp:
             same = (agent.name, moment.session, moment.stamp, *(turn.text for turn in turns))
             nonce = hashlib.sha256(repr(same).encode()).hexdigest()
-        capture = intake.Capture(checkout, tuple(t for t in turns if t.text), nonce)
+        capture = intake.Capture(checkout.visiting(here), tuple(t for t in turns if t.text), nonce)
         if not capture.turns:
             return
         try:
             store = engine.store.hurried(_PATIENCE)
-            if engine.recognise(store, checkout).capture:
+            project = engine.recognise(store, capture.checkout)
+            if checkout.trouble and (project.capture or project.undecided):
+                engine.diagnostics.report(UNRECOGNISED, checkout.trouble)
+            if project.undecided:
+                intake.spool(engine, capture, undecided=True)
+            elif project.capture:
                 intake.drain(engine, store)
                 late = time.time() > self.deadline  # A purge may have come in between.
                 receipt = intake.record(engine, store, capture, waited=late)
