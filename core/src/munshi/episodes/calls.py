@@ -7,14 +7,18 @@ from typing import Any
 
 from munshi.episodes.model import Turn
 from munshi.text.block import without_blocks
-from munshi.text.redaction import redact
+from munshi.text.redaction import redact, without_secrets_of
 
 _FAILED = "\nFailed: "
 _OUR_TOOL = re.compile(r"(?:mcp[_:]+(?:plugin_)?)?munshi", re.IGNORECASE)
 _OUR_COMMAND = re.compile(
     r"(?:^|[;&|(]|\brun|\buvx|-m)[ \t]*(?:\w+=\S*[ \t]+)*(?:\S*/)?munshi\s", re.M
 )
-_HEREDOC = re.compile(r"(<<-?\s*['\"]?(\w+)['\"]?[^\n]*)\n.*?(?:\n\s*\2\b|\Z)", re.DOTALL)
+# The body ends at a line that holds the delimiter alone, or before the close of a quote around it.
+_HEREDOC = re.compile(
+    r"((?<!<)<<-?[ \t]*+['\"\\]?(\w[\w.-]*+)[^\n]*+)(?=\n).*?(?:\n[ \t]*+\2(?=[\r\n)'\"]|\Z)|\Z)",
+    re.DOTALL,
+)
 _GIST = ("command", "pattern", "url", "query", "description", "skill")
 _FILE = ("file_path", "notebook_path", "path")
 _COMMAND_CHARS, _ERROR_CHARS = 300, 400
@@ -45,6 +49,8 @@ class Toolbox:
             files = list(filter(None, [_first(given, _FILE)]))
         summary = redact(_HEREDOC.sub(r"\1 …", redact(gist, 20_000)), _COMMAND_CHARS)
         text = f"{tool}: {summary or redact(', '.join(files), _COMMAND_CHARS)}".removesuffix(": ")
+        if error:
+            error = without_secrets_of(gist[:20_000], error)
         return Turn(
             text=text if error is None else text + _FAILED + self._cause(tool, error),
             role="tool",

@@ -1,0 +1,77 @@
+"""Drops `<private>` spans, and tells them from talk about the tag."""
+
+import re
+from bisect import bisect_right
+
+_TAG = re.compile(r"<(/?)private\s*>", re.IGNORECASE)
+
+# The rest are compiled on first use, since few texts hold the tag.
+_CODE = r"(?s)```.*?```|~~~.*?~~~|`[^`\n]+`"
+_NOUN_AFTER = (
+    r"(?i)[ -](?:(?:xml|html) )?(?:tags?|elements?|spans?|blocks?|markers?|markup|syntax|feature"
+    r"|keyword|sections?|wrappers?|handling|support|placeholders?)\b(?!:)"
+)
+_WORD_BEFORE = (
+    r"(?i)\b(?:the|an?|does|do|is|about|of|in|into|inside|with|for|uses?|using|if|when|that|why"
+    r"|supports?|mentions?|handles?|parses?|types?|unclosed|literal|tag|element) \Z"
+)
+_GRAMMAR_AFTER = (
+    r"(?i)[?.,)](?:\s|\Z)| (?:works?|do|does|doesn't|means?|is|isn't|should|drops?|hides?|and|or"
+    r"|to|in|for|around|when|without|instead)\b"
+)
+
+
+def without_private(text: str) -> str:
+    """Spans may nest. One that is never closed runs to the end of its code, or of the text."""
+    spans, opened = list[tuple[int, int]](), list[re.Match[str]]()
+    for tag in _TAG.finditer(text):
+        if _is_quoted(tag, "`"):
+            continue
+        if not tag[1]:
+            opened.append(tag)
+        elif opened:
+            first = opened.pop()
+            if first.end() + 3 < tag.start() or text[first.end() : tag.start()] not in ("…", "..."):
+                spans.append((first.start(), tag.end()))
+    if unclosed := [tag for tag in opened if not _is_mention(tag)]:
+        code = [match.span() for match in re.finditer(_CODE, text)]
+        spans += [(tag.start(), _end_of(tag, code)) for tag in unclosed]
+    pieces, kept_from = [], 0
+    for start, stop in sorted(spans):
+        pieces.append(text[kept_from:start])
+        kept_from = max(kept_from, stop)
+    return "".join([*pieces, text[kept_from:]])
+
+
+def _is_quoted(tag: re.Match[str], quotes: str) -> bool:
+    before, after = _around(tag)
+    return bool(before and after) and before[-1] in quotes and after[0] in quotes
+
+
+def _around(tag: re.Match[str]) -> tuple[str, str]:
+    text = tag.string
+    return text[max(0, tag.start() - 30) : tag.start()], text[tag.end() : tag.end() + 30]
+
+
+def _is_mention(tag: re.Match[str]) -> bool:
+    before, after = _around(tag)
+    is_type_argument = re.search(r"\b[A-Z]\w*\Z", before) and not after[:1].isalnum()
+    return bool(
+        _is_quoted(tag, "\"'“”‘’«»*/")
+        or is_type_argument
+        or re.match(_NOUN_AFTER, after)
+        or (re.search(_WORD_BEFORE, before) and re.match(_GRAMMAR_AFTER, after))
+    )
+
+
+def _end_of(tag: re.Match[str], code: list[tuple[int, int]]) -> int:
+    """Where an unclosed span ends. In code, a tag that leads nothing is part of the code."""
+    index = bisect_right(code, tag.span()) - 1
+    if index < 0 or code[index][1] < tag.end():
+        return len(tag.string)
+    before, after = _around(tag)
+    leads = after[:1].isalnum() or (re.search(r"\n[ \t]*\Z", before) and re.match(r"\s*\w", after))
+    stop = code[index][1]
+    return (
+        stop - (3 if tag.string.endswith(("```", "~~~"), 0, stop) else 1) if leads else tag.start()
+    )
