@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from munshi_markdown.blocks import BLOCK_ID, Block, blocks_of
 from munshi_markdown.edits import line_of
 from munshi_markdown.markup import unescaped
 
-_BELIEF_ID = re.compile(r"(?<!\\)\^([0-9a-f]{16})\b")  # Of its own block, or in a link to one.
+_LINKED_ID = re.compile(r"#\^([0-9a-f]{16})\b")
 
 
 @dataclass(frozen=True)
@@ -21,18 +22,20 @@ class Eraser:
     def cleaned(self, page: str, written: list[str]) -> str:
         """`written` marks the lines that Munshi had put there."""
         outdated = set(written) - self.current
-        kept, dropping = [], False
-        for text in page.split("\n"):
-            is_detail = text.startswith("  -")  # Of the belief above, with which it goes.
-            dropping = (dropping and is_detail) or self._is_gone(text, outdated)
-            if not (dropping or self._holds_purged(text)):
-                kept.append(text)
+        kept, dropping = list[str](), False
+        for block in blocks_of(page):
+            if block.text:  # A detail goes with the belief above it.
+                dropping = (dropping and block.role == "detail") or self._is_gone(block, outdated)
+            if not (block.text and (dropping or self._holds_purged(block))):
+                kept += block.lines
         return "\n".join(kept)
 
-    def _is_gone(self, text: str, outdated: set[str]) -> bool:
-        line = line_of(text)
-        names_a_lost_belief = not self.beliefs.issuperset(_BELIEF_ID.findall(text))
-        return bool(line and (line.mark in outdated or names_a_lost_belief))
+    def _is_gone(self, block: Block, outdated: set[str]) -> bool:
+        line = line_of(block)
+        named = [*_LINKED_ID.findall(block.text), *BLOCK_ID.findall(block.text)[-1:]]
+        return not self.beliefs.issuperset(named) or bool(line and line.mark in outdated)
 
-    def _holds_purged(self, text: str) -> bool:
-        return self.purged(text) or self.purged(unescaped(text))
+    def _holds_purged(self, block: Block) -> bool:
+        """A wrap may have fallen inside the words, at a space or where there was none."""
+        readings = ("\n".join(block.lines), block.text, "".join(block.words))
+        return any(self.purged(each) or self.purged(unescaped(each)) for each in readings)

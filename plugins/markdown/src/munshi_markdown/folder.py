@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -34,8 +35,20 @@ class Folder:
     root: Path
 
     def read(self, path: str) -> str | None:
+        """Bytes that are not UTF-8 are kept, so that a purge writes the rest back unharmed."""
         file = self.root / path
-        return file.read_text("utf-8-sig", "replace") if file.exists() else None
+        if not file.exists():
+            return None
+        if file.read_bytes().startswith((BOM_UTF16_LE, BOM_UTF16_BE)):  # PowerShell saves so.
+            return file.read_text("utf-16", "replace")
+        return file.read_text("utf-8-sig", "surrogateescape")
+
+    def copies_of(self, path: str) -> list[str]:
+        """The conflict copies that sync tools leave beside a page, under its name and a suffix."""
+        page = self.root / path
+        files = filter(Path.is_file, page.parent.glob(f"{page.stem}[ ._(-]*"))
+        paths = (file.relative_to(self.root).as_posix() for file in files if file != page)
+        return [each for each in paths if has_seal(self.read(each) or "")]
 
     def write(self, path: str, text: str) -> None:
         """An editor that has the folder open never sees half a page."""
@@ -44,7 +57,7 @@ class Folder:
         descriptor, draft = tempfile.mkstemp(dir=file.parent, prefix=".")
         try:
             with os.fdopen(descriptor, "wb") as new:
-                new.write(text.encode())
+                new.write(text.encode(errors="surrogateescape"))
             Path(draft).replace(file)
         finally:
             Path(draft).unlink(missing_ok=True)

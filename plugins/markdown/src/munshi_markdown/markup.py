@@ -7,7 +7,7 @@ from munshi import redact
 
 _MARKUP = re.compile(r"[\\`*\[\]<>#|^$~&]|(?<!\w)_|_(?!\w)|%(?=%)|=(?==)|(?<=\w):(?=:|//)")
 _LIST_START = re.compile(r"\A(\d*)([-+.)])(?=[\s-]|\Z)")
-_ESCAPE = re.compile(r"\\([\\`*\[\]<>#|^$~&_%=:+.)-])")
+_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")  # A formatter may escape any punctuation.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _BREAKS_A_LINK = re.compile(r"[][<>|#^`*$%&~=\\]")
 _RESERVED = re.compile(r"con|prn|aux|nul|(com|lpt)\d|index")  # By Windows, and by our contents.

@@ -6,14 +6,19 @@ The digest covers the path too, so a copy that a person keeps elsewhere is their
 import hashlib
 import re
 
-_SEAL = re.compile(r"(?m)^munshi: \"?[0-9a-f]{16}\"?\n")
+_SEAL = re.compile(r"(?m)^munshi: [\"']?[0-9a-f]{16}[\"']?\n")
 _OPENING = "---\n"
 _BESIDE = " (current).md"
 
 
 def sealed(path: str, page: str) -> str:
-    digest = hashlib.sha256(f"{path}\n{page}".encode()).hexdigest()[:16]
+    digest = hashlib.sha256(f"{path}\n{page}".encode(errors="replace")).hexdigest()[:16]
     return f'{_OPENING}munshi: "{digest}"\n{page.removeprefix(_OPENING)}'
+
+
+def with_notice(path: str, page: str, notice: str) -> str:
+    """A sealed page with a quoted line above its title, sealed again."""
+    return sealed(path, _SEAL.sub("", page, count=1).replace("\n# ", f"\n> {notice}\n\n# ", 1))
 
 
 def has_seal(page: str) -> bool:

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from munshi import Export
-from munshi_markdown.edits import marks_of, propose
+from munshi_markdown.edits import marks_of, propose, why_unreadable
 from munshi_markdown.erasing import Eraser
 from munshi_markdown.folder import MANIFEST, Folder, Known, Manifest
 from munshi_markdown.ignoring import ignore
 from munshi_markdown.layout import folder_of
 from munshi_markdown.pages import pages
-from munshi_markdown.seals import beside, is_intact, original_of
+from munshi_markdown.seals import beside, is_intact, original_of, with_notice
 
 
 @dataclass(frozen=True)
@@ -34,20 +34,26 @@ class Vault:
             self.folder.save(manifest)
 
     def erase(self, export: Export, purged: Callable[[str], bool]) -> None:
-        """Take purged lines out of the edited pages. `write` then replaces all the others."""
+        """Take purged lines out of edited pages and conflict copies. `write` replaces the rest."""
         beliefs = {belief.id for part in export.parts for belief in part.beliefs}
         current = {mark for page in pages(export.parts).values() for mark in marks_of(page)}
         eraser, manifest = Eraser(purged, beliefs, current), self.folder.manifest()
         for path, known in manifest.items():
+            for copy in set(self.folder.copies_of(path)) - manifest.keys():
+                self._clean(copy, self.folder.read(copy) or "", eraser, known)
             if theirs := self._theirs(path):
-                cleaned = eraser.cleaned(theirs, known.written)
-                if cleaned != theirs:
-                    self.folder.write(path, cleaned)
+                cleaned = self._clean(path, theirs, eraser, known)
                 erased = set(marks_of(theirs)) - set(marks_of(cleaned))
                 known.read = [mark for mark in known.read if mark not in erased]
                 known.written = [mark for mark in known.written if mark not in erased]
         if manifest:
             self.folder.save(manifest)
+
+    def _clean(self, path: str, page: str, eraser: Eraser, known: Known) -> str:
+        cleaned = eraser.cleaned(page, known.written)
+        if cleaned != page:
+            self.folder.write(path, cleaned)
+        return cleaned
 
     def _update(self, path: str, page: str | None, manifest: Manifest, export: Export) -> None:
         """Make the page so, or with None remove it. If a person has written there, go beside."""
@@ -56,10 +62,13 @@ class Vault:
             self._place(path, page, manifest)
             self._place(beside(path), None, manifest)
             return
+        trouble = why_unreadable(theirs) if self.is_mirror else None
+        if page and trouble:
+            page = with_notice(path, page, f"Your page {trouble} to have its edits read.")
         self._place(beside(path), page, manifest)
         export.notes.append(f"{self.folder.root / path}, which a person wrote in, is not replaced")
         part = next((each for each in export.parts if folder_of(each) == _top(path)), None)
-        if self.is_mirror and part and path in manifest:
+        if self.is_mirror and part and path in manifest and not trouble:
             export.notes += propose(path, theirs, manifest[path].read, part)
             manifest[path].read = marks_of(theirs)
 
