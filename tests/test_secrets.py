@@ -78,8 +78,8 @@ def test_what_was_redacted_needs_no_more(pieces, limit):
         ("List<private> is not Java. Use tabs.", None),
         ("```\nif tag == <private> then\n```\nUse tabs.", None),
         (
-            "The <private> tag: <private>quince</private>. Use tabs.",
-            "The <private> tag: . Use tabs.",
+            "The <private> tag, so <private>quince</private>. Use tabs.",
+            "The <private> tag, so . Use tabs.",
         ),
         ("```\nA=<private>quince</private>\n```", "```\nA=\n```"),
         ("```\nA=<private>quince\n```\nUse tabs.", "```\nA=```\nUse tabs."),
@@ -117,3 +117,8 @@ def test_the_hook_stores_no_secret_and_all_of_the_rest(machine):
     stored = machine.bytes_on_disk()
     assert harmless.encode() in stored
     assert not re.search(b"(?i)walrus|zx9kq", stored)
+
+
+@pytest.mark.parametrize("shape", ["DB_PASSWORD={}", '"password": "{}"', "curl -u a:{} host"])
+def test_an_assigned_word_is_masked_though_it_ends_as_prose_does(shape):
+    assert redact(shape.format("spring")) == shape.format("[redacted]")

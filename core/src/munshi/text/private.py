@@ -56,8 +56,10 @@ def _around(tag: re.Match[str]) -> tuple[str, str]:
 def _is_mention(tag: re.Match[str]) -> bool:
     before, after = _around(tag)
     is_type_argument = re.search(r"\b[A-Z]\w*\Z", before) and not after[:1].isalnum()
+    is_asked_about = re.search(r"(?i)(?:\A|[.?!] |\n)(?:is|does|can|will|should) \Z", before)
     return bool(
-        _is_quoted(tag, "\"'“”‘’«»*/")
+        is_asked_about
+        or _is_quoted(tag, "\"'“”‘’«»*/")
         or is_type_argument
         or re.match(_NOUN_AFTER, after)
         or (re.search(_WORD_BEFORE, before) and re.match(_GRAMMAR_AFTER, after))

@@ -26,6 +26,7 @@ _COMMANDS = [
         Look.WORDS,
     ),
     (r"curl", rf"{_LATER} (?:-b|--cookie) (?=[\"']?[\w.-]{{1,60}}=)", Look.NAME),
+    (r"curl", rf"{_LATER} (?:-u|--user) (?=\S{{16,200}}:[\"']?\s)", Look.RANDOM),
     (r"htpasswd", r" -\w{0,4}b\w{0,4}(?: \S{1,100}){1,2}? (?=\S+[ \t]*(?:$|[|;&>]))", Look.WORDS),
     (
         r"secrets?",

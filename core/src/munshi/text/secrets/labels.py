@@ -32,8 +32,11 @@ class Label(NamedTuple):
 
 _PASSWORDS = (
     "password|passwd|passphrase|passcode|passwort|kennwort|mot de passe|contraseña|contrasena"
-    "|seed phrase|recovery phrase|wachtwoord|lösenord|losenord|adgangskode|passord|salasana|hasło|haslo|jelszó|şifre|parola"
-    "|kata sandi|mật khẩu|парол|κωδικός|סיסמ|كلمة المرور|كلمة السر|رمز عبور|पासवर्ड|รหัสผ่าน"
+    "|seed phrase|recovery phrase|wachtwoord|lösenord|losenord"
+    "|adgangskode|passord|salasana|hasło|haslo|jelszó|şifre|parola"
+    "|kata sandi|mật khẩu|парол|κωδικός"
+    "|סיסמ|كلمة المرور|كلمة السر|رمز عبور|पासवर्ड"
+    "|รหัสผ่าน"
     "|密码|密碼|口令|パスワード|暗証番号|비밀번호|비번|암호"
 )
 _TOKENS = (
@@ -51,7 +54,7 @@ _WORDS = {
     **dict.fromkeys(("jsessionid", "sid", "signing"), Kind.KEY),
 }
 _PROGRAMS_PASS = re.compile(
-    r"(?:db|pg|sql|admin|root|user|store|key|require|smtp|ftp|mail)(?:pass|pwd?)"
+    r"(?:db|pg|sql|bind|admin|root|user|store|key|require|smtp|ftp|mail)(?:pass|pwd?)|masterauth"
 )
 _KINDS_OF_KEY = frozenset(
     "api access secret private account signing encryption master license licence app client "  # noqa: SIM905
@@ -70,7 +73,7 @@ _ABOUT = frozenset(
     limit ttl expiry expires expiration timeout lifetime age policy regex pattern field label
     header prefix format version algorithm alg hasher encoder arn ref usage budget index error
     message hint placeholder reset rounds mode method provider store manager at stdin rate
-    class service controller input fingerprint host port user username email""".split()  # noqa: SIM905
+    class service controller input fingerprint strength host port user username email""".split()  # noqa: SIM905
 )
 _NOT_SECRET = frozenset(
     """public publishable pub primary foreign partition sort cache idempotency object row routing

@@ -8,10 +8,20 @@ look like a secret.
 import re
 from collections.abc import Iterator
 from enum import IntEnum
+from typing import NamedTuple
 
 from munshi.text.secrets.labels import Kind, Label, kind_of
 from munshi.text.secrets.patterns import Lazy
-from munshi.text.secrets.values import MASK, Look, Span, is_digest, is_noise, look_of, names_a_label
+from munshi.text.secrets.values import (
+    MASK,
+    Look,
+    Span,
+    is_digest,
+    is_noise,
+    look_of,
+    names_a_label,
+    reads_as_prose,
+)
 
 
 class Tie(IntEnum):
@@ -25,6 +35,18 @@ class Tie(IntEnum):
     """It is assigned, and may yet be a variable."""
     LITERAL = 3
     """It is assigned in quotes, or as configuration is."""
+
+
+class _Word(NamedTuple):
+    text: str
+    start: int
+    gap: str
+    """The spaces and punctuation before it."""
+    earlier: str
+    """The word before that, in lower case."""
+    place: int
+    """How many words stand between it and the label."""
+    tie: Tie
 
 
 # The least look that counts, for each tie from NEAR to LITERAL.
@@ -56,6 +78,7 @@ _CLOSERS = {"“": "”", "‘": "’", "«": "»"}
 _LINE_END = Lazy(r"[ \t]*(?:\r?\n|\\n|\Z| #|[;&]\w|[\"'`])")
 _CLAUSE_END = Lazy(r"[.,;!)]?[ \t]*(?:\r?\n|\Z)|[.,;] | (?:and|if|for|but) ")
 _IS_BEFORE = Lazy(r" (?:is|as|for|ist|als|est|comme|es|como|é|-|—) (?:[\w'-]+ ){0,3}\(?\Z")
+_STRING_PREFIXES = frozenset("bfnru@")
 _SCHEMES = frozenset(("bearer", "basic", "token", "apikey", "digest", "bot", "key", "by"))
 _IS = frozenset(
     """is was are to be now s ist lautet est es é è är er je jest to adalah là это
@@ -88,59 +111,69 @@ def _is_crowded(text: str, label: Label, last: Label) -> bool:
 
 
 def _after(text: str, label: Label) -> Span | None:
-    if text.endswith(("$", "{", "["), 0, label.start) and text.startswith(
-        ("}", "]", " -", '"'), label.stop
-    ):
+    """The first word after a label that looks enough like a secret for how it is tied."""
+    is_bracketed = text.endswith(("$", "{", "["), 0, label.start)
+    if is_bracketed and text.startswith(("}", "]", " -", '"'), label.stop):
         return None  # The label is itself a reference or a placeholder.
     if (first := _ASSIGNED.re.match(text, label.stop)) and is_noise(first[1]):
         return first.span(1)
-    position, earlier, is_past_value = label.stop, "", False
-    for count in range(2 if label.name.lower() in _ALSO_ENGLISH else _REACH):
+    is_in_expression = False  # Such as a call, where only a string can be the secret.
+    for word in _words_after(text, label):
+        span, tie = _value_at(text, label, word)
+        is_reference = word.gap.endswith(("{", "<", "[")) and "CDATA" not in word.gap
+        is_anothers = tie is Tie.NEAR and (
+            word.earlier in _NAMES_ANOTHER
+            or (word.place and word.gap == "=")
+            or (is_in_expression and not word.gap.endswith(tuple(_QUOTES)))
+        )
+        if not (is_reference or is_anothers) and _counts(label, tie, text[slice(*span)]):
+            is_longer = len(word.text) == _JUDGED and span[1] <= word.start + _JUDGED
+            rest = _REST.re.match(text, word.start) if is_longer else None
+            return (word.start, word.start + len(_trimmed(rest[0]))) if rest else span
+        is_label = (kind := kind_of(_trimmed(word.text)[:60])) and kind >= label.kind
+        if is_label and not is_in_expression and (word.place or tie < Tie.SET):
+            return None  # That label reads on from here.
+        is_in_expression |= tie >= Tie.SET and bool(re.search(r"[(.\[]", word.text))
+    return None
+
+
+def _words_after(text: str, label: Label) -> Iterator[_Word]:
+    """The words that could be a label's value, up to the end of its sentence or entry."""
+    position, earlier, is_english = label.stop, "", label.name.lower() in _ALSO_ENGLISH
+    for count in range(_REACH):
         if not (step := _STEP.re.match(text, position)):
-            return None
-        gap, start, position = step["gap"], step.start("word"), step.end()
+            return
+        gap, word, start, position = step["gap"], step["word"], step.start("word"), step.end()
         if key := _VALUE_KEY.re.match(text, start):
             position, earlier = key.end(), "value"
             continue
-        word = _trimmed(step["word"])
-        if text.startswith(MASK, start - 1) or _leaves(text, step, earlier, is_past_value):
-            return None
-        if count and label.name.lower() in _ALSO_ENGLISH and earlier not in (*_IS, "value"):
-            return None
-        tie, span = _tie(label, gap, earlier, count), (start, start + len(word))
-        quoted = _quoted(text, gap, start)
-        is_string_prefix = word.lower() in ("b", "f", "n", "r", "u", "@") and text.startswith(
-            ("'", '"'), position
-        )
-        if not count and (is_string_prefix or step["word"].lower() in _SCHEMES):
+        is_too_far = is_english and (count > 1 or (count and earlier not in (*_IS, "value")))
+        if is_too_far or text.startswith(MASK, start - 1) or _leaves(text, step, earlier):
+            return
+        tie, is_at_quote = _tie(label, gap, earlier, count), text.startswith(("'", '"'), position)
+        if not count and word.lower() in (_STRING_PREFIXES if is_at_quote else _SCHEMES):
             earlier = "value" if tie >= Tie.SET or word.lower() == "by" else word.lower()
             continue
-        if tie >= Tie.SAID and quoted:
-            is_code = gap.endswith("`") and not text[slice(*quoted)].replace("-", "").isalnum()
-            is_said = earlier in _IS and label.kind is Kind.PASSWORD and not _is_variable(word)
-            span, tie = quoted, Tie.LITERAL if (tie is Tie.SET or is_said) and not is_code else tie
-        elif tie >= Tie.SAID and _is_literal(text, label, gap, span, tie, earlier):
-            span, tie = _with_phrase(text, label, span), Tie.LITERAL
-        is_reference = (gap.endswith(("{", "<", "[")) and "CDATA" not in gap) or (
-            is_past_value and tie is Tie.NEAR and not quoted
+        yield _Word(word, start, gap, earlier, count, tie)
+        if word.endswith((".", "?", "!")) and not is_at_quote:
+            return
+        earlier = word.lower()
+
+
+def _value_at(text: str, label: Label, word: _Word) -> tuple[Span, Tie]:
+    """The whole value that a word begins, and its tie once quotes and layout are weighed."""
+    span = (word.start, word.start + len(_trimmed(word.text)))
+    if word.tie is Tie.NEAR:
+        return span, word.tie
+    if quoted := _quoted(text, word.gap, word.start):
+        is_code = word.gap.endswith("`") and not text[slice(*quoted)].replace("-", "").isalnum()
+        is_said = (
+            word.earlier in _IS and label.kind is Kind.PASSWORD and not _is_variable(word.text)
         )
-        is_anothers = tie is Tie.NEAR and (earlier in _NAMES_ANOTHER or (count and gap == "="))
-        if not (is_reference or is_anothers) and _counts(label, tie, text[slice(*span)]):
-            is_long = not quoted and len(step["word"]) == _JUDGED
-            rest = _REST.re.match(text, position) if is_long else None
-            return (start, start + len(_trimmed(text[start : rest.end()]))) if rest else span
-        is_label = (kind := kind_of(word[:60])) and kind >= label.kind and not is_past_value
-        if is_label and (count or tie < Tie.SET):
-            return None  # That label reads on from here.
-        if step["word"].endswith((".", "?", "!")) and not text.startswith(("'", '"'), position):
-            return None
-        is_past_value = is_past_value or (
-            tie >= Tie.SET
-            and text[position : position + 1] not in "\"'"
-            and bool(re.search(r"[(.\[]", word))
-        )
-        earlier = step["word"].lower()
-    return None
+        return quoted, Tie.LITERAL if (word.tie is Tie.SET or is_said) and not is_code else word.tie
+    if _is_literal(text, label, word.gap, span, word.tie, word.earlier):
+        return _with_phrase(text, label, span), Tie.LITERAL
+    return span, word.tie
 
 
 def _trimmed(word: str) -> str:
@@ -151,7 +184,7 @@ def _trimmed(word: str) -> str:
     return word if word.endswith("...") else kept.removesuffix("**") if "***" not in kept else kept
 
 
-def _leaves(text: str, step: re.Match[str], earlier: str, is_past_value: bool) -> bool:
+def _leaves(text: str, step: re.Match[str], earlier: str) -> bool:
     """Whether a word lies beyond the label's line or entry."""
     gap, word = step["gap"], step["word"].lower()
     if _names_the_value(word.partition("=")[0]):
@@ -205,6 +238,8 @@ def _quoted(text: str, gap: str, start: int) -> Span | None:
 def _is_literal(text: str, label: Label, gap: str, span: Span, tie: Tie, earlier: str) -> bool:
     """Whether a word without quotes can only be a value, and neither a variable nor prose."""
     word = text[slice(*span)]
+    if gap != "=" and not label.name.isupper() and reads_as_prose(word):
+        return False
     if label.name.startswith("-") or text.endswith("-", 0, label.start):
         return label.kind is Kind.PASSWORD and not earlier and not word.isupper()
     if tie is Tie.SAID:

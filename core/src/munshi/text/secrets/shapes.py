@@ -34,7 +34,7 @@ _PREFIX = (
     r"|ops|ph[xs]|rubygems|lsv2_[a-z]{2}|wandb_v1|napi|npg|rpa|jina|tgp_v1|dd[a-z]{2}|cfut|bkua"
     r"|sgp|pnu"
     r"|CCIPAT|HRKU|PMAK|NRAK|GOCSPX|pplx|tvly|fc(?=-)|pa|pul|sq0[a-z]{3}|xkeysib|xsmtpsib|tfp"
-    r"|waka)[_-]"
+    r"|ck|waka)[_-]"
     r"|hv[sbr]\.|dp\.(?:st|pt|ct|sa)\.|sl\.|dt0c01\.|atlasv1\.|AT[AC]TT|ATBB|AKCp|LTAI|EAA[A-Z]"
     r"|ABSK|cmVmdGtu"
     r"|LS0tLS1CRUdJTi|sk\.|(?:[a-z\d]{1,12}[_-])?(?:[a-z]{0,2}sk|[a-z]{0,3}(?:pat|api)"

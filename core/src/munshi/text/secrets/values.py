@@ -25,15 +25,25 @@ class Look(IntEnum):
 
 
 _CODE = Lazy(
-    r"(?x) \$(?:[A-Z_][A-Z\d_]*|[A-Za-z_]+\d?|\d)(?![A-Za-z\d!#@%^&*$]).* | .*(?:\$[{(]|\{\{|\#\{).*"
-    r"| %\w+% | %[(\w]\w*\)s | [<{\[].*[>}\]] | [@:&*!+\\]{1,2}[A-Za-z_.]+ | --?[a-z][a-z-]*(?:=.*)?"
-    r"| [A-Za-z][\w+]*://.* | (?:~|\.\.?|\.[a-z]+|[A-Z]:)[/\\].* | (?:/[a-z.][a-z\d_.-]*)(?:/[\w.-]+)*/? | arn:aws.*"
-    r"| [\w./@-]+\.(?:[jt]sx?|[cm]js|py|rb|go|rs|java|cs|php|sh|md|txt|json|ya?ml|toml|env|pem|key"
-    r"    |crt|p12|jks|log|html|sql|conf|xml|zip|png|jpg|pdf|csv|com|org|net|io|dev|test|local)(?:[:#(/].*)?"
-    r"| @?[a-z][a-z-]*/[a-z][a-z-]*(?:@v?[\d.]+)? | [\w.+-]+@[a-z\d-]+(?:\.[a-z\d-]+)*\.[a-z]{2,} | \#[\da-fA-F]{3,8} | \d{4}-\d\d-\d\d.*"
-    r"| [\^~<>=v]*\d+(?:[.:/,_-][\dx]+)+(?:[a-z%+]{1,3}|-[a-z.\d]+)? | [A-Z]{2,8}-\d{1,5}"
-    r"| \d{1,4}\+?(?:-[a-z-]+|[a-z]{1,2}|[KMG]i?B?|min|secs?|bits?|bytes?|chars?|days?|hours?|%)"
-    r"| .*(?:\.\.\.|…|\*\*\*|[xX]{5}|•••).* | \W+ | [a-z][A-Za-z_]{2,}=(?:\{.*|[a-z]+|\d+)"
+    r"""(?x)
+    # Variables, templates and flags.
+      \$(?:[A-Z_][A-Z\d_]*|[A-Za-z_]+\d?|\d)(?![A-Za-z\d!#@%^&*$]).* | .*(?:\$[{(]|\{\{|\#\{).*
+    | %\w+% | %[(\w]\w*\)s | [<{\[].*[>}\]] | [@:&*!+\\]{1,2}[A-Za-z_.]+ | --?[a-z][a-z-]*(?:=.*)?
+    | [a-z][A-Za-z_]{2,}=(?:\{.*|[a-z]+|\d+)
+    # Addresses, paths and packages.
+    | [A-Za-z][\w+]*://.* | arn:aws.* | [\w.+-]+@[a-z\d-]+(?:\.[a-z\d-]+)*\.[a-z]{2,}
+    | (?:~|\.\.?|\.[a-z]+|[A-Z]:)[/\\].* | /[a-z.][a-z\d_.-]*(?:/[\w.-]+)*/?
+    | [\w./@-]+\.(?:[jt]sx?|[cm]js|py|rb|go|rs|java|cs|php|sh|md|txt|json|ya?ml|toml|env|pem|key
+        |crt|p12|jks|log|html|sql|conf|xml|zip|png|jpg|pdf|csv|com|org|net|io|dev|test|local)
+        (?:[:\#(/].*)?
+    | @?[a-z][a-z-]*/[a-z][a-z-]*(?:@v?[\d.]+)?
+    # Colours, dates, versions, tickets and quantities.
+    | \#[\da-fA-F]{3,8} | \d{4}-\d\d-\d\d.* | [A-Z]{2,8}-\d{1,5}
+    | [\^~<>=v]*\d+(?:[.:/,_-][\dx]+)+(?:[a-z%+]{1,3}|-[a-z.\d]+)?
+    | \d{1,4}\+?(?:-[a-z-]+|[a-z]{1,2}|[KMG]i?B?|min|secs?|bits?|bytes?|chars?|days?|hours?|%)
+    # What is hidden already.
+    | .*(?:\.\.\.|…|\*\*\*|[xX]{5}|•••).* | \W+
+    """
 )
 _CALL = Lazy(
     r"[&*!]?(?:[A-Za-z_$]\w*(?:\.|\?\.|!\.|::|->))*[A-Za-z_]+(?:\d{2,3}[a-z]*)?!?(?:[(\[<](?:\Z|.*[)\]>(\[]|[\w.]+\Z))"
@@ -56,7 +66,7 @@ _CLUSTER = re.compile("[^aeiouyAEIOUY]{5}")
 _NAME = Lazy(
     r"(?:[a-z]+\d{0,2}[a-z]?|\d+[a-z]?)(?:[_./:-]+(?:[a-z]+\d{0,2}[a-z]?|\d+[a-z]?))+|[A-Z\d]+(?:_[A-Z\d]+)+"
 )
-_CHOSEN = Lazy(r"[a-z]{3,}(?:[_.-][a-z]{3,})*[_.-]?\d{2,4}")  # Words and then a number.
+_CHOSEN = Lazy(r"[a-z]{2,}(?:[_.-][a-z]{3,})*[_.-]?\d{2,4}")  # Words and then a number.
 _DIGEST = Lazy(
     r"[\da-f]{7,12}|[\da-f]{40}|(?:sha\d+[:-]).*|(?i:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})"
 )
@@ -112,11 +122,7 @@ def look_of(value: str) -> Look:
         return Look.MIXED
     if not re.search(r"\d|[!@#$%^&*+=?~].|.[!@#$%^&*+~]", plain):
         names_a_secret = words and words[-1] in _LABELS and (len(words) == 1 or "-" not in value)
-        is_code = (
-            names_a_secret
-            or (plain != value and not re.fullmatch(r"[a-z]{6,}\d+", value))
-            or _INFLECTED.re.fullmatch(value)
-        )
+        is_code = names_a_secret or (plain != value and not re.fullmatch(r"[a-z]{6,}\d+", value))
         return Look.CODE if is_code else Look.WORDS
     if value.isdecimal() or (_NAME.re.fullmatch(value) and not _CHOSEN.re.fullmatch(value)):
         return Look.NAME
@@ -138,6 +144,11 @@ def words_of(name: str) -> list[str]:
 def names_a_label(value: str) -> bool:
     """Whether a value has a word such as "password" in it, as messages and variables do."""
     return not _LABELS.isdisjoint(words_of(value))
+
+
+def reads_as_prose(word: str) -> bool:
+    """Whether a word ends as those do that describe a password: "expired", "mandatory"."""
+    return bool(_INFLECTED.re.fullmatch(word))
 
 
 def is_digest(value: str) -> bool:
