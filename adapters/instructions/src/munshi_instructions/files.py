@@ -13,6 +13,7 @@ from munshi_instructions.items import Said, things_said
 
 _NAMES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md")
 _INDEX = "MEMORY.md"
+_MOST_BYTES = 1_000_000  # Parsing Markdown takes hundreds of times its size in memory.
 _KINDS: dict[str, Kind] = {"user": "identity", "feedback": "preference", "reference": "artifact"}
 _FRONT_MATTER = re.compile(r"\A---\n(.*?)\n---(?:\n|\Z)", re.DOTALL)
 _POINTER = re.compile(r"\[[^\]]*\]\(([^)]+\.md)\)")
@@ -54,7 +55,7 @@ class Instructions(Format):
                 )
 
     def _said(self, file: Path, kind: Kind) -> Iterator[tuple[Said, Kind]]:
-        text = self.text(file)
+        text = self.text(file, _MOST_BYTES)
         if front := _FRONT_MATTER.match(text):
             text = "\n" * front[0].count("\n") + text[front.end() :]
             if _is_note(file) and (named := re.search(r"(?m)^\s*type: *\W?(\w+)", front[1])):

@@ -112,6 +112,9 @@ class Root(Group):
         except OSError as error:
             hint = "Check that the path is yours to use, and that the disk has room."
             raise click.ClickException(f"{error}\nHint: {hint}") from error
+        except MemoryError as error:
+            hint = "Give it less input at once, or allow it more memory (see `ulimit -v`)."
+            raise click.ClickException(f"the command ran out of memory.\nHint: {hint}") from error
         except (click.ClickException, click.Abort, click.exceptions.Exit):
             raise
         except Exception as error:

@@ -14,6 +14,7 @@ from munshi.episodes.model import Turn
 from munshi.errors import InputError
 from munshi.formats.items import Item
 from munshi.formats.lines import Skip, json_lines, json_of, refuse, text_of
+from munshi.text.bounded import MOST_FILE_BYTES
 from munshi.text.times import Stamp
 
 if TYPE_CHECKING:
@@ -87,9 +88,9 @@ class Format:
             else:
                 yield from found
 
-    def text(self, file: Path) -> str:
-        """A whole file. One that is not UTF-8 is an `InputError`."""
-        return text_of(file)
+    def text(self, file: Path, most_bytes: int = MOST_FILE_BYTES) -> str:
+        """A whole file. One that is too large, or is not UTF-8, is an `InputError`."""
+        return text_of(file, most_bytes)
 
     def parsed(self, text: str, shape: type[T], place: object) -> T:
         """A whole JSON document."""

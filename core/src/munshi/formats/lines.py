@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from munshi.errors import InputError
+from munshi.text.bounded import MOST_FILE_BYTES, read_file
 
 MOST_LINE_CHARS = 64_000_000  # A transcript's line can hold an image.
 
@@ -22,9 +23,9 @@ def refuse(error: InputError) -> None:
     raise error
 
 
-def text_of(path: Path) -> str:
+def text_of(path: Path, most_bytes: int = MOST_FILE_BYTES) -> str:
     try:
-        return path.read_text("utf-8-sig")
+        return re.sub(r"\r\n?", "\n", read_file(path, most_bytes).decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise _not_text(path) from None
 

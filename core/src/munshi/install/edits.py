@@ -9,6 +9,7 @@ from pathlib import Path
 
 from munshi.errors import InputError
 from munshi.files import replace_file
+from munshi.text.bounded import read_file
 from munshi.text.redaction import redact
 
 
@@ -30,7 +31,7 @@ class Edit:
 
 
 def read(path: Path) -> str | None:
-    return path.read_bytes().decode() if path.exists() else None
+    return read_file(path).decode() if path.exists() else None
 
 
 def backup_of(path: Path, elsewhere: Path | None) -> Path:

@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 
 from munshi.install import jsonc, launch
+from munshi.text.bounded import parse_toml
 
 NAME = "munshi"
 
@@ -64,7 +65,7 @@ def json_with_server(
 def toml_with_server(text: str, table: str, entry: Mapping[str, Any] | None) -> str:
     import tomlkit
 
-    known = _table(tomllib.loads(text), table).get(NAME)
+    known = _table(parse_toml(text), table).get(NAME)
     document: Any = tomlkit.parse(text)
     if entry is None:
         if known is None:

@@ -11,6 +11,7 @@ from munshi.install import entries, jsonc, launch
 from munshi.install.edits import Edit, backup_of, kept, read
 from munshi.install.entries import NAME
 from munshi.plugins.agent import Agent, App
+from munshi.text.bounded import TOO_DEEP, parse_toml
 
 MARK = "Written by `munshi install`"
 _BOM = "\ufeff"
@@ -52,8 +53,12 @@ class Setup:
         return list(self._edits)
 
     def settings(self, path: Path) -> Any:
-        """A JSON file of the app's as it stands, comments and all. An absent one is empty."""
-        return jsonc.loads((self._read(path) or "{}").removeprefix(_BOM))
+        """A JSON or TOML file of the app's as it stands. An absent one is empty."""
+        load = parse_toml if path.suffix == ".toml" else jsonc.loads
+        try:
+            return load((self._read(path) or "").removeprefix(_BOM))
+        except (ValueError, RecursionError) as error:
+            raise _unreadable(path, error, "Correct the file, and try again.") from None
 
     def tell(self, note: str) -> None:
         """Something that the user must know or do."""
@@ -105,7 +110,7 @@ class Setup:
         body = text.removeprefix(_BOM)
         try:
             body = change(body.replace("\r\n", "\n") if crlf else body)
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise _unreadable(path, error, "Correct the file, and try again.") from None
         after = _BOM * text.startswith(_BOM) + (body.replace("\n", "\r\n") if crlf else body)
         backup = backup_of(path, self._backups)
@@ -131,4 +136,5 @@ class Setup:
 
 
 def _unreadable(path: Path, error: Exception, hint: str) -> InputError:
-    return InputError(f"cannot read {path}, so it is left as it is: {error}", hint=hint)
+    cause = TOO_DEEP if isinstance(error, RecursionError) else error
+    return InputError(f"cannot read {path}, so it is left as it is: {cause}", hint=hint)

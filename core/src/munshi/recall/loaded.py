@@ -9,6 +9,7 @@ from munshi.files import stamp_of
 
 _MARKER = re.compile(r"^\s*\d+[.)]\s")
 _SHORTEST = 8
+_MOST_CHARS = 1_000_000
 _UNDER = " › "  # Between a heading and what an import found under it.
 
 
@@ -41,7 +42,13 @@ def _in_order(parts: list[str], lines: str) -> bool:
 
 @lru_cache(64)
 def _read(file: Path, stamp: object) -> str:
-    return _lines(file.read_text("utf-8-sig", "replace"))
+    """Return the start of a file. What lies past the limit may be told again, which is harmless."""
+    try:
+        with file.open(encoding="utf-8-sig", errors="replace") as stream:
+            text = stream.read(_MOST_CHARS)
+    except PermissionError:
+        return ""  # The host cannot have loaded it either.
+    return _lines(text if len(text) < _MOST_CHARS else text.rpartition("\n")[0])
 
 
 def _lines(text: str) -> str:
