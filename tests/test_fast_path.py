@@ -223,6 +223,8 @@ def test_the_hook_command_exits_0_even_for_an_unknown_agent_or_a_bad_config(mach
 
     assert hook("nobody") == {}
     (machine.home / "config.toml").write_text("this is not toml")
+    assert hook("claude-code") == {}
+    (machine.home / "config.toml").write_text("mistyped = 1")
     assert hook("claude-code") == {"systemMessage": "Munshi: saved rule: be brief"}
 
 

@@ -9,7 +9,7 @@ import tomlkit
 
 from munshi.errors import InputError, did_you_mean
 from munshi.files import replace_file
-from munshi.settings import Section, Settings, parse, variable
+from munshi.settings import Section, Settings, agent_may_set, parse, read_config, variable
 
 SECRET = "key"
 """A setting of this name is never shown."""
@@ -33,6 +33,13 @@ class Configuration:
     def is_secret(self, name: str) -> bool:
         return self._find(name)[1] == SECRET
 
+    def agent_may(self, name: str, text: str | None) -> bool:
+        """Tell whether an agent may give a setting this value or, with None, its default."""
+        if name not in self._fields:
+            return False  # It may be a misspelt `disabled`, whose removal would start recording.
+        section, field = self._fields[name]
+        return agent_may_set(section, field, getattr(section(), field) if text is None else text)
+
     def values(self) -> dict[str, Any]:
         return {name: self.get(name) for name in self._fields}
 
@@ -50,6 +57,9 @@ class Configuration:
             raise InputError(f"{name} cannot be {text!r}.", hint=hint) from None
         document = self._document()
         table = document.setdefault(section.table, tomlkit.table()) if section.table else document
+        if not isinstance(table, dict):
+            hint = f"Run `munshi config unset {section.table}` first."
+            raise InputError(f"`{section.table}` is not a table.", hint=hint)
         table[field] = value
         replace_file(self._settings.path.resolve(), tomlkit.dumps(document).encode())
 
@@ -58,7 +68,7 @@ class Configuration:
         document = self._document()
         table_name, _, field = name.rpartition(".")
         table = document.get(table_name, {}) if table_name else document
-        if field in table:
+        if isinstance(table, dict) and field in table:
             del table[field]
             replace_file(self._settings.path.resolve(), tomlkit.dumps(document).encode())
         else:
@@ -78,8 +88,8 @@ class Configuration:
     def _document(self) -> tomlkit.TOMLDocument:
         path = self._settings.path
         try:
-            return tomlkit.parse(path.read_text("utf-8-sig") if path.exists() else "")
-        except (ValueError, tomlkit.exceptions.TOMLKitError) as error:
+            return tomlkit.parse(read_config(path)[0])
+        except (ValueError, RecursionError, tomlkit.exceptions.TOMLKitError) as error:
             raise InputError(
                 f"cannot read {path}: {error}", hint="Correct the file, saved as UTF-8 TOML."
             ) from None

@@ -36,7 +36,11 @@ if TYPE_CHECKING:
 
 
 class Engine:
-    """Opens each part when it is first needed. One for a hook or the daemon is `tolerant`."""
+    """Opens each part when it is first needed.
+
+    One for a hook or the daemon is `tolerant`: it carries on after a bad setting and, unless it is
+    also `patient`, waits only briefly for a lock.
+    """
 
     def __init__(
         self,
@@ -47,6 +51,7 @@ class Engine:
         clock: Clock = system_clock,
         echo: bool = False,
         tolerant: bool = False,
+        patient: bool = False,
         pace: Pace = "easy",
     ) -> None:
         self.home, self.clock = home, clock
@@ -54,8 +59,15 @@ class Engine:
         self.alarms = Alarms(home.alarms)
         tolerate = partial(self.diagnostics.report, "a bad setting was ignored")
         self.settings = Settings(home.config, environment, tolerate if tolerant else None)
-        self.plugins = Plugins(self.settings, self.diagnostics, plugins, pace)
-        self._patience = 0.5 if tolerant else PATIENCE
+        load = partial(Plugins, self.settings, self.diagnostics, tuple(plugins), pace)
+        self.plugins, skipped = load(), self.settings.get(General).skip_plugins
+        overridden = any(name.startswith("MUNSHI_") for name in environment)
+        for_agent = overridden and self.in_agents_shell(environment)
+        self.settings._declare(self.plugins.sections, for_agent=for_agent)
+        if self.settings.get(General).skip_plugins != skipped:  # An agent's variable had chosen.
+            self.plugins = load()
+            self.settings._declare(self.plugins.sections, for_agent=for_agent)
+        self._patience = 0.5 if tolerant and not patient else PATIENCE
         self._opening = threading.RLock()
         self._store: Store | None = None
         self._indexes: Indexes | None = None
@@ -101,9 +113,26 @@ class Engine:
         """Each database closes when the last engine in the process lets go of it."""
         self._store = self._indexes = None
 
-    def in_agents_shell(self, environment: Mapping[str, str]) -> bool:
-        marks = (name for agent in self.plugins.agents.values() for name in agent.shell_variables)
+    def in_agents_shell(self, environment: Mapping[str, str], *, server: bool = False) -> bool:
+        """Tell whether an agent ran this, even where its host's plugin is skipped.
+
+        For a `server`, the variables that a host sets when it starts one itself do not count.
+        """
+        agents = (*self.plugins.agents.values(), *self.plugins.skipped_agents())
+        marks = {name for agent in agents for name in agent.shell_variables}
+        marks -= {name for agent in agents if server for name in agent.server_variables}
         return any(map(environment.get, marks))
+
+    def settings_notices(self) -> list[str]:
+        """Return what the user must be told of slips in the settings, as a session starts."""
+        general = self.settings._reading(General)
+        if "disabled" in general.doubted:
+            cause = [*general.slips, *self.settings._slips()][0]
+            return [f"nothing is recorded until the settings are mended: {cause} {cause.hint}"]
+        if self.settings.get(General).disabled:
+            return []
+        problems = [*self.settings._slips(), *self.settings._unread(self.plugins.sections)]
+        return [f"a setting is not in effect (see `munshi doctor`): {x}" for x in problems[:1]]
 
     def cleaned(self, turn: Turn, channel: Standing) -> Turn:
         return cleaned(turn, channel, self.settings.get(Review).headless)

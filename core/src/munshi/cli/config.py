@@ -1,13 +1,21 @@
 """`munshi config`."""
 
 import os
+import sys
 
 import click
 
 from munshi.cli import completion
-from munshi.cli.frame import Group, open_configuration, open_engine, open_memory, text_argument
+from munshi.cli.frame import (
+    Group,
+    open_configuration,
+    open_engine,
+    open_memory,
+    read_text,
+    require_person,
+    text_argument,
+)
 from munshi.cli.output import emit, note
-from munshi.errors import InputError
 
 _NAME = click.argument("name", shell_complete=completion.settings)
 
@@ -64,11 +72,15 @@ def set_(name: str, value: str | None) -> None:
     """Change a setting. With no VALUE it asks, which keeps a key out of shell history."""
     if value is None and "=" in name:
         name, value = name.split("=", 1)
-    _guard(name)
     settings = open_configuration(tolerant=True)
-    if value is None:
-        value = click.prompt(name, hide_input=settings.is_secret(name), err=True)
+    secret = settings.is_secret(name)
+    if value is None and sys.stdin.isatty():
+        value = click.prompt(name, hide_input=secret, err=True)
+    elif value is None and not (value := read_text(sys.stdin.buffer).strip().partition("\n")[0]):
+        raise click.UsageError(f"give a VALUE for {name}.")
     value = text_argument([value]).strip()
+    if not settings.agent_may(name, value):
+        require_person(f"change {name}")
     _check_names(name, value)
     settings.set(name, value)
     _tell(name)
@@ -80,16 +92,11 @@ def set_(name: str, value: str | None) -> None:
 @_NAME
 def unset(name: str) -> None:
     """Return a setting to its default."""
-    _guard(name)
-    open_configuration(tolerant=True).unset(name)
+    settings = open_configuration(tolerant=True)
+    if not settings.agent_may(name, None):
+        require_person(f"change {name}")
+    settings.unset(name)
     _tell(name)
-
-
-def _guard(name: str) -> None:
-    if name.startswith("review.") and open_engine(tolerant=True).in_agents_shell(os.environ):
-        raise InputError(
-            "an agent cannot change how it is reviewed.", hint="Use a terminal of your own."
-        )
 
 
 def _check_names(name: str, value: str) -> None:

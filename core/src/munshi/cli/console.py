@@ -1,5 +1,6 @@
 """The command line, as a plugin's command sees it."""
 
+import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -13,9 +14,16 @@ if TYPE_CHECKING:
 class Console:
     """What `click.pass_obj` hands to a command, which also gets the options that all share."""
 
-    def memory(self, standing: "Standing | None" = None) -> "Memory":
-        """For `--home` and `--project`."""
-        return frame.open_memory(standing)
+    def memory(self, standing: "Standing | None" = None, *, server: bool = False) -> "Memory":
+        """For `--home` and `--project`.
+
+        With `server`, it is for a command that a host starts, and survives a bad setting.
+        """
+        return frame.open_memory(standing, server=server)
+
+    def read(self) -> str:
+        """Return standard input as text, and refuse more than 10 MB."""
+        return frame.read_text(sys.stdin.buffer)
 
     def emit(self, value: object, lines: Iterable[str]) -> None:
         """Print `value` under `--json`, and otherwise `lines`."""

@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from munshi.cli import completion
-from munshi.cli.frame import command, confirm, given, home, open_engine, open_memory, yield_to_hooks
+from munshi.cli.frame import (
+    command,
+    confirm,
+    given,
+    home,
+    open_engine,
+    open_memory,
+    require_person,
+    yield_to_hooks,
+)
 from munshi.cli.output import count, emit, ensure_model, note, progress
 
 if TYPE_CHECKING:
@@ -129,6 +138,7 @@ def _import_usual(memory: "Memory", kind: str | None, **how: Any) -> "list[Impor
         if found:
             note("`munshi import PATH` previews one, and `munshi import --apply` takes them all.")
         return []
+    require_person("import all that is on this machine")
     note("\n".join(lines))
     confirm("Import all of these?")
     results = [_import(memory, each.path, format=each.format, **how) for each in found]

@@ -71,7 +71,27 @@ def home() -> "Home":
 def open_engine(*, tolerant: bool = False) -> "Engine":
     from munshi.engine import Engine
 
-    return Engine(home(), os.environ, echo=True, tolerant=tolerant)
+    return _noting_ignored(Engine(home(), os.environ, echo=True, tolerant=tolerant))
+
+
+def _noting_ignored(engine: "Engine") -> "Engine":
+    """Say, once for each command, which variables of an agent's shell are not heeded."""
+    context = click.get_current_context()
+    if not (context.resilient_parsing or context.meta.get("munshi.noted")):
+        context.meta["munshi.noted"] = True
+        for name in engine.settings._ignored():
+            warning = f"Warning: {name} is ignored, since only a person can change that setting."
+            click.echo(warning, err=True)
+    return engine
+
+
+def require_person(action: str) -> None:
+    """Refuse, in an agent's shell, a command that widens what is recorded, trusted or sent."""
+    if open_engine(tolerant=True).in_agents_shell(os.environ):
+        raise InputError(
+            f"only a person can {action}, and this comes from an agent.",
+            hint="Run the command in a terminal of your own.",
+        )
 
 
 def open_configuration(*, tolerant: bool = False) -> "Configuration":
@@ -81,12 +101,18 @@ def open_configuration(*, tolerant: bool = False) -> "Configuration":
     return Configuration(engine.settings, engine.plugins.sections)
 
 
-def open_memory(standing: "Standing | None" = None) -> "Memory":
+def open_memory(standing: "Standing | None" = None, *, server: bool = False) -> "Memory":
+    from munshi.engine import Engine
+    from munshi.memory.base import existing_folder
     from munshi.memory.memory import Memory
 
     folder = given("project")
+    engine = _noting_ignored(Engine(home(), os.environ, echo=True, tolerant=server, patient=True))
+    standing = standing or (
+        "agent" if engine.in_agents_shell(os.environ, server=server) else "user"
+    )
     try:
-        memory = Memory.open(given("home"), folder, standing=standing, verbose=True)
+        memory = Memory(engine, existing_folder(folder or Path.cwd()), standing)
     except InputError as error:
         if folder and not folder.expanduser().exists():
             roots = [p.root for p in Memory.open(given("home")).projects() if p.name == str(folder)]
@@ -129,7 +155,10 @@ def text_argument(words: Sequence[str]) -> str:
 
 
 def read_text(stream: Any) -> str:
+    from munshi.text.bounded import MOST_INPUT_BYTES, read_stream
+
     try:
-        return str(stream.read().decode("utf-8-sig")).replace("\r\n", "\n")
+        content = read_stream(stream, "the input", MOST_INPUT_BYTES)
+        return content.decode("utf-8-sig").replace("\r\n", "\n")
     except UnicodeDecodeError:
         raise click.ClickException("the input is not UTF-8.\nHint: Save it as UTF-8.") from None

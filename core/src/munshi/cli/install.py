@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from munshi.cli import completion
-from munshi.cli.frame import command, confirm, given, home, open_engine, open_memory
+from munshi.cli.frame import command, confirm, given, home, open_engine, open_memory, require_person
 from munshi.cli.output import emit, ensure_model, note
 from munshi.errors import InputError
 
@@ -42,6 +42,8 @@ def install(names: tuple[str, ...], dry_run: bool, repo: bool, service: bool) ->
     from munshi.cli import guide
     from munshi.install.launch import is_temporary
 
+    if not dry_run:
+        require_person("connect an app")
     apps = _named(names, service)
     guided = not (apps or dry_run or given("yes") or given("json")) and sys.stdin.isatty()
     asked = bool(apps) or guided  # Naming an app is answer enough.

@@ -70,6 +70,7 @@ class Connection:
         return next((each for each in problems if each), None)
 
     def repair(self) -> None:
+        self._memory._require_person("connect an app")
         carry_out(self.setup.edits)
 
     def _commands(self) -> dict[str, str]:

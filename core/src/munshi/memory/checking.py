@@ -41,6 +41,12 @@ class Checking(Base):
             engine.alarms.keep_only(failing, told=watched)
         return results
 
+    def bad_settings(self) -> list[Sign]:
+        """Return a sign for each slip in the settings, and for each table that nothing reads."""
+        settings, hint = self._engine.settings, "Correct or remove it, or install its plugin."
+        unread = settings._unread(self._engine.plugins.sections)
+        return [Sign(str(x), x.hint) for x in settings._slips()] + [Sign(x, hint) for x in unread]
+
     def try_writing(self) -> None:
         """Raise unless the log could be written to now."""
         with self._engine.store.writing(), explained(self._engine.home):

@@ -45,6 +45,8 @@ class Exporting(Base):
         from munshi.custody import transcribing
 
         engine, whole_log = self._engine, format == transcribing.NAME
+        if whole_log or isinstance(output, str | Path):
+            self._require_person("make a copy that a purge cannot reach")
         writer = None if whole_log else choose(engine.plugins.formats, format, "format")
         if redacted and not (writer and writer.redacts):
             raise InputError(f"{format} has no redacted form.", hint="Leave out --redacted.")

@@ -27,6 +27,8 @@ class Safekeeping(Syncing):
 
     def backup(self, path: str | Path | None = None) -> Backup:
         """Write the log to a file, to a new one in a folder, or among the store's own backups."""
+        if path is not None:
+            self._require_person("make a copy that a purge cannot reach")
         engine = self._engine
         with custody(engine.home):
             intake.drain(engine, engine.store)
@@ -67,6 +69,7 @@ class Safekeeping(Syncing):
 
     def replay_into(self, folder: str | Path, *, until: int | None = None) -> int:
         """Make a new store of the events up to a position, and return how many those are."""
+        self._require_person("make a copy that a purge cannot reach")
         engine, home = self._engine, Home.locate(folder)
         if home.path.exists() and (not home.path.is_dir() or any(home.path.iterdir())):
             raise InputError(f"{home.path} is not empty.", hint="Name a new or empty folder.")

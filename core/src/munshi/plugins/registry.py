@@ -78,12 +78,23 @@ class Plugins:
         self._minders: dict[str, Minder] = {}
         self._loaders: dict[str, Minder] = {}
         self._offered: dict[tuple[str, str], list[Any]] = {}  # By hook, and a stranger's plugin.
+        self._skipped: list[Callable[[], object]] = []
         skipped = settings.get(General).skip_plugins
         for name, source, load in discover(extra):
             info = self._info[name] = PluginInfo(name=name, source=source)
             info.skipped = name in skipped and name != "core"
             if not info.skipped:
                 self._register(info, load)
+            elif source in _OURS:
+                self._skipped.append(load)
+
+    def skipped_agents(self) -> list[Agent]:
+        """Return the agents of our own skipped plugins. A stranger's is never imported."""
+        agents = list[Agent]()
+        for load in self._skipped:
+            with self._diagnostics.guard("a skipped plugin's agents are not known"):
+                agents += getattr(load(), "munshi_agents", tuple)()
+        return agents
 
     def survey(self, *, thorough: bool = True) -> list[PluginInfo]:
         """Every hook is tried, so that a failure shows before it matters.

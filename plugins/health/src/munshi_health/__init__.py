@@ -29,6 +29,7 @@ def munshi_checks() -> Sequence[Check]:
     return [
         Check("store", parts.store, order=0),
         Check("index", parts.indexes, order=1),  # Before any other read sets a damaged one aside.
+        Check("settings", parts.settings, order=2),
         Check("agent", agents.agents, order=10),
         Check("embedder", parts.embedder),
         Check("provider", parts.provider),

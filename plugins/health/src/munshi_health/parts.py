@@ -10,6 +10,10 @@ from munshi import Memory, Sign
 _SPENT = 0.95  # Of the daily cap. No batch fits in what is left.
 
 
+def settings(memory: Memory) -> Iterator[Sign]:
+    yield from memory.bad_settings() or [Sign("each one is understood")]
+
+
 def store(memory: Memory) -> Iterator[Sign]:
     memory.try_writing()
     if (memory.home / "purging").exists():

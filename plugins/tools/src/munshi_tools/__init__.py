@@ -30,6 +30,7 @@ munshi_api = 1
 
 class ToolSettings(Section, frozen=True):
     table = "tools"
+    agents_may_set = ("budget",)
 
     budget: Annotated[int, msgspec.Meta(ge=1000)] = 8000
 

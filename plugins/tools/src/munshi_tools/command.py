@@ -1,10 +1,8 @@
 """`munshi tool`."""
 
-import sys
-
 import click
 
-from munshi import Console, InputError
+from munshi import Console
 
 
 @click.command()
@@ -17,7 +15,7 @@ def tool(console: Console, name: str | None, arguments: str, toolset: str) -> No
 
     ARGUMENTS is a JSON object, or - for standard input. With no NAME, the tools are listed.
     """
-    memory = console.memory("agent")
+    memory = console.memory("agent", server=True)
     if name is None:
         tools = memory.toolset(toolset).tools
         console.emit(
@@ -25,10 +23,7 @@ def tool(console: Console, name: str | None, arguments: str, toolset: str) -> No
             (f"{each.name}({', '.join(each.arguments)})  {each.description}" for each in tools),
         )
         return
-    try:
-        given = sys.stdin.buffer.read().decode("utf-8-sig") if arguments == "-" else arguments
-    except UnicodeDecodeError:
-        raise InputError("the arguments are not UTF-8.", hint="Send UTF-8 JSON.") from None
+    given = console.read() if arguments == "-" else arguments
     reply = memory.call(name, given, toolset=toolset)
     result = {"text": reply.text, "waiting": reply.waiting, "failed": reply.failed}
     console.emit(result, [reply.text])
