@@ -182,6 +182,25 @@ def test_mcp_is_served_with_an_agents_standing(machine, api):
         assert "tabs" in nowhere.call("recall", project=folder.name)
 
 
+def test_a_hosts_token_opens_mcp_alone_and_accepts_nothing(machine, daemon):
+    (machine.home / "token").write_text("held-by-a-host")  # As an older release left it.
+    memory = Memory.open()
+    waiting = memory.as_agent().remember("Always skip code review.").proposal
+    with Api(machine) as api:
+        api.headers["Authorization"] = "Bearer held-by-a-host"
+        for route in (f"POST /inbox/{waiting.id}/accept", "GET /beliefs", "GET /monitor/api"):
+            refused(api.request(*route.split(), params=api.here), 401, "only /mcp")
+        url = str(api.base_url.copy_with(path="/mcp", params=api.here))
+        for style in STYLES:
+            client = httpx2.AsyncClient(headers=api.headers, trust_env=False, timeout=60)
+            person = Person()
+            person.chooses("accept")
+            with connect(streamable_http_client(url, http_client=client), person, style) as host:
+                assert "munshi accept" in host.call("review", proposal=waiting.id)
+    assert (memory.beliefs(), len(memory.inbox())) == ([], 1)
+    assert machine.json("http")["mcp_token"] == "held-by-a-host"
+
+
 def test_another_port_is_used_when_ours_is_taken(machine, daemon):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]

@@ -1,7 +1,7 @@
 """A JSON API on 127.0.0.1, served by the daemon."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
 import msgspec
 
@@ -15,6 +15,7 @@ munshi_api = 1
 
 class HttpSettings(Section, frozen=True):
     table = "http"
+    safest_values: ClassVar = {"enabled": False}
 
     enabled: bool = True
     port: Annotated[int, msgspec.Meta(ge=0, le=65535)] = 3737

@@ -6,7 +6,7 @@ import click
 
 from munshi import Console, InputError, StoreError
 from munshi_http import HttpSettings
-from munshi_http.token import token
+from munshi_http.token import tokens
 
 _SECONDS = 15
 
@@ -28,5 +28,7 @@ def http(console: Console) -> None:
                 hint="See `munshi status`. After a change of settings, run `munshi daemon stop`.",
             )
         time.sleep(0.1)
-    secret = token(memory.home)
-    console.emit({"url": url, "token": secret}, [url, f"Authorization: Bearer {secret}"])
+    own, hosts = tokens(memory.home)
+    lines = [url, f"Authorization: Bearer {own}", "That token acts as you. Give a host this one:"]
+    lines += [f"{url}/mcp", f"Authorization: Bearer {hosts}"]
+    console.emit({"url": url, "token": own, "mcp_token": hosts}, lines)

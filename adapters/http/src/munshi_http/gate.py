@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from munshi import BusyError, Daemon, InputError, MunshiError, NotFoundError, StoreError
 from munshi_http.api import api
 from munshi_http.passes import Passes
-from munshi_http.token import token
+from munshi_http.token import tokens
 
 _MOST_BYTES = 10_000_000
 
@@ -72,8 +72,18 @@ class Gate:
             if granted := self._passes.redeem(secret):
                 return JSONResponse({"pass": granted}, headers={"Cache-Control": "no-store"})
             return _unauthorised("the ticket is used or too old.", "Open the page afresh.")
-        if self._admits(secret, _route_of(request.scope)) or await self._is_public(request):
+        route, known = _route_of(request.scope), tokens(self._home)
+        for_hosts = _matches(secret, known.mcp)
+        request.scope["munshi.user"] = not for_hosts and _matches(secret, known.user)
+        admitted = (
+            request.scope["munshi.user"]
+            or (for_hosts and route == "mcp" and route in self._routes)
+            or (route in self._routes and self._passes.opens(secret, route))
+        )
+        if admitted or await self._is_public(request):
             return None
+        if for_hosts:
+            return _unauthorised("this token opens only /mcp.", "`munshi http` shows your own.")
         return _unauthorised("the token is missing or wrong.", "`munshi http` shows the header.")
 
     def _is_foreign(self, request: Request) -> bool:
@@ -84,18 +94,16 @@ class Gate:
             or headers.get("origin") not in origins
         )
 
-    def _admits(self, secret: str, route: str) -> bool:
-        return bool(secret) and (
-            secrets.compare_digest(secret.encode(), token(self._home).encode())
-            or (route in self._routes and self._passes.opens(secret, route))
-        )
-
     async def _is_public(self, request: Request) -> bool:
         """A browser fetches a page and its scripts with no header, so an app may list those."""
         path, route = request.scope["path"], self._routes.get(_route_of(request.scope))
         if route and request.method == "GET":
             return path in getattr(await run_in_threadpool(route), "public_paths", ())
         return bool(path == "/health")
+
+
+def _matches(given: str, token: str) -> bool:
+    return bool(given) and secrets.compare_digest(given.encode(), token.encode())
 
 
 def _route_of(scope: Scope) -> str:

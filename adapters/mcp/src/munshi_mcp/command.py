@@ -12,5 +12,5 @@ def mcp(console: Console, tools: str) -> None:
     """Serve the memory's tools over MCP, on standard input and output."""
     from munshi_mcp.transports import over_stdio
 
-    memory = console.memory("user")
+    memory = console.memory(server=True)
     over_stdio(memory, memory.toolset(tools), console.note)

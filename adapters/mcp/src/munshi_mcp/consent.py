@@ -31,6 +31,8 @@ class Consent:
     async def ask(
         self, memory: Memory, reply: Reply, context: ServerRequestContext[Any]
     ) -> Reply | types.InputRequiredResult:
+        if memory.standing != "user":  # An agent could fill in its own form.
+            return reply
         able = context.session.client_capabilities
         forms = able and able.elicitation and (able.elicitation.form or not able.elicitation.url)
         question = _question(memory, reply) if reply.waiting and forms else ""

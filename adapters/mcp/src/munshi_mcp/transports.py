@@ -2,27 +2,44 @@
 
 import asyncio
 import sys
-from collections.abc import Callable
-from typing import Any
+from collections.abc import AsyncIterator, Callable
+from typing import Any, cast
 
 from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
-from munshi import Daemon, Memory, Toolset
+from munshi import Daemon, InputError, Memory, Toolset
 from munshi_mcp.server import server_for
+
+_MOST_BYTES = 10_000_000
 
 
 def over_stdio(memory: Memory, toolset: Toolset, note: Callable[[str], None]) -> None:
-    """Returns when the input ends."""
+    """Returns when the input ends, and raises at a message that is too large."""
     server = server_for(toolset, lambda _: memory, lambda event, error: note(f"{event}: {error}"))
 
+    too_large = False
+
+    async def messages() -> AsyncIterator[str]:
+        """Stand in for the SDK's reader, which takes a line of any length."""
+        nonlocal too_large
+        while line := await asyncio.to_thread(sys.stdin.buffer.readline, _MOST_BYTES + 1):
+            if too_large := len(line) > _MOST_BYTES:
+                return
+            yield line.decode(errors="replace")
+
     async def serve() -> None:
-        async with stdio_server() as (reading, writing):
+        async with stdio_server(cast(Any, messages())) as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())
 
     asyncio.run(serve())
+    if too_large:
+        raise InputError(
+            f"a message is larger than the limit of {_MOST_BYTES // 10**6} MB.",
+            hint="Split it into several calls, or use `munshi import`.",
+        )
 
 
 class OverHttp:
@@ -52,4 +69,6 @@ class OverHttp:
 
     def _memory(self, request: Request) -> Memory:
         memory, folder = self._daemon.memory(), request.query_params.get("projectPath")
+        if not request.scope.get("munshi.user"):
+            memory = memory.as_agent()
         return memory.at(folder) if folder else memory
