@@ -55,6 +55,7 @@ class _Payload(_Call, kw_only=True):
 class ClaudeCode(Agent):
     name = NAME
     title = "Claude Code"
+    server_variables = ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT")
     aliases = ("claude",)
     per_repository = True
     variables = ("CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT")

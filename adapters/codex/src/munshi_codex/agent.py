@@ -75,8 +75,9 @@ class Codex(Agent):
     def obstacles(self, setup: "Setup") -> Iterator[Sign]:
         from munshi_codex.approval import obstacles
 
+        config = _folder() / "config.toml"
         for file in setup.hook_files:
-            yield from obstacles(file, setup.settings(file), _folder() / "config.toml")
+            yield from obstacles(file, setup.settings(file), config, setup.settings(config))
 
     def instructions(self, root: Path) -> list[Path]:
         return [_folder() / "AGENTS.md", root / "AGENTS.md"]

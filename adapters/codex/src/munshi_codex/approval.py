@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,8 +12,7 @@ from munshi import Sign
 _APPROVE = "Start `codex`, and approve Munshi's hooks when it asks."
 
 
-def obstacles(hooks_file: Path, hooks: Any, config: Path) -> Iterator[Sign]:
-    settings = tomllib.loads(config.read_text("utf-8-sig")) if config.exists() else {}
+def obstacles(hooks_file: Path, hooks: Any, config: Path, settings: Any) -> Iterator[Sign]:
     if settings.get("features", {}).get("hooks") is False:
         yield Sign("Codex has hooks switched off", f"Remove `features.hooks` from {config}.")
     states, unapproved = settings.get("hooks", {}).get("state", {}), []

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from munshi import Chore, Format, Section, Settings, Transport, hookimpl
 from munshi_git.commits import Commits, newest
@@ -15,6 +15,7 @@ munshi_api = 1
 
 class GitSettings(Section, frozen=True):
     table = "git"
+    safest_values: ClassVar = {"automatic": False}
 
     automatic: bool = True
     depth: int = 2000

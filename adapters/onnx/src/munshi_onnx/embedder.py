@@ -22,6 +22,7 @@ WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx
 
 class OnnxSettings(Section, frozen=True):
     table = "onnx"
+    agents_may_set = ("folder", "reranker")
 
     folder: str = ""
     """Holds tokenizer.json and the weights. With it, nothing is ever fetched."""

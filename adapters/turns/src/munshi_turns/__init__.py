@@ -33,7 +33,7 @@ class Turns(Format):
         if not path.is_file():
             return False
         with path.open(encoding="utf-8-sig", errors="replace") as lines:
-            first = next(filter(str.strip, lines), "")
+            first = next(filter(str.strip, iter(lambda: lines.readline(1 << 20), "")), "")
         ours = path.suffix == ".jsonl" or ('"text"' in first and '"role"' in first)
         return ours and '"sessionId"' not in first
 

@@ -1,6 +1,6 @@
 """Who may change a belief without a person looking at it first."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import msgspec
 
@@ -12,6 +12,7 @@ from munshi.vocabulary import Kind, Standing
 
 class Review(Section, frozen=True):
     table = "review"
+    safest_values: ClassVar = {"mode": "strict", "bulk": 1, "headless": "agent"}
 
     mode: Literal["balanced", "strict"] = "balanced"
     bulk: Annotated[int, msgspec.Meta(ge=1)] = 10

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Sequence
 from datetime import datetime, timedelta
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import msgspec
 from msgspec.structs import replace
@@ -18,6 +18,7 @@ _FIRST_BACKOFF, _LONGEST_BACKOFF = timedelta(minutes=5), timedelta(hours=6)
 
 class DreamSettings(Section, frozen=True):
     table = "dream"
+    safest_values: ClassVar = {"automatic": False, "daily_tokens": 0}
 
     automatic: bool = True
     gate: Annotated[int, msgspec.Meta(ge=0)] = 6000

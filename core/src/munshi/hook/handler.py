@@ -47,14 +47,21 @@ class Handler:
         with engine.diagnostics.guard(f"a hook for {request.agent} failed"):
             if request.payload == PROBE:
                 return self._probed()
-            if engine.settings.get(General).disabled:
+            if disabled := engine.settings.get(General).disabled:
                 sessions = client.sessions_in(request.payload)
                 client.mark_declined(str(engine.home.path), sessions, request.started)
-                return ""
+                if not engine.settings_notices():
+                    return ""
             agent = choose(engine.plugins.agents, request.agent, "agent")
             moment = self.moment = agent.read(_decoded(request.payload), request.variables)
             if moment is None:
                 return ""
+            if moment.wants == "briefing" and not moment.subagent:
+                with engine.diagnostics.guard("the settings were not checked"):
+                    self._notices += engine.settings_notices()
+            if disabled:
+                notice = one_line(f"Munshi: {self._notices[0]}", 400) if self._notices else ""
+                return notice and agent.answer(moment, "", notice)
             working = Path(request.folder, moment.folder or "")
             checkout = self.checkout = inspect(Path(moment.project) if moment.project else working)
             turns, blocks = list(filter(None, moment.turns)), list[str]()

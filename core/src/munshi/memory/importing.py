@@ -7,7 +7,7 @@ from typing import NamedTuple
 from munshi import intake
 from munshi.episodes.model import Turn, whole
 from munshi.errors import InputError
-from munshi.formats.format import Format
+from munshi.formats.format import Format, Transcripts
 from munshi.importing.places import Places
 from munshi.importing.result import Import
 from munshi.importing.run import Run
@@ -66,6 +66,8 @@ class Importing(Base):
         if trust:
             self._require_person("trust a source")
         reader = choose(engine.plugins.formats, format, "format") if format else self._of(source)
+        if apply and isinstance(reader, Transcripts):
+            self._require_person("import past sessions")
         folders = {name: existing_folder(folder) for name, folder in (mapping or {}).items()}
         if apply:
             intake.drain(engine, engine.store)

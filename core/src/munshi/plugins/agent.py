@@ -81,6 +81,8 @@ class Agent(App):
 
     most_bytes: int = 10_000
     """The longest context that the host passes on whole."""
+    server_variables: tuple[str, ...] = ()
+    """The variables that the host also sets for an MCP server that it starts itself."""
     briefs_with_prompt: bool = False
     """The host takes no context as a session starts, so the briefing joins the next prompt's."""
     variables: tuple[str, ...] = ()

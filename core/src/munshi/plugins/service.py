@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 class Route:
     """`build` returns an ASGI app for the path and all below it. It runs at the first request.
 
-    Each request needs the store's token, but for a GET of one of the app's `public_paths`.
+    Each request needs the user's token, but for a GET of one of the app's `public_paths`.
     """
 
     name: str

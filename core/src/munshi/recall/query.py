@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import msgspec
 
@@ -20,6 +20,8 @@ from munshi.vocabulary import Mode, Role, Standing
 
 class RecallSettings(Section, frozen=True):
     table = "recall"
+    agents_may_set = ("budget", "briefing_budget")
+    safest_values: ClassVar = {"layers": "beliefs"}
 
     budget: Annotated[int, msgspec.Meta(ge=0)] = 2000
     briefing_budget: Annotated[int, msgspec.Meta(ge=0)] = 4000

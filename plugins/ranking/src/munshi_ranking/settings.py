@@ -5,6 +5,7 @@ from munshi import Section
 
 class RankingSettings(Section, frozen=True):
     table = "ranking"
+    agents_may_set = ("fusion", "strictness")
 
     fusion: Literal["score", "rrf"] = "score"
     strictness: float = 0.0
