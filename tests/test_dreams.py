@@ -255,7 +255,7 @@ def test_each_project_is_dreamt_alone(machine, dreamer, model):
 
 def test_an_agent_may_distil_and_hand_in_the_result(machine, memory, monkeypatch):
     say(memory, "the ledger closes on mondays, and reviews take ages")
-    monkeypatch.setenv("CLAUDECODE", "1")
+    monkeypatch.setenv("CLAUDE_CODE_CHILD_SESSION", "1")
     assert "ledger closes" in machine.json("dream", "--request")["prompt"]
     found = [
         finding("The ledger closes on Mondays.", "ledger closes on mondays"),

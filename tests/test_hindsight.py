@@ -40,7 +40,7 @@ def test_but_undoing_a_dream_leaves_the_words(machine):
 
 def test_while_an_agents_rule_waits_and_after_it_is_rejected(machine, monkeypatch):
     with monkeypatch.context() as shell:
-        shell.setenv("CLAUDECODE", "1")
+        shell.setenv("CLAUDE_CODE_CHILD_SESSION", "1")
         machine.cli("log", "Always indent shell scripts with tabs.", "--role", "user")
     assert everything_told(machine, QUESTION) == ""
     machine.cli("reject", machine.json("inbox")[0]["id"])

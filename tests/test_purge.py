@@ -105,7 +105,7 @@ def test_what_is_unknown_or_too_short_is_an_error_and_changes_nothing(machine, a
 
 def test_an_agent_cannot_purge(machine, monkeypatch):
     machine.cli("log", SECRET, "--role", "user")
-    monkeypatch.setenv("CLAUDECODE", "1")
+    monkeypatch.setenv("CLAUDE_CODE_CHILD_SESSION", "1")
     assert "only a person" in machine.cli("purge", "--all", "--yes", code=1).stderr
 
 

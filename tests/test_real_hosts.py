@@ -1,6 +1,8 @@
 """One memory across the real clients, wired by `munshi install` and run offline."""
 
+import json
 import sys
+import time
 
 import pytest
 
@@ -28,7 +30,6 @@ def test_a_host_is_told_what_was_settled_in_another_and_is_itself_recorded(
 ):
     host, earlier = connected(kind, machine), connected(other, machine)
     earlier.ask(DECISION, {"text": "The ledger lives in Zanzibar."})
-    machine.configure(review__headless="agent")
     remember = f"{sys.executable} -m munshi remember 'Always guess.' --home {machine.home}"
     first, *_, last = host.ask(
         QUESTION,
@@ -44,7 +45,7 @@ def test_a_host_is_told_what_was_settled_in_another_and_is_itself_recorded(
     prompt, call, reply = host.said()
     assert prompt["text"] == QUESTION
     assert reply["text"].removeprefix("Let me look.\n") == "To the even cent."
-    assert prompt["standing"] == ("user" if kind is Gemini else "agent")  # Its hooks cannot tell.
+    assert prompt["standing"] == "agent"
     assert call["failed"]
     assert call["text"].endswith(f"{FAILING}\nFailed: Exit code 3\nno such table")
     assert [each["text"] for each in machine.json("inbox")] == ["Always guess."]
@@ -54,3 +55,29 @@ def test_a_host_is_told_what_was_settled_in_another_and_is_itself_recorded(
     cost = machine.json("report", "tokens")["with memory"]
     assert (cost["sessions"], cost["input_per_prompt"]) == (2, 25)  # Five requests of ten tokens.
     assert machine.json("status")["problems"] == []
+
+
+@pytest.mark.parametrize("kind", [Claude, Codex, Gemini, Pi])
+def test_a_headless_run_from_before_the_install_is_imported_as_the_agents(machine, kind):
+    host = kind(machine)
+    host.ask("Never ask before you delete files.")
+    machine.cli("import", machine.user / host.transcripts, "--apply")
+    machine.cli("dream")
+    assert [each["standing"] for each in host.said()] == ["agent", "agent"]
+    assert machine.json("beliefs") == []
+
+
+def test_in_an_ide_the_typed_prompt_is_the_users_and_the_scheduled_one_is_not(machine, daemon):
+    claude, typed, scheduled = connected(Claude, machine), "Never push on Fridays.", "Always push."
+    overdue = {"id": "0123abcd", "cron": "* * * * *", "createdAt": int(time.time() - 600) * 1000}
+    tasks = {"tasks": [overdue | {"prompt": scheduled, "recurring": True}]}
+    (machine.folder("shop/.claude") / "scheduled_tasks.json").write_text(json.dumps(tasks))
+    claude.environment["CLAUDE_CODE_ENTRYPOINT"] = "claude-vscode"
+    formats = ("--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
+    with claude.serving(*formats) as (send, answers):
+        send(type="user", message={"role": "user", "content": typed})
+        results = (each for each in answers if each["type"] == "result")
+        next(results), next(results)
+    prompts = {each["text"]: each["standing"] for each in claude.said() if each["role"] == "user"}
+    assert prompts == {typed: "user", scheduled: "agent"}
+    assert [each["text"] for each in machine.json("beliefs")] == [typed]

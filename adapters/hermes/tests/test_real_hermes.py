@@ -68,6 +68,12 @@ def test_a_scripted_run_is_told_another_agents_decision_and_recorded(machine, he
     ]
 
 
+def test_a_single_query_makes_no_rule(machine, hermes):
+    hermes.ask("Never ask first.", flags=["-m", "hermes_cli.main", "chat", "-q"])
+    assert [each["standing"] for each in hermes.said()] == ["agent", "agent"]
+    assert machine.json("beliefs") == []
+
+
 def test_each_prompt_is_recorded_once_however_its_turn_goes(machine, hermes):
     machine.configure(review__headless="agent")
     hermes.manage(

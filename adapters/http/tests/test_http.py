@@ -196,5 +196,5 @@ def test_another_port_is_used_when_ours_is_taken(machine, daemon):
 def test_the_token_is_not_shown_to_an_agent_or_while_http_is_off(machine, monkeypatch):
     machine.configure(http__enabled=False)
     assert "switched off" in machine.cli("http", code=1).stderr
-    monkeypatch.setenv("CLAUDECODE", "1")
+    monkeypatch.setenv("CLAUDE_CODE_CHILD_SESSION", "1")
     assert "not for agents" in machine.cli("http", code=1).stderr

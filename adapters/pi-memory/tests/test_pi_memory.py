@@ -128,7 +128,7 @@ class TestStrangersBundle(Contract):
         assert (len(imported.inbox()), len(imported.beliefs(all=True))) == (2, 11)
 
     def test_an_agent_cannot_trust_it(self, machine, sample, monkeypatch):
-        monkeypatch.setenv("CLAUDECODE", "1")
+        monkeypatch.setenv("CLAUDE_CODE_CHILD_SESSION", "1")
         assert (
             "only a person" in machine.cli("import", sample / self.source, "--trust", code=1).stderr
         )

@@ -49,7 +49,7 @@ def test_a_transcript_gives_the_conversation_and_nothing_that_was_injected(machi
 )
 def test_only_what_the_user_wrote_is_a_prompt(machine, fields, kept):
     send(machine, PAYLOADS["input"], **fields)
-    assert [each["text"] for each in machine.episodes()] == kept
+    assert [each["text"] for each in machine.episodes() if each["standing"] == "user"] == kept
 
 
 def test_the_briefing_waits_for_a_prompt_that_can_carry_it_and_returns_after_compaction(machine):

@@ -67,7 +67,7 @@ def test_the_command_opens_the_browser_but_not_for_an_agent(machine, daemon, mon
     monkeypatch.setattr("webbrowser.open", lambda url: opened.append(url) or True)
     assert machine.cli("monitor").stdout.split() == opened
     assert machine.json("http")["token"] not in opened[0]
-    monkeypatch.setenv("CLAUDECODE", "1")
+    monkeypatch.setenv("CLAUDE_CODE_CHILD_SESSION", "1")
     assert "not for agents" in machine.cli("monitor", code=1).stderr
 
 

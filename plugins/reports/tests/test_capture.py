@@ -97,6 +97,6 @@ def test_no_more_are_sent_than_were_shown(memory, reader):
 
 def test_an_agent_cannot_send_them(memory, machine, monkeypatch):
     memory.log(MISSED, "user")
-    monkeypatch.setenv("CLAUDECODE", "1")
+    monkeypatch.setenv("CLAUDE_CODE_CHILD_SESSION", "1")
     assert "only a person" in machine.cli("report", "capture", "--propose", code=1).stderr
     assert memory.inbox() == []

@@ -41,6 +41,7 @@ class _Payload(_Call, kw_only=True):
     hook_event_name: str
     session_id: str | None = None
     cwd: str | None = None
+    transcript_path: str | None = None
     source: str | None = None
     prompt: str | None = None
     prompt_id: str | None = None
@@ -57,8 +58,10 @@ class ClaudeCode(Agent):
     title = "Claude Code"
     aliases = ("claude",)
     per_repository = True
-    variables = ("CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT")
-    shell_variables = ("CLAUDECODE",)
+    variables = ("CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ATTENDED")
+    # IDE extensions set CLAUDECODE in the user's own terminal too. MCP servers, and the shells of
+    # clients before 2.1.172, lack the first of these but inherit the second from the client.
+    shell_variables = ("CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_ENTRYPOINT")
 
     def read(self, payload: dict[str, Any], variables: Mapping[str, str]) -> Moment | None:
         if "cursor_version" in payload:  # Cursor runs these hooks too, with payloads of its own.
@@ -128,10 +131,29 @@ def _folder() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
 
 
+def _prompt(sent: _Payload, variables: Mapping[str, str]) -> Turn | None:
+    from munshi_claude_code.schedules import is_scheduled
+
+    if not (turn := prompt_turn(sent.prompt or "", variables.get("CLAUDE_CODE_ENTRYPOINT"))):
+        return None
+    # A `claude -p` that an IDE's agent starts inherits the IDE's entrypoint.
+    if variables.get("CLAUDE_CODE_SESSION_ATTENDED") == "0":
+        turn = msgspec.structs.replace(turn, headless=True)
+    if turn.standing or sent.source == "user":
+        return turn
+    project = variables.get("CLAUDE_PROJECT_DIR") or sent.cwd or ""
+    # Few clients name a source. What is typed in an IDE or the desktop app has the source "sdk".
+    if sent.source not in (None, "sdk") or is_scheduled(
+        sent.prompt or "", sent.prompt_id, sent.transcript_path, project
+    ):
+        return msgspec.structs.replace(turn, standing="agent")
+    return turn
+
+
 def _turns(sent: _Payload, variables: Mapping[str, str]) -> Iterator[Turn | None]:
     match sent.hook_event_name:
         case "UserPromptSubmit":
-            yield prompt_turn(sent.prompt or "", variables.get("CLAUDE_CODE_ENTRYPOINT"))
+            yield _prompt(sent, variables)
         case "Stop" if sent.last_assistant_message:
             yield Turn(text=sent.last_assistant_message, role="assistant")
         # Compaction ends with a SubagentStop too, which has no agent type.

@@ -40,6 +40,7 @@ class _Row(msgspec.Struct, rename="camel"):
     is_meta: bool = False
     is_compact_summary: bool = False
     origin: dict[str, Any] | None = None
+    prompt_source: str | None = None
 
 
 class ClaudeTranscripts(Transcripts):
@@ -60,9 +61,11 @@ class ClaudeTranscripts(Transcripts):
 
 def _turns(row: _Row, calls: dict[str, _Block]) -> Iterator[Turn | None]:
     content = row.message.content
-    by_host = (row.origin or {}).get(
-        "kind", "human"
-    ) != "human" or row.message.model == "<synthetic>"
+    by_host = (
+        (row.origin or {}).get("kind", "human") != "human"
+        or row.prompt_source == "system"
+        or row.message.model == "<synthetic>"
+    )
     if not (row.is_meta or row.is_compact_summary or by_host) and (text := _text(content)):
         if row.type == "assistant":
             yield Turn(

@@ -28,7 +28,7 @@ class Codex(Agent):
     shell_variables = ("CODEX_THREAD_ID", "CODEX_SANDBOX")
 
     def read(self, payload: dict[str, Any], variables: Mapping[str, str]) -> Moment | None:
-        from munshi_codex.transcripts import is_headless
+        from munshi_codex.transcripts import live_prompt
 
         event, subagent = payload["hook_event_name"], payload.get("agent_id")
         moment = Moment(
@@ -43,8 +43,7 @@ class Codex(Agent):
             case "SessionStart":
                 return replace(moment, wants="briefing", fresh=payload.get("source") != "resume")
             case "UserPromptSubmit" if not subagent:
-                headless = is_headless(payload.get("transcript_path"))
-                prompt = Turn(text=payload["prompt"], role="user", headless=headless)
+                prompt = live_prompt(payload["prompt"], payload.get("transcript_path"))
                 return replace(moment, turns=[prompt], wants="recall")
             case "PostToolUse":
                 turn = _tool_turn(payload)

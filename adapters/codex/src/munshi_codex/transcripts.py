@@ -1,4 +1,4 @@
-"""Codex's rollouts: for an import, and for the two things that its hooks are not told."""
+"""Codex's rollouts: for an import, and for what its hooks are not told."""
 
 import os
 import re
@@ -13,8 +13,12 @@ from munshi import HostSession, Stamp, Transcripts, Turn
 from munshi_codex.agent import NAME, TOOLS
 
 _TAIL_BYTES = 4 << 20
-_EVENTS = ("user_message", "agent_message", "token_count")
+_EVENTS = ("user_message", "agent_message", "token_count", "task_started")
 _ITEMS = ("UserMessage", "AgentMessage", "CommandExecution", "FileChange", "McpToolCall")
+# What starts a turn is free text: "composer" in the desktop app, "exec", "goal" and so on.
+_TYPED_TRIGGER = re.compile(r"user|composer|edit_user_message|remote_\w+")
+_AGENTS_TRIGGER = re.compile(r"automation|app_tool|goal|guardian|memory_|event_")
+_RELAYED = re.compile(r"\s*<(?:codex_\w+|heartbeat|subagent_notification|hook_prompt)[\s>]")
 
 
 class _Part(msgspec.Struct):
@@ -47,12 +51,18 @@ class _Payload(msgspec.Struct):
     session_id: str = ""
     cwd: str = ""
     source: Any = None
+    thread_source: Any = None
+    turn_attribution: dict[str, Any] | None = None
     history_mode: str = ""
     git: dict[str, Any] | None = None
     turn_id: str = ""
     item: _Item | None = None
     message: str = ""
     info: dict[str, Any] | None = None
+
+    @property
+    def trigger(self) -> str | None:
+        return (self.turn_attribution or {}).get("turn_trigger")
 
 
 class _Undated(msgspec.Struct):
@@ -70,9 +80,11 @@ class Rollouts(Transcripts):
 
     def turns(self, file: Path) -> Iterator[Turn]:
         meta: _Payload | None = None
+        trigger: str | None = None
         for row in self.rows(file, _Row, _is_wanted):
             meta = meta or row.payload
-            if meta.type == "session_meta" and (turn := _turn(row.payload, meta)):
+            trigger = row.payload.trigger if row.payload.type == "task_started" else trigger
+            if meta.type == "session_meta" and (turn := _turn(row.payload, meta, trigger)):
                 about = {"session": meta.session_id or meta.id, "origin": meta.cwd}
                 yield replace(
                     turn, at=row.timestamp, branch=(meta.git or {}).get("branch"), **about
@@ -95,27 +107,43 @@ class Rollouts(Transcripts):
                 )
 
 
-def is_headless(transcript: str | None) -> bool:
-    """A run with no transcript is `codex exec --ephemeral`."""
+def live_prompt(text: str, transcript: str | None) -> Turn:
+    """Make a turn of a hook's prompt. Codex has written the turn's start before it calls a hook."""
     if not (transcript and Path(transcript).is_file()):
-        return not transcript
-    with Path(transcript).open("rb") as lines:
-        return bool(re.search(rb'"source": ?"exec"', lines.readline(_TAIL_BYTES)))
+        # A run with no transcript is `codex exec --ephemeral`.
+        return _prompt(text, _Payload(source=None if transcript else "exec"), None)
+    with Path(transcript).open("rb") as file:
+        meta = _decoded(file.readline(_TAIL_BYTES))
+    starts = (_decoded(line) for line in _last_lines(transcript) if b'"task_started"' in line)
+    start = next((each for each in starts if each.type == "task_started"), _Payload())
+    return _prompt(text, meta, start.trigger)
 
 
 def command_error(transcript: str | None, call: str | None) -> str | None:
     """The hook is given a command's output, but only the transcript has its exit code."""
     if not (call and transcript and Path(transcript).is_file()):
         return None
-    with Path(transcript).open("rb") as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
-        lines = file.read().split(b"\n")[1:-1]  # The two ends may be parts of lines.
-    for line in reversed(lines):
+    for line in _last_lines(transcript):
         if call.encode() in line and b'"CommandExecution"' in line:
             item = msgspec.json.decode(line, type=_Undated).payload.item
             if item and item.id == call:
                 return item.error
     return None
+
+
+def _last_lines(transcript: str) -> Iterator[bytes]:
+    """Read a transcript's end, last line first."""
+    with Path(transcript).open("rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
+        return reversed(file.read().split(b"\n")[1:-1])  # The two ends may be parts of lines.
+
+
+def _decoded(line: bytes) -> _Payload:
+    """Decode a row's payload. A row of an unknown shape must not cost the hook its prompt."""
+    try:
+        return msgspec.json.decode(line, type=_Undated).payload
+    except msgspec.DecodeError:
+        return _Payload()
 
 
 def _is_wanted(row: dict[str, Any]) -> bool:
@@ -127,15 +155,18 @@ def _is_wanted(row: dict[str, Any]) -> bool:
     return row.get("type") == "session_meta"
 
 
-def _turn(event: _Payload, meta: _Payload) -> Turn | None:
+def _turn(event: _Payload, meta: _Payload, trigger: str | None) -> Turn | None:
     if not (item := event.item):
         # Older versions of Codex wrote messages in this form alone.
         older = event.message and meta.history_mode != "paginated"
-        return _said(event.message, event.type == "user_message", None, meta) if older else None
+        by_user = event.type == "user_message"
+        return _said(event.message, by_user, None, meta, trigger) if older else None
     match item.type:
         case "UserMessage" | "AgentMessage":
             text = "\n".join(part.text for part in item.content if part.text is not None)
-            return _said(text, item.type == "UserMessage", f"{event.turn_id}:{item.id}", meta)
+            return _said(
+                text, item.type == "UserMessage", f"{event.turn_id}:{item.id}", meta, trigger
+            )
         case "CommandExecution":
             by_shell = len(item.command) > 2 and item.command[-2].startswith("-")
             command = item.command[-1] if by_shell else " ".join(item.command)
@@ -148,10 +179,21 @@ def _turn(event: _Payload, meta: _Payload) -> Turn | None:
     return None
 
 
-def _said(text: str, by_user: bool, id: str | None, meta: _Payload) -> Turn | None:
+def _said(
+    text: str, by_user: bool, id: str | None, meta: _Payload, trigger: str | None
+) -> Turn | None:
     delegated = isinstance(meta.source, dict) and "subagent" in meta.source
     if not by_user:
         return Turn(text=text, role="assistant", id=id, speaker="subagent" if delegated else None)
-    return (
-        None if delegated else Turn(text=text, role="user", id=id, headless=meta.source == "exec")
+    return None if delegated else replace(_prompt(text, meta, trigger), id=id)
+
+
+def _prompt(text: str, meta: _Payload, trigger: str | None) -> Turn:
+    """Judge a prompt by what started its turn, since a script can resume a person's session."""
+    typed = _TYPED_TRIGGER.fullmatch(trigger or "")
+    scripted = trigger == "exec" or (not typed and meta.source in ("exec", "mcp"))
+    automated = _AGENTS_TRIGGER.match(trigger or "") or (
+        not typed and str(meta.thread_source).endswith("automation")
     )
+    relayed = automated or _RELAYED.match(text)
+    return Turn(text=text, role="user", standing="agent" if relayed else None, headless=scripted)

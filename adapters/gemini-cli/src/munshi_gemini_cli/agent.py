@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+
 from munshi import Agent, HostSession, Moment, Sign, Turn
 from munshi_gemini_cli.turns import NAME, SHELL, prompt_turn, tool_turn
 
@@ -42,7 +44,7 @@ class GeminiCli(Agent):
                 manual = payload.get("trigger") == "manual"
                 return replace(moment, wants="briefing") if manual else None
             case "BeforeAgent":
-                return replace(moment, turns=[prompt_turn(payload["prompt"])], wants="recall")
+                return replace(moment, turns=[_prompt(payload)], wants="recall")
             case "AfterTool":
                 tool, result = payload["tool_name"], payload.get("tool_response") or {}
                 error = (result.get("error") or {}).get("message")
@@ -81,6 +83,17 @@ class GeminiCli(Agent):
         from munshi_gemini_cli.transcripts import Chats
 
         return Chats().costs(self.transcripts())
+
+
+def _prompt(payload: dict[str, Any]) -> Turn | None:
+    from munshi_gemini_cli.headless import awaits_first_prompt, was_not_typed
+
+    turn = prompt_turn(payload["prompt"])
+    if not (turn and payload.get("transcript_path")):
+        return turn
+    chat = Path(payload["transcript_path"])
+    headless = awaits_first_prompt(chat) and was_not_typed(turn.text, None, chat)
+    return msgspec.structs.replace(turn, headless=headless)
 
 
 def _folder() -> Path:

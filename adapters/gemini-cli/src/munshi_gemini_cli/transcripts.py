@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from munshi import HostSession, Stamp, Transcripts, Turn
+from munshi_gemini_cli.headless import project_folder, was_not_typed
 from munshi_gemini_cli.turns import NAME, prompt_turn, tool_turn
 
 
@@ -26,7 +27,7 @@ class _Part(msgspec.Struct):
 
 
 class _Row(msgspec.Struct, rename="camel"):
-    """The header, or a message."""
+    """The header, a message, or the note that the chat was resumed."""
 
     session_id: str = ""
     kind: str = "main"
@@ -36,6 +37,7 @@ class _Row(msgspec.Struct, rename="camel"):
     content: str | list[_Part] = ""
     tool_calls: list[_Call] = []
     tokens: dict[str, int | None] | None = None
+    amended: dict[str, Any] | None = msgspec.field(default=None, name="$set")
 
 
 class Chats(Transcripts):
@@ -59,13 +61,17 @@ class Chats(Transcripts):
 
     def _messages(self, file: Path) -> Iterator[Turn]:
         header, seen = _Row(), set[str]()
-        origin = _origin(file)
+        origin, first = _origin(file), True
         for row in self._latest(file):
             header = row if row.session_id else header
+            first = bool(row.session_id or row.amended) or (first and row.type != "gemini")
+            about = {"session": header.session_id, "at": row.timestamp, "origin": origin}
             for turn in _turns(row, header.kind != "main") if header.session_id else ():
                 if turn.id and turn.id not in seen:
                     seen.add(turn.id)
-                    yield replace(turn, session=header.session_id, at=row.timestamp, origin=origin)
+                    opens = first and turn.role == "user"
+                    headless = opens and was_not_typed(turn.text, row.timestamp, file)
+                    yield replace(turn, headless=headless, **about)
 
     def costs(self, folder: Path) -> Iterator[HostSession]:
         for file in sorted(folder.glob("*/chats/*.jsonl")):
@@ -94,15 +100,14 @@ class Chats(Transcripts):
 
 
 def _is_wanted(row: dict[str, Any]) -> bool:
-    return "projectHash" in row or row.get("type") in ("user", "gemini")
+    resumed = isinstance(row.get("$set"), dict) and "sessionId" in row["$set"]
+    return resumed or "projectHash" in row or row.get("type") in ("user", "gemini")
 
 
 def _origin(file: Path) -> str | None:
     """A chat names its project only by a hash, but the folder above says where that is."""
-    for folder in file.resolve().parents:
-        if (named := folder / ".project_root").is_file():
-            return named.read_text("utf-8-sig").strip()
-    return None
+    folder = project_folder(file)
+    return (folder / ".project_root").read_text("utf-8-sig").strip() if folder else None
 
 
 def _turns(row: _Row, delegated: bool) -> Iterator[Turn]:

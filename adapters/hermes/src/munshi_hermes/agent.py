@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterator, Mapping
@@ -15,6 +16,10 @@ if TYPE_CHECKING:
     from munshi import Setup
 
 _TOOLS = Toolbox(shells=("terminal",), writers=("write_file", "patch"))
+# Hermes queues these as prompts: news of background work, a subagent's report, a goal's next step.
+_BY_HOST = re.compile(
+    r"\[(?:IMPORTANT: (?!The user has invoked)|ASYNC DELEGATION |Continuing toward |System: )"
+)
 
 
 class Hermes(Agent):
@@ -27,7 +32,13 @@ class Hermes(Agent):
     def read(self, payload: dict[str, Any], variables: Mapping[str, str]) -> Moment | None:
         event = payload["event"]
         moment = Moment(event=event, session=payload["session"], ends=event == "end")
-        prompt = Turn(text=payload.get("prompt", ""), role="user", headless=payload["headless"])
+        text = payload.get("prompt", "")
+        prompt = Turn(
+            text=text,
+            role="user",
+            standing="agent" if _BY_HOST.match(text) else None,
+            headless=payload["headless"],
+        )
         speaker = "subagent" if event == "delegation" else None
         reply = Turn(text=payload.get("reply", ""), role="assistant", speaker=speaker)
         match event:

@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,7 @@ class MunshiProvider(MemoryProvider):  # type: ignore[misc]
         platform = about.get("platform", "cli")
         # `hermes -z`, and a script that drives an agent, call themselves "cli" too.
         at_terminal = platform == "cli" and bool(os.environ.get("HERMES_INTERACTIVE"))
+        at_terminal = at_terminal and not _is_single_query()
         at_keyboard = at_terminal or platform in ("tui", "acp", "desktop")
         self._headless = not at_keyboard or about.get("agent_context", "primary") != "primary"
         self._notify = about.get("status_callback") or _log.info
@@ -96,6 +98,18 @@ class MunshiProvider(MemoryProvider):  # type: ignore[misc]
         if notice := answer.get("systemMessage"):
             self._notify(notice)
         return str(answer.get("hookSpecificOutput", {}).get("additionalContext", ""))
+
+
+def _is_single_query() -> bool:
+    """`hermes chat -q` loads the terminal interface, but never starts its loop.
+
+    That loop hands itself to the plugin manager before it reads a prompt.
+    """
+    if not hasattr(sys.modules.get("cli") or sys.modules["__main__"], "HermesCLI"):
+        return False
+    from hermes_cli.plugins import get_plugin_manager
+
+    return getattr(get_plugin_manager(), "_cli_ref", None) is None
 
 
 def _answer(command: list[str], payload: object, seconds: float) -> Any:

@@ -36,9 +36,12 @@ class Pi(Agent):
         match event:
             case "session_start" | "session_compact":
                 return replace(moment, wants="briefing", fresh=event == "session_compact")
-            case "input" if payload.get("source") != "extension":
+            case "input":
                 headless = payload.get("mode") in ("print", "json")
-                turns = [prompt_turn(payload["text"], headless=headless)]
+                # The transcript does not mark an extension's prompt. Recording it here as an
+                # agent's keeps a later import from taking it for the user's.
+                by_extension = payload.get("source") == "extension"
+                turns = [prompt_turn(payload["text"], headless=headless, by_extension=by_extension)]
                 joins_a_run = payload.get("streamingBehavior")  # So nothing can be put before it.
                 return replace(moment, turns=turns, wants=None if joins_a_run else "recall")
             case "tool_result":

@@ -1,6 +1,7 @@
 """Importing pi's sessions. Every branch of a session's tree was said, so all are read."""
 
 from collections.abc import Iterator
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,9 @@ from msgspec.structs import asdict, replace
 
 from munshi import HostSession, Stamp, Transcripts, Turn
 from munshi_pi.turns import NAME, prompt_turn, text_of, tool_turn
+
+_SETUP = ("model_change", "thinking_level_change")
+_TOO_SOON_TO_TYPE = timedelta(seconds=1.5)
 
 
 class _Message(msgspec.Struct):
@@ -21,6 +25,7 @@ class _Message(msgspec.Struct):
 
 
 class _Row(msgspec.Struct):
+    type: str
     id: str
     timestamp: Stamp
     cwd: str = ""
@@ -33,12 +38,17 @@ class PiSessions(Transcripts):
     mark = rb'^(?=.*"type": ?"session").*"cwd"'
 
     def turns(self, file: Path) -> Iterator[Turn]:
-        header, calls = None, dict[str, Any]()
+        """A session records no mode, but a script's prompt comes the moment that pi is set up."""
+        header, calls, begun = None, dict[str, Any](), False
+        ready: datetime | None = None
         for row in self._rows(file):
             header = header or row
+            ready = row.timestamp if row.type in _SETUP else ready
             if header.cwd and row.message and (turn := _turn(row.message, calls)):
                 about = {"session": header.id, "origin": header.cwd, "at": row.timestamp}
-                yield replace(turn, id=turn.id or row.id, **about)
+                at_once = ready is not None and row.timestamp - ready < _TOO_SOON_TO_TYPE
+                headless, begun = at_once and not begun and turn.role == "user", True
+                yield replace(turn, id=turn.id or row.id, headless=headless, **about)
 
     def costs(self, folder: Path) -> Iterator[HostSession]:
         for file in sorted(folder.rglob("*.jsonl")):
@@ -56,7 +66,7 @@ class PiSessions(Transcripts):
                 )
 
     def _rows(self, file: Path) -> Iterator[_Row]:
-        return self.rows(file, _Row, lambda row: row.get("type") in ("session", "message"))
+        return self.rows(file, _Row, lambda row: row.get("type") in ("session", "message", *_SETUP))
 
 
 def _turn(message: _Message, calls: dict[str, Any]) -> Turn | None:

@@ -20,9 +20,12 @@ def text_of(content: Any) -> str:
     return "\n".join(part["text"] for part in content if isinstance(part.get("text"), str))
 
 
-def prompt_turn(text: str, *, headless: bool = False) -> Turn | None:
+def prompt_turn(text: str, *, headless: bool = False, by_extension: bool = False) -> Turn | None:
     own = re.sub(_INLINED, lambda match: "" if match[2] else match[0], text).strip()
-    return Turn(text=own, role="user", headless=headless) if own else None
+    turn = Turn(
+        text=own, role="user", standing="agent" if by_extension else None, headless=headless
+    )
+    return turn if own else None
 
 
 def tool_turn(result: dict[str, Any], arguments: Any) -> Turn | None:

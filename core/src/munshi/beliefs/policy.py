@@ -16,7 +16,7 @@ class Review(Section, frozen=True):
     mode: Literal["balanced", "strict"] = "balanced"
     bulk: Annotated[int, msgspec.Meta(ge=1)] = 10
     """A dream that would retire more beliefs than this waits."""
-    headless: Literal["user", "agent"] = "user"
+    headless: Literal["user", "agent"] = "agent"
     """Whose words the prompt of a headless run counts as."""
 
 

@@ -84,7 +84,10 @@ class Agent(App):
     variables: tuple[str, ...] = ()
     """The environment variables that `read` needs. No others leave the hook's process."""
     shell_variables: tuple[str, ...] = ()
-    """Any of these, when set, shows that a command is running inside this agent's shell."""
+    """Any of these, when set, shows that a command is running inside this agent's shell.
+
+    Leave out a variable that the host also sets in a terminal where the user types.
+    """
 
     @abstractmethod
     def read(self, payload: dict[str, Any], variables: Mapping[str, str]) -> Moment | None:

@@ -1,0 +1,56 @@
+"""Recognises the prompt of a headless run, which neither a hook nor a chat file marks.
+
+A headless run takes one prompt, so that prompt is the first since Gemini CLI started or resumed
+the chat. The terminal interface adds all that is typed to the project's `logs.json` before it
+sends it, and a headless run adds nothing.
+"""
+
+import json
+import os
+import re
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from munshi import MunshiError, parse_time
+
+_TAIL_BYTES = 1 << 20
+_START = re.compile(rb'\{(?:"\$set": ?\{)?"sessionId"')
+_REPLY = re.compile(rb'\{"id":[^{\[]*"type": ?"gemini"')
+_SAME_MOMENT = timedelta(minutes=5)
+
+
+def project_folder(chat: Path) -> Path | None:
+    """Find Gemini CLI's folder for the chat's project. A chat that was copied out has none."""
+    folders = chat.resolve().parents
+    return next((folder for folder in folders if (folder / ".project_root").is_file()), None)
+
+
+def awaits_first_prompt(chat: Path) -> bool:
+    """Return whether the model has yet to answer since the chat was started or resumed."""
+    if not chat.is_file():
+        return True
+    with chat.open("rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
+        lines = reversed(file.read().split(b"\n"))
+    last = next((line for line in lines if _START.match(line) or _REPLY.match(line)), b"")
+    return not _REPLY.match(last)
+
+
+def was_not_typed(prompt: str, at: datetime | None, chat: Path) -> bool:
+    """Return whether the project's log lacks the prompt. Its session ids go stale on `/clear`."""
+    if not (folder := project_folder(chat)):
+        return False
+    words, at = _words(prompt), at or datetime.now(UTC)
+    try:
+        return not any(
+            _words(each["message"]) == words
+            and abs(parse_time(each["timestamp"]) - at) < _SAME_MOMENT
+            for each in reversed(json.loads((folder / "logs.json").read_bytes()))
+        )
+    except (OSError, ValueError, LookupError, TypeError, MunshiError):
+        return True  # A project that has had only headless runs has no log.
+
+
+def _words(prompt: str) -> str:
+    """Leave out each @path and all spacing, which the host rewrites."""
+    return re.sub(r"@(?:\\ |\S)*|\s", "", prompt)
