@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 _SCHEDULER = re.compile(r"cron|schedul|wakeup", re.IGNORECASE)
+_PROMPT_FIELD = re.compile(rb'"prompt": ?"')
 _TASKS_FILE = ".claude/scheduled_tasks.json"
 _BLOCK_BYTES = 1 << 20
 _NEIGHBOURS, _NEIGHBOUR_BYTES = 6, 8 << 20
@@ -51,7 +52,7 @@ class _Index:
         size = _size(path)
         start = self.read if self.read <= size else 0
         start = max(start, size - most_bytes) if most_bytes else start
-        for row in _rows_with(b'"prompt":', path, start):
+        for row in _rows_with(_PROMPT_FIELD, path, start):
             self.hashes.update(hash(each.strip()) for each in _scheduled_in(row))
         # The end is read again, since its last row may be unfinished or may be taken back.
         if not most_bytes:
@@ -67,7 +68,7 @@ def _index(path: Path) -> _Index:
 def _own_row(transcript: Path, prompt: str, prompt_id: str) -> dict[str, Any] | None:
     """Find the prompt's row. Tool results and expanded skills have the same id, but other text."""
     start = max(0, _size(transcript) - _BLOCK_BYTES)
-    for row in _rows_with(prompt_id.encode(), transcript, start):
+    for row in _rows_with(re.compile(re.escape(prompt_id.encode())), transcript, start):
         texts = (str(block.get("text", "")).strip() for block in _blocks(row))
         if row.get("promptId") == prompt_id and prompt in texts:
             return row
@@ -112,7 +113,7 @@ def _blocks(row: dict[str, Any]) -> list[dict[str, Any]]:
     return []
 
 
-def _rows_with(mark: bytes, path: Path, start: int) -> Iterator[dict[str, Any]]:
+def _rows_with(mark: re.Pattern[bytes], path: Path, start: int) -> Iterator[dict[str, Any]]:
     """Decode only the lines that hold a mark, which keeps a long transcript quick to search."""
     if not _size(path):
         return
@@ -120,7 +121,8 @@ def _rows_with(mark: bytes, path: Path, start: int) -> Iterator[dict[str, Any]]:
         file.seek(start)
         while block := file.read(_BLOCK_BYTES) + file.readline():
             end = 0
-            while (found := block.find(mark, end)) >= 0:
+            while match := mark.search(block, end):
+                found = match.start()
                 end = block.find(b"\n", found) + 1 or len(block)
                 try:
                     row = json.loads(block[block.rfind(b"\n", 0, found) + 1 : end])

@@ -107,7 +107,7 @@ def _is_single_query() -> bool:
     """
     if not hasattr(sys.modules.get("cli") or sys.modules["__main__"], "HermesCLI"):
         return False
-    from hermes_cli.plugins import get_plugin_manager
+    from hermes_cli.plugins import get_plugin_manager  # type: ignore[import-not-found]
 
     return getattr(get_plugin_manager(), "_cli_ref", None) is None
 

@@ -1,7 +1,7 @@
 """Importing pi's sessions. Every branch of a session's tree was said, so all are read."""
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +40,7 @@ class PiSessions(Transcripts):
     def turns(self, file: Path) -> Iterator[Turn]:
         """A session records no mode, but a script's prompt comes the moment that pi is set up."""
         header, calls, begun = None, dict[str, Any](), False
-        ready: datetime | None = None
+        ready: Stamp | None = None
         for row in self._rows(file):
             header = header or row
             ready = row.timestamp if row.type in _SETUP else ready
