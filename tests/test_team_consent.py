@@ -77,7 +77,7 @@ def test_an_agents_shell_cannot_publish(machine, author, bare, monkeypatch):
     offers = [each.id for each in author.sync(bare).offers]
     with pytest.raises(InputError, match="only a person"):
         author.as_agent().sync(bare, share=offers)
-    monkeypatch.setenv("CLAUDECODE", "1")
+    monkeypatch.setenv("CLAUDE_CODE_CHILD_SESSION", "1")
     monkeypatch.setenv("CLAUDE_CODE_CHILD_SESSION", "1")
     assert "Not yet shared: 1" in machine.cli("sync", "--yes").stdout
     assert "doctor" not in everything_at(bare)
