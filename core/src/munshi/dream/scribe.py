@@ -211,7 +211,8 @@ class Scribe:
 
 
 def standing_of(episode: Episode, quote: str) -> Standing:
-    pasted = episode.standing == "user" and quote not in own_words(episode.text)
+    """Pasted text is an outsider's, in a script's prompt as much as in a person's."""
+    pasted = episode.role != "assistant" and quote not in own_words(episode.text)
     return "outside" if pasted else episode.standing
 
 
