@@ -80,6 +80,15 @@ def kill(pid: int) -> None:
     os.waitpid(pid, 0)
 
 
+def stuck_writers(folder: Path, names: list[str]) -> list[str]:
+    """Those that get no more done, though nobody is killed any more."""
+    done, deadline = {name: len(noted(folder, name)) for name in names}, time.monotonic() + 60
+    while names and time.monotonic() < deadline:
+        time.sleep(0.1)
+        names = [name for name in names if len(noted(folder, name)) < done[name] + 2]
+    return names
+
+
 def run(folder: Path, kills: int) -> dict:
     home, chance = folder / "home", random.Random(0)
     open_store(folder)
@@ -99,6 +108,7 @@ def run(folder: Path, kills: int) -> dict:
             kill(running[victim])
             running[victim] = starts[victim]()
             killed[victim.rstrip("0123456789")] += 1
+        stuck = stuck_writers(folder, names)
     finally:
         for pid in running.values():
             kill(pid)
@@ -118,6 +128,7 @@ def run(folder: Path, kills: int) -> dict:
         "finished rebuilds": len(noted(folder, "rebuilds")),
         "finished purges": len(noted(folder, "purges")),
         "failures": [
+            *(f"stuck: {name}" for name in stuck),
             *(f"lost: {text}" for text in acknowledged if not held[text]),
             *(f"doubled: {text}" for text, n in held.items() if n > 1 and " says " in text),
             *(

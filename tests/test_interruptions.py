@@ -25,7 +25,7 @@ def test_a_writer_killed_inside_its_transaction_holds_nobody_up(memory):
     memory.log("before", "user")
     script = (
         "import munshi, time; store = munshi.Memory.open()._engine.store\n"
-        "with store.writing(), store.log._environment.begin(write=True) as transaction:\n"
+        "with store.writing(), store.log._environment.writing() as transaction:\n"
         "    transaction.put(b'header', b'half done'); print(flush=True); time.sleep(60)"
     )
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as writer:
@@ -42,8 +42,8 @@ def test_a_writer_killed_as_it_commits_makes_no_event_count_twice(machine, memor
         "import munshi, os, pathlib; memory = munshi.Memory.open(); store = memory._engine.store\n"
         "memory.log('two', 'user'); memory.sessions(); held = []\n"
         "for each in (store.log._environment, store.view('episodes').build(1).environment):\n"
-        "    held.append(each.begin(write=True))\n"
-        "    table = os.open(os.path.join(each.path(), 'lock.mdb'), os.O_RDWR)\n"
+        "    held.append(each._database.begin(write=True))\n"
+        "    table = os.open(os.path.join(each._database.path(), 'lock.mdb'), os.O_RDWR)\n"
         # Where readers learn of the latest commit. This is how it stands a moment before they do.
         "    now, before = ((held[-1].id() - n).to_bytes(8, 'little') for n in (1, 2))\n"
         "    os.pwrite(table, before, os.pread(table, 64, 0).rindex(now))\n"

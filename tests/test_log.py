@@ -141,7 +141,7 @@ def test_every_file_is_the_owners_alone(machine):
 
 def test_a_key_whose_value_is_damaged_is_named_as_damage(log):
     append(log, key=(key := log.digest("once")))
-    with log._environment.begin(write=True) as transaction:
+    with log._environment.writing() as transaction:
         [stored] = (each for each, _ in transaction.cursor() if each.endswith(key))
         transaction.put(stored, b"\xff" * 9)
     with pytest.raises(StoreError, match="leads to no event"):

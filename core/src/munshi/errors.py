@@ -1,5 +1,6 @@
 """What can go wrong, each with its remedy."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
@@ -59,6 +60,28 @@ class RenewedError(StoreError):
 
     def __init__(self, message: str) -> None:
         super().__init__(message, hint="Nothing is lost. Try again, and it is made anew.")
+
+
+class OutOfMemoryError(StoreError):
+    """The process could not get the memory or address space that the store needs."""
+
+    def __init__(self, purpose: str) -> None:
+        limit = memory_limit()
+        cause = f": this process is limited to {limit >> 20:,} MB of address space" if limit else ""
+        super().__init__(
+            f"there is not enough memory to {purpose}{cause}.",
+            hint="Raise the limit that `ulimit -v` shows." if limit else "Close other programs.",
+        )
+
+
+def memory_limit() -> int | None:
+    """The bytes of address space that this process may use, if that is limited."""
+    if sys.platform == "win32":
+        return None
+    import resource
+
+    limit = resource.getrlimit(resource.RLIMIT_AS)[0]
+    return None if limit == resource.RLIM_INFINITY else limit
 
 
 def did_you_mean(typed: str, known: Iterable[str]) -> str:

@@ -1,11 +1,12 @@
 """Owner-only files, and the locks that processes share through them."""
 
+import errno
 import os
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -22,6 +23,9 @@ else:
 
     def _acquire(descriptor: int) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+_UNSUPPORTED = (errno.EINVAL, errno.ENOTSUP, errno.ENOTTY)  # As on some network file systems.
 
 
 def private(path: str | Path, flags: int) -> int:
@@ -52,19 +56,35 @@ def replacing(path: Path, mode: int = 0o600) -> Iterator[BinaryIO]:
         with os.fdopen(descriptor, "wb") as new:
             yield new
             new.flush()
-            os.fsync(descriptor)
+            sync_file(descriptor)
         Path(name).chmod(mode)
         Path(name).replace(path)
+        sync_folder(path.parent)
     finally:
         Path(name).unlink(missing_ok=True)
 
 
+def sync_file(descriptor: int) -> None:
+    """Wait until the disk holds it. On macOS, `fsync` leaves it in the drive's cache."""
+    if sys.platform == "darwin":
+        try:
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+        except OSError as error:
+            if error.errno not in _UNSUPPORTED:
+                raise
+    os.fsync(descriptor)
+
+
 def sync_folder(folder: Path) -> None:
-    """Make the names in a folder as durable as its files."""
-    if sys.platform != "win32":
+    """Make the names in a folder as durable as its files, where the system lets us."""
+    with suppress(PermissionError):  # Windows opens no folder, and others only a readable one.
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            sync_file(descriptor)
+        except OSError as error:
+            if error.errno not in _UNSUPPORTED:
+                raise
         finally:
             os.close(descriptor)
 

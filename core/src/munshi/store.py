@@ -1,9 +1,10 @@
 """The log together with its projections, followed from one generation to the next."""
 
 import copy
+import errno
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -11,7 +12,7 @@ from typing import TypeVar
 import lmdb
 
 from munshi.diagnostics import Diagnostics
-from munshi.errors import NotFoundError, RenewedError, StoreError
+from munshi.errors import DamagedError, NotFoundError, OutOfMemoryError, RenewedError, StoreError
 from munshi.files import stamp_of
 from munshi.home import Home
 from munshi.log.codec import Codec
@@ -133,7 +134,13 @@ class Store:
                 for name in needs:
                     self._build(name, trailing=False)
                 log = self.log
-                with log.writing(self.patience, batch) as writer:
+                with ExitStack() as held:
+                    try:
+                        writer = held.enter_context(log.writing(self.patience, batch))
+                    except RenewedError:
+                        if log is self.log:
+                            raise
+                        continue
                     if log is self.log:  # Or it was replaced while this waited for the lock.
                         yield writer
                         return
@@ -148,7 +155,7 @@ class Store:
             return self.steadily(
                 lambda: self.view(name).build(self.patience, hurry=self.hurry, trailing=trailing)
             )
-        except (OSError, lmdb.Error) as error:
+        except (OSError, MemoryError, lmdb.Error) as error:
             raise _unusable(self.home, error) from error
 
     def _recover(self, folder: Path) -> None:
@@ -158,20 +165,23 @@ class Store:
     def _follow(self) -> Generation:
         while True:
             stamp, latest = stamp_of(self._pointer), self._latest[0]
-            if latest and latest[0] == stamp:
+            if latest and latest[0] == stamp and not latest[1].log.replaced():
                 return latest[1]
             try:
                 with explained(self.home):
                     folder = current_generation(self.home, self._opening_patience)
                     with self._opening:  # So that threads agree on one object for each folder.
                         known = self._latest[0] and self._latest[0][1]
-                        if not known or known.folder != folder:
+                        if not known or known.folder != folder or known.log.replaced():
                             if self.home.crashed.exists():
                                 self._recover(folder)
                             known = self.open(folder, self.home.write_lock)
                         self._latest[0] = (stamp, known)
-            except StoreError:
+            except StoreError as error:
                 if stamp_of(self._pointer) == stamp:
+                    if latest and isinstance(error, DamagedError):
+                        with self._opening, explained(self.home):
+                            latest[1].log.rescue()
                     raise
 
 
@@ -179,11 +189,14 @@ class Store:
 def explained(home: Home) -> Iterator[None]:
     try:
         yield
-    except (OSError, lmdb.Error) as error:
+    except (OSError, MemoryError, lmdb.Error) as error:
         raise _unusable(home, error) from error
 
 
 def _unusable(home: Home, error: Exception) -> StoreError:
+    refused = isinstance(error, OSError) and error.errno == errno.ENOMEM
+    if refused or isinstance(error, MemoryError | lmdb.MemoryError):
+        return OutOfMemoryError(f"use the store in {home.path}")
     return StoreError(
         f"cannot use the store in {home.path}: {error}",
         hint="Check that it is a folder which you may write to, and that the disk has room.",

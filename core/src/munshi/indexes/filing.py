@@ -11,7 +11,7 @@ from typing import Any
 from munshi.diagnostics import Diagnostics
 from munshi.episodes.model import EpisodeRecorded
 from munshi.errors import RenewedError
-from munshi.files import private
+from munshi.files import private, sync_file
 from munshi.indexes import text
 from munshi.indexes.manifest import MANIFEST, Manifest, VectorFiles, vector_builds
 from munshi.projections.contract import Table
@@ -49,7 +49,7 @@ def extend(
         file.seek(held.count * size)
         file.write(added)
         file.flush()
-        os.fsync(file.fileno())  # The manifest must never promise more than the disk holds.
+        sync_file(file.fileno())  # The manifest must never promise more than the disk holds.
     with files.build.rows(write=True) as rows:
         for number, each in zip(numbers, texts, strict=False):
             rows.put(_CACHE, (digests[each],), (number, zlib.crc32(found[each])))

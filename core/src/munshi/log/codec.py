@@ -50,6 +50,8 @@ class Codec:
         while upcaster := self._upcasters.get(type(event)):
             try:
                 event = upcaster.convert(event)
+            except MemoryError:
+                raise
             except Exception as error:
                 raise StoreError(
                     f"event {record.position} is a {record.type} whose upcaster fails: {error!r}.",

@@ -1,103 +1,166 @@
-"""Opening LMDB safely."""
+"""Reading and writing LMDB safely."""
 
 import os
-import shutil
 import threading
-import time
 import weakref
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import lmdb
 
-from munshi.errors import BusyError, StoreError
-
-DAMAGE = (
-    lmdb.BadTxnError,
-    lmdb.BadValsizeError,
-    lmdb.CorruptedError,
-    lmdb.CursorFullError,
-    lmdb.IncompatibleError,
-    lmdb.InvalidError,
-    lmdb.MapResizedError,
-    lmdb.PageFullError,
-    lmdb.PageNotFoundError,
-    lmdb.PanicError,
-    lmdb.VersionMismatchError,
-)
-"""What LMDB raises for a file that it did not write so."""
-
-_ROOM_TO_OPEN = 256 << 10  # LMDB maps its lock file, which on a full disk kills the process.
+from munshi.errors import BusyError, RenewedError
+from munshi.files import locked
+from munshi.log.maps import FittedMap
+from munshi.log.opening import AMPLE, Files, open_files
+from munshi.log.opening import DAMAGE as DAMAGE
 
 _MOST_COUNTED = 10_000  # About 2 ms.
 
-_OPENINGS, _PAUSE = 20, 0.02
 
-# Address space, not disk. The smaller sizes are for systems that cap it.
-_MAP_SIZES = (1 << 37, 1 << 33, 1 << 29)
+class Outgrown(Exception):
+    """A commit did not fit its map. Try it again, and the map is larger."""
+
+
+class Environment:
+    """One open database. Everything lives in its unnamed table, which opens without a lock."""
+
+    def __init__(self, files: Files) -> None:
+        self._files, self._database, self._table = files, files.database, files.table
+        self._data = os.fspath(files.folder / "data.mdb")
+        ample = self._database.info()["map_size"] >= AMPLE
+        self._map = None if ample else FittedMap(self._database, files.folder)
+        self._plain = ample and not self._table.has_semaphores
+        self._writing = threading.RLock()  # So that no thread waits for another in `FittedMap`.
+        self._replaced = False
+        self._commit: int = self.info()["last_txnid"]
+        self.stamp = self._stamp()
+        """The data file's inode, size and time of change, as `replaced` last saw them."""
+
+    def info(self) -> Mapping[str, Any]:
+        with self._map.lock if self._map else nullcontext():
+            return self._database.info()
+
+    def sync(self) -> None:
+        self._database.sync(True)
+
+    def begin(self) -> "lmdb.Transaction[bytes]":
+        """Begin a read transaction."""
+        self.require_open()
+        if self._plain:
+            return self._database.begin()
+        return self._begin(write=False)
+
+    @contextmanager
+    def writing(self) -> Iterator["lmdb.Transaction[bytes]"]:
+        """A write transaction on top of the file's latest commit. It may raise `Outgrown`.
+
+        LMDB starts from the commit that its lock file names. That is another one if a writer was
+        killed as it committed, or if the data file was replaced.
+        """
+        self.require_open()
+        try:
+            with self._writing, self._table.writing():
+                transaction = self._begin(write=True)
+                if (announced := transaction.id() - 1) != (latest := self._latest()):
+                    try:
+                        self._table.announce(announced, latest)
+                    finally:
+                        transaction.abort()
+                    transaction = self._begin(write=True)
+                with transaction:
+                    yield transaction
+                self._commit = self.info()["last_txnid"]
+        except lmdb.MapFullError as error:
+            if not self._map:
+                raise
+            self._map.want_more()
+            raise Outgrown from error
+
+    def require_open(self) -> None:
+        if self._files.closed:
+            raise RenewedError(f"{self._data} was replaced while it was in use.")
+
+    def replaced(self, *, thorough: bool = False) -> bool:
+        """Whether its files were removed, replaced, or overwritten with an earlier state.
+
+        Unless it is `thorough`, this costs one `stat` while nobody writes.
+        """
+        before, commit, now = self.stamp, self._commit, self._stamp()
+        if (thorough or now != before) and not self._replaced:
+            # LMDB never shortens a file, and reading the map of one that was emptied would fault.
+            self._replaced = (
+                self._files.closed
+                or _inodes(self._files.folder) != self._files.inodes
+                or now[1] < before[1]
+                or (latest := self.info()["last_txnid"]) < commit
+            )
+            if not self._replaced:
+                self.stamp, self._commit = now, latest
+        return self._replaced
+
+    def _begin(self, *, write: bool) -> "lmdb.Transaction[bytes]":
+        begin = partial(self._database.begin, write=True) if write else self._take_a_slot
+        return self._map.begin(begin, write) if self._map else begin()
+
+    def _take_a_slot(self) -> "lmdb.Transaction[bytes]":
+        with self._table.taking_a_slot():
+            return self._database.begin()
+
+    def _latest(self) -> int:
+        return self._database.info()["last_txnid"]
+
+    def _stamp(self) -> tuple[int, int, int]:
+        try:
+            status = os.stat(self._data)  # noqa: PTH116  Every read asks, and pathlib is slower.
+        except OSError:
+            return 0, 0, 0
+        return status.st_ino, status.st_size, status.st_ctime_ns
+
 
 # Closing one of two handles on a database would drop the other's locks too, so a process shares
 # one, which closes when its last user lets go.
-_open: weakref.WeakValueDictionary[Path, lmdb.Environment] = weakref.WeakValueDictionary()
+_open: dict[Path, tuple["weakref.ref[Environment]", Files]] = {}
 _opening = threading.Lock()
 
 
-def open_environment(folder: Path, *, durable: bool) -> lmdb.Environment:
-    """Everything lives in the unnamed database, since opening a named one takes the write lock."""
-    with _opening:
-        if (environment := _open.get(folder)) is None:
-            environment = _open[folder] = _open_set_up(folder, durable)
-            environment.reader_check()  # A killed reader would pin old pages for good.
-        return environment
-
-
-def _open_set_up(folder: Path, durable: bool) -> lmdb.Environment:
-    """The first process to open a database sets up its lock file, while the others wait.
-
-    If it is killed meanwhile they start from commit 0, and what they write is lost. So they all
-    let go, and one of them becomes the first.
-    """
-    for _ in range(_OPENINGS):
-        environment = _open_new(folder, durable)
-        written = environment.info()["last_txnid"] > 1
-        with environment.begin() as transaction:
-            if transaction.id() or not written:
-                return environment
-        environment.close()
-        time.sleep(_PAUSE)
-    raise BusyError(
-        f"a process holds {folder} half open.", hint="Stop every Munshi process, and try again."
-    )
-
-
-def _open_new(folder: Path, durable: bool, attempt: int = 0) -> lmdb.Environment:
-    if not (folder / "lock.mdb").exists() and shutil.disk_usage(folder).free < _ROOM_TO_OPEN:
-        raise StoreError(f"the disk that holds {folder} is full.", hint="Make room on it.")
+def open_environment(folder: Path, *, durable: bool) -> Environment:
+    """The process's one handle on the files that are in the folder now."""
+    folder = folder.resolve()
     try:
-        return lmdb.open(
-            os.fsencode(folder),
-            map_size=_MAP_SIZES[attempt],
-            sync=durable,
-            create=False,
-            mode=0o700,
-            max_readers=510,
-            max_spare_txns=0,
-            lib_version=0,  # The file format of LMDB 0.9, which every tool can read.
-        )
-    except DAMAGE:
-        raise
-    except lmdb.Error as error:
-        if isinstance(error, lmdb.MemoryError) and attempt + 1 < len(_MAP_SIZES):
-            return _open_new(folder, durable, attempt + 1)
-        raise StoreError(
-            f"cannot open the database: {error}",
-            hint="Check that the folder is yours to write, and that the disk has room.",
-        ) from error
+        with _opening:
+            if folder in _open:
+                if (known := _open[folder][0]()) and not known.replaced(thorough=True):
+                    return known
+                _open.pop(folder)[1].close()
+            environment = Environment(files := open_files(folder, durable))
+            _open[folder] = (weakref.ref(environment, _close_unused), files)
+            return environment
+    finally:
+        _close_unused()
 
 
-def reading(environment: lmdb.Environment) -> "lmdb.Transaction[bytes]":
+def _close_unused(_: object = None) -> None:
+    """The garbage collector calls this, so it must not wait. An opener calls it when done."""
+    if _opening.acquire(blocking=False):
+        try:
+            while unused := [folder for folder, (user, _) in _open.items() if user() is None]:
+                _open.pop(unused[0])[1].close()
+        finally:
+            _opening.release()
+
+
+def _inodes(folder: Path) -> tuple[int, int] | None:
+    try:
+        return (folder / "data.mdb").stat().st_ino, (folder / "lock.mdb").stat().st_ino
+    except OSError:
+        return None
+
+
+def reading(environment: Environment) -> "lmdb.Transaction[bytes]":
     """A read transaction that sees no more than the next one will.
 
     LMDB takes the number of a commit, and then its root from one of two slots. A reader that is
@@ -111,17 +174,27 @@ def reading(environment: lmdb.Environment) -> "lmdb.Transaction[bytes]":
     return transaction
 
 
-def settle(environment: lmdb.Environment) -> None:
+def settle(environment: Environment) -> None:
     """Call this before reading what a write will rest on, while holding the lock for writing.
 
     A writer that is killed just as it commits leaves readers on the commit before its own, until
     the next write transaction begins.
     """
-    environment.begin(write=True).abort()
+    with environment.writing():
+        pass
+
+
+def settle_if_idle(environment: Environment, lock: Path) -> None:
+    """Call this on opening, since the lock file may be that of a data file which was replaced."""
+    with environment.begin() as transaction:
+        settled = transaction.id() == environment.info()["last_txnid"]
+    if not settled:
+        with suppress(BusyError), locked(lock, 0):  # Whoever holds the lock settles it.
+            settle(environment)
 
 
 def confirm(
-    environment: lmdb.Environment, folder: Path, commit: int, written: Mapping[bytes, bytes | None]
+    environment: Environment, folder: Path, commit: int, written: Mapping[bytes, bytes | None]
 ) -> None:
     """Raise unless a commit holds what was put, and lacks what was deleted.
 
@@ -137,12 +210,12 @@ def confirm(
             raise lmdb.CorruptedError("a commit does not read back")
 
 
-def is_short(environment: lmdb.Environment, folder: Path) -> bool:
+def is_short(environment: Environment, folder: Path) -> bool:
     """Whether pages lie past the end of the file. Reading one would kill the process."""
     return _needed(environment) > (folder / "data.mdb").stat().st_size
 
 
-def hides_rows(environment: lmdb.Environment) -> bool:
+def hides_rows(environment: Environment) -> bool:
     """Whether a page owns to fewer rows than it holds, which no row's checksum can show.
 
     Counting is too slow for every opening of a large database, so that is left to `flaw_in`.
@@ -162,6 +235,6 @@ def flaw_in(folder: Path) -> str | None:
         return str(error) if (folder / "data.mdb").exists() else None
 
 
-def _needed(environment: lmdb.Environment) -> int:
+def _needed(environment: Environment) -> int:
     with reading(environment) as transaction:
-        return (environment.info()["last_pgno"] + 1) * transaction.stat()["psize"]
+        return int(environment.info()["last_pgno"] + 1) * transaction.stat()["psize"]

@@ -53,10 +53,14 @@ def start_generation(home: Home, secret: bytes | None) -> Path:
 def switch_to(home: Home, generation: Path) -> None:
     """The caller holds the write lock."""
     (generation / _DRAFT).unlink()
+    _point_to(home, generation)
+
+
+def _point_to(home: Home, generation: Path) -> None:
+    """The generation reaches the disk before the pointer that names it."""
     for folder in (generation / "log", generation, home.generations):
         sync_folder(folder)
     replace_file(home.pointer, f"{generation.name}\n".encode())
-    sync_folder(home.path)
 
 
 def remove_generation(generation: Path) -> None:
@@ -85,4 +89,5 @@ def _create_first(home: Home) -> None:
     if set(_numbered(home)) - {generation} or (not data.exists() and any(home.backups.glob("*"))):
         raise DamagedError(f"{home.pointer} is missing, though this store has been in use.")
     create_log(make_folder(data.parent))
-    replace_file(home.pointer, b"1\n")
+    _point_to(home, generation)
+    sync_folder(home.path.parent)

@@ -3,24 +3,29 @@
 import hmac
 import os
 import secrets
+import shutil
+import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from functools import cache
 from itertools import islice
 from pathlib import Path
 
 import lmdb
 import msgspec
 
-from munshi.errors import DamagedError, InputError, StoreError
-from munshi.files import locked, private
+from munshi.errors import DamagedError, InputError, OutOfMemoryError, RenewedError, StoreError
+from munshi.files import locked, private, replacing
 from munshi.log import environments
 from munshi.log.envelope import Entry, Event, Record, new_id, next_stamp, seal, tag_of, unseal
 from munshi.log.frames import frame, unframe
-from munshi.log.header import Header, gist_of, header_of
+from munshi.log.header import Header, NewerError, gist_of, header_of
+from munshi.log.machine import machine_id as machine_id
 
 MOST_EVENT_BYTES = 8 << 20
+
+RESCUED = "rescued-"
+"""How the name begins of a copy that `Log.rescue` made."""
 
 Clock = Callable[[], datetime]
 """Gives the time, with its zone."""
@@ -33,22 +38,9 @@ def system_clock() -> datetime:
     return datetime.now(UTC)
 
 
-@cache
-def machine_id() -> str:
-    """An opaque name for this machine."""
-    import platform
-
-    import machineid
-
-    try:
-        return str(machineid.hashed_id("munshi"))
-    except machineid.MachineIdNotFound:
-        return platform.node()  # Containers often have no id.
-
-
 def create_log(folder: Path, secret: bytes | None = None) -> None:
     """Make an empty log. One that is already there is left as it is."""
-    with environments.open_environment(folder, durable=True).begin(write=True) as transaction:
+    with environments.open_environment(folder, durable=True).writing() as transaction:
         header = Header(secret=secret) if secret else Header()
         transaction.put(_HEADER, header.sealed(), overwrite=False)
 
@@ -67,8 +59,11 @@ class Log:
         self._lock = lock
         with self._explained():
             self._environment = environments.open_environment(folder, durable=True)
+            environments.settle_if_idle(self._environment, lock)
+        self._data = os.open(folder / "data.mdb", os.O_RDONLY)  # For `rescue`.
+        weakref.finalize(self, os.close, self._data)
         name = os.fsencode(folder).decode(errors="replace")  # The same in every locale.
-        self._file = f"{name}:{(folder / 'data.mdb').stat().st_ino}"
+        self._file = f"{name}:{os.fstat(self._data).st_ino}"
         if environments.is_short(self._environment, folder):
             with locked(lock, 10):
                 # A sound file may be short too, by pages that are free.
@@ -76,10 +71,35 @@ class Log:
                     folder
                 ):
                     raise DamagedError(f"the log in {folder} is cut short.")
-        noted, header = noted_head(folder), self.header()
-        if header.head < noted:
-            raise DamagedError(f"the log ends at event {header.head}, but once held {noted}.")
+        header = self._whole_header()
         self._secret = header.secret
+        self._stamp, self._replaced = self._environment.stamp, False
+        self._last = (header.head, self._checksum(header.head))
+
+    def replaced(self, *, thorough: bool = False) -> bool:
+        """Whether the folder now holds another file, or one without the last event seen here."""
+        if self._replaced or self._environment.replaced(thorough=thorough):
+            return True
+        if (stamp := self._environment.stamp) != self._stamp or thorough:
+            position, checksum = self._last
+            try:
+                self._replaced = self._checksum(position) != checksum
+                self._stamp, self._last = stamp, (head := self.head(), self._checksum(head))
+            except (DamagedError, NewerError, RenewedError):
+                self._replaced = True  # Opening it again says what is wrong.
+        return self._replaced
+
+    def rescue(self) -> None:
+        """Copy a file that was replaced or removed to where a salvage looks, while it is open."""
+        held = os.fstat(self._data)
+        copy = self.folder / f"{RESCUED}{held.st_ino}"
+        with suppress(FileNotFoundError):
+            if copy.exists() or os.path.samestat(held, (self.folder / "data.mdb").stat()):
+                return
+        with suppress(FileNotFoundError), replacing(copy) as new:  # Or the folder has gone too.
+            os.lseek(self._data, 0, os.SEEK_SET)
+            with os.fdopen(self._data, "rb", closefd=False) as old:
+                shutil.copyfileobj(old, new)
 
     def head(self) -> int:
         """The position of the last event. The first is at 1."""
@@ -100,6 +120,8 @@ class Log:
 
     def scan(self, after: int = 0, until: int | None = None) -> Iterator[Record]:
         """Every later event, in short transactions: a long one would make the file grow."""
+        if (self.folder / "data.mdb").exists():  # A generation that has gone can still be read.
+            self._require_in_place()
         while records := self.read(after, 1000 if until is None else min(1000, until - after)):
             yield from records
             after = records[-1].position
@@ -127,9 +149,10 @@ class Log:
         LMDB's own lock has no deadline, so it is only ever taken under ours.
         """
         with locked(self._lock, patience):
+            self._require_in_place()
             with self._explained():
                 environments.settle(self._environment)
-            header = self.header()
+            header = self._whole_header()
             place = self.digest(machine_id(), self._file)
             if header.place != place:
                 header.place, header.origin = place, secrets.token_hex(6)
@@ -148,9 +171,10 @@ class Log:
     def _commit(self, header: Header, records: Sequence[Record]) -> None:
         try:
             with self._explained():
-                with self._environment.begin(write=True) as transaction:
-                    commit, written = transaction.id(), _put(transaction, header, records)
-                environments.confirm(self._environment, self.folder, commit, written)
+                commit, written = self._write(header, records)
+                if not self._environment.replaced(thorough=True):
+                    environments.confirm(self._environment, self.folder, commit, written)
+                self._require_in_place()  # Or nobody will read what was just written.
         except lmdb.Error as error:
             raise StoreError(
                 f"cannot write the log: {error}",
@@ -162,6 +186,25 @@ class Log:
             os.fdopen(private(self.folder / "head", os.O_RDWR | os.O_CREAT), "r+b") as note,
         ):
             note.write(frame(header.head.to_bytes(8)))
+
+    def _write(self, header: Header, records: Sequence[Record]) -> tuple[int, dict[bytes, bytes]]:
+        while True:
+            with suppress(environments.Outgrown), self._environment.writing() as transaction:
+                return transaction.id(), _put(transaction, header, records)
+
+    def _require_in_place(self) -> None:
+        if self.replaced(thorough=True):
+            raise RenewedError(f"the log in {self.folder} was replaced while it was in use.")
+
+    def _whole_header(self) -> Header:
+        noted, header = noted_head(self.folder), self.header()
+        if header.head < noted:
+            raise DamagedError(f"the log ends at event {header.head}, but once held {noted}.")
+        return header
+
+    def _checksum(self, position: int) -> bytes:
+        """The start of an event's frame, which holds its length and checksum."""
+        return (self._value(_EVENT + position.to_bytes(8)) or b"")[:12]
 
     def _header(self) -> bytes:
         if (content := unframe(self._value(_HEADER) or b"")) is None:
@@ -181,6 +224,8 @@ class Log:
             yield
         except environments.DAMAGE as error:
             raise self._damaged(error) from error
+        except lmdb.MemoryError as error:
+            raise OutOfMemoryError(f"use {self.folder}") from error
 
     def _damaged(self, error: Exception) -> DamagedError:
         return DamagedError(f"the log in {self.folder} is damaged: {error}")

@@ -12,7 +12,7 @@ from typing import NoReturn
 import lmdb
 
 from munshi.diagnostics import Diagnostics
-from munshi.errors import RenewedError
+from munshi.errors import OutOfMemoryError, RenewedError
 from munshi.files import locked, replacing, stamp_of
 from munshi.log import environments
 from munshi.projections.contract import Rows
@@ -41,12 +41,13 @@ class Builds:
     def open(self, patience: float) -> "Build":
         """The one in use. Asked on every read, so it costs next to nothing until that changes."""
         stamp, known = stamp_of(self._pointer), self._open
-        if known and known[0] == stamp and known[1].folder.exists():
+        if known and known[0] == stamp and not known[1].environment.replaced():
             return known[1]
         if (folder := self.current()) is None:
             with self.lock(patience, "create"):
                 folder = self.current() or self.publish(self.start()).folder
-        build = known[1] if known and known[1].folder == folder else self._checked(folder, patience)
+        same = known and known[1].folder == folder and not known[1].environment.replaced()
+        build = known[1] if known and same else self._checked(folder, patience)
         self._open = (stamp, build)
         return build
 
@@ -108,6 +109,7 @@ class Builds:
     def _checked(self, folder: Path, patience: float) -> "Build":
         try:
             environment = environments.open_environment(folder, durable=False)
+            environments.settle_if_idle(environment, self.folder / "write.lock")
             if environments.is_short(environment, folder):
                 with self.lock(patience):
                     if environments.is_short(environment, folder):
@@ -127,7 +129,7 @@ class Builds:
 class Build:
     builds: Builds
     folder: Path
-    environment: lmdb.Environment
+    environment: environments.Environment
     level: int | None = None
     """How far this process knows that there is nothing left to apply."""
 
@@ -135,7 +137,7 @@ class Build:
     def rows(self, *, write: bool = False) -> Iterator[Rows]:
         try:
             environment = self.environment
-            begun = environment.begin(write=True) if write else environments.reading(environment)
+            begun = environment.writing() if write else environments.reading(environment)
             with begun as transaction:
                 commit = transaction.id()
                 yield (rows := Rows(transaction, self.folder.name, self.fail))
@@ -143,7 +145,10 @@ class Build:
                 environments.confirm(environment, self.folder, commit, rows._written)
         except environments.DAMAGE as error:
             self.fail(error)
+        except lmdb.MemoryError as error:
+            raise OutOfMemoryError(f"update {self.builds.title}") from error
         except lmdb.Error:  # A damaged page can fail a commit just as a full disk does.
+            self.environment.require_open()
             if write and (flaw := environments.flaw_in(self.folder)):
                 self.fail(flaw)
             raise

@@ -3,6 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import zip_longest
 from pathlib import Path
 
@@ -10,9 +11,17 @@ import lmdb
 import msgspec
 
 from munshi.diagnostics import Diagnostics, describe
-from munshi.errors import BusyError, DamagedError, MunshiError, RenewedError, StoreError
+from munshi.errors import (
+    BusyError,
+    DamagedError,
+    MunshiError,
+    OutOfMemoryError,
+    RenewedError,
+    StoreError,
+)
 from munshi.log.codec import Codec, family
 from munshi.log.envelope import Entry, Erased, Record, tag_of
+from munshi.log.environments import Outgrown
 from munshi.log.log import Log
 from munshi.projections.builds import Build, Builds
 from munshi.projections.contract import Projection, Rows, Table
@@ -21,6 +30,9 @@ Progress = Callable[[int], None]
 """Told how many more items are done."""
 
 _LIVE_BATCH, _REBUILD_BATCH = 500, 20_000
+
+# Failures of the machine or the store, for which no event may be skipped.
+_NOT_THE_EVENT = (lmdb.Error, OSError, MemoryError, OutOfMemoryError, RenewedError, BusyError)
 
 
 def quietly(_: int) -> None:
@@ -65,7 +77,7 @@ class View:
         with self._builds.lock(patience, "rebuild"):
             try:
                 self._builds.publish(self._replay(self._log.head(), progress, strict=strict))
-            except DamagedError:
+            except (DamagedError, MemoryError):
                 raise
             except Exception as error:
                 raise StoreError(
@@ -140,7 +152,7 @@ class View:
             self._advance(build, records, strict=strict)
             progress(len(records))
             done = records[-1].position
-        build.environment.sync(True)
+        build.environment.sync()
         return build
 
     def _wants(self, record: Record) -> bool:
@@ -159,7 +171,7 @@ class View:
                 for r in filter(self._wants, records)
             )
             self._commit(build, [Entry(r, event) for r, event in decoded if event], last)
-        except (lmdb.Error, OSError, RenewedError, BusyError):
+        except _NOT_THE_EVENT:
             raise
         except Exception as error:
             if strict:
@@ -174,10 +186,12 @@ class View:
                 self._commit(build, [], last)
 
     def _commit(self, build: Build, entries: list[Entry], checkpoint: _Checkpoint) -> None:
-        with build.rows(write=True) as rows:
-            if entries:
-                self.projection.apply(entries, rows)
-            rows.put(_CHECKPOINT, (), checkpoint)
+        while True:
+            with suppress(Outgrown), build.rows(write=True) as rows:
+                if entries:
+                    self.projection.apply(entries, rows)
+                rows.put(_CHECKPOINT, (), checkpoint)
+                return
 
 
 def _checkpoint(rows: Rows) -> _Checkpoint:
