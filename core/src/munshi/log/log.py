@@ -85,7 +85,9 @@ class Log:
             try:
                 self._replaced = self._checksum(position) != checksum
                 self._stamp, self._last = stamp, (head := self.head(), self._checksum(head))
-            except (DamagedError, NewerError, RenewedError):
+            except NewerError:
+                self._stamp = stamp  # Whoever reads the header is told.
+            except (DamagedError, RenewedError):
                 self._replaced = True  # Opening it again says what is wrong.
         return self._replaced
 
