@@ -1,6 +1,6 @@
 """`python tests/frozen.py` freezes a store of the present format, with every type of event.
 
-Run it once for each format, and never again after a release has that format.
+Run it for each release that adds a format or a type of event. Earlier stores are never changed.
 """
 
 import json
@@ -10,6 +10,8 @@ from pathlib import Path
 
 from kit import Clock, finding
 from munshi import Memory, ProviderError, Turn
+from munshi.episodes.switches import ProjectPlaced
+from munshi.hook import client
 from munshi.log.header import FORMAT
 from munshi.testing import ScriptedProvider
 
@@ -77,6 +79,9 @@ def live(memory, model):
     (source := memory.home / "source.jsonl").write_text(json.dumps(line))
     memory.import_from(source, apply=True)
     memory.named("diary", new=True).switch_capture(False)
+    memory.named("diary").switch_sync(False)
+    memory.append(ProjectPlaced(lineage=()))  # Only a project with a folder gets one unasked.
+    client.mark_declined(str(memory.home), ["private"], memory.now().timestamp())
 
 
 def freeze(folder):
@@ -93,4 +98,4 @@ def freeze(folder):
 
 
 if __name__ == "__main__":
-    freeze(STORES / f"format-{FORMAT}")
+    freeze(STORES / f"format-{FORMAT}-{client.RELEASE}")

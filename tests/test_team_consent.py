@@ -92,7 +92,7 @@ def test_preferences_stay_personal_and_those_shared_before_are_erased(author, ba
     author.remember("I prefer short answers because I have dyslexia.", kind="preference")
     assert author.sync(bare, team=True).sent == 0
     with monkeypatch.context() as earlier:
-        earlier.setattr(team, "_PERSONAL", ())
+        earlier.setattr(team, "UNSHARED", ())
         author.sync(bare, team=True)
     assert "dyslexia" in everything_at(bare)
     done = author.sync(bare)

@@ -65,7 +65,12 @@ def given(option: str) -> Any:
 def home() -> "Home":
     from munshi.home import Home
 
-    return Home.locate(given("home"))
+    located = Home.locate(given("home"))
+    if given("program"):
+        from munshi.log.pids import take_own_pid
+
+        take_own_pid(located)
+    return located
 
 
 def open_engine(*, tolerant: bool = False) -> "Engine":

@@ -17,7 +17,7 @@ from munshi.cli.frame import Group, open_engine, shared_options
 from munshi.cli.output import printable
 from munshi.cli.slips import advice, meant_command
 from munshi.crashes import explain_faults
-from munshi.errors import MunshiError
+from munshi.errors import MunshiError, OutOfMemoryError, memory_limit
 from munshi.home import Home
 
 
@@ -97,6 +97,7 @@ class Root(Group):
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Nothing here is worth its pool.
         gc.set_threshold(50_000)  # Collecting while modules load is a tenth of a short command.
         if self._is_program:
+            ctx.meta["munshi.program"] = True
             explain_faults(lambda: Home.locate(ctx.meta.get("munshi.home")).crashed)
             ctx.call_on_close(gc.freeze)  # Or Python looks for garbage in all of it as it ends.
         try:
@@ -118,6 +119,9 @@ class Root(Group):
         except (click.ClickException, click.Abort, click.exceptions.Exit):
             raise
         except Exception as error:
+            if isinstance(error, ImportError) and memory_limit() and "map segment" in str(error):
+                failure = OutOfMemoryError("load a library")
+                raise click.ClickException(f"{failure}\nHint: {failure.hint}") from error
             if (name := ctx.invoked_subcommand) and name not in self.commands:
                 open_engine(tolerant=True).plugins.blame(name, error)
             raise  # Its author will want the traceback.

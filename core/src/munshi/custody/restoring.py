@@ -22,7 +22,7 @@ from munshi.log import generations
 from munshi.log.envelope import GLOBAL, Record, is_record, new_id, tag_of, unpack
 from munshi.log.frames import frames_in
 from munshi.log.header import gist_of
-from munshi.log.log import noted_head
+from munshi.log.log import RESCUED, noted_head
 from munshi.projections.view import Progress
 
 
@@ -50,6 +50,7 @@ def salvage(engine: Engine, path: Path | None, progress: Progress) -> Restored:
     with locked(home.write_lock, WRITE_PATIENCE):  # The log may be sound enough to be written to.
         log = (generations.likeliest(home) or home.generations / "1") / "log"
         found = Salvage(path) if path else Salvage(log / "data.mdb", noted_head(log))
+        found.mend([] if path else sorted(log.glob(f"{RESCUED}*")))
         found.mend([] if path or home.purging.exists() else backups.kept(home)[::-1])
         if not found.records:
             raise NotFoundError(

@@ -16,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
-RELEASE = "0.1.0"
+RELEASE = "0.1.1"
 PROTOCOL = "1"
 SOCKET, START_LOCK, DECLINED = "daemon.sock", "start.lock", "declined.txt"
 RECEIVED, ANSWERED = b".", b"+"

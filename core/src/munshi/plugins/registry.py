@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-API = 1
+API = 2
 """Raised when something is added that a plugin may need. Nothing is ever taken away."""
 
 _OURS = ("munshi", "bundled")

@@ -28,7 +28,7 @@ _LONGEST, _LONGEST_LABEL, _MOST_LABELS = 20_000, 500, 50
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _EARLIEST = datetime(1971, 1, 1, tzinfo=UTC)  # Any time zone can show it.
 
-UNSHARED = ("identity", "summary")
+UNSHARED = ("identity", "preference", "summary")
 
 
 class Shared(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):

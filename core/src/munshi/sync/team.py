@@ -22,9 +22,6 @@ from munshi.text.block import one_line
 _Read = tuple[Line, Shared]
 
 
-_PERSONAL = (*UNSHARED, "preference")
-
-
 @dataclass
 class Team(Exchange):
     share: Collection[str] = ()
@@ -176,7 +173,7 @@ class Team(Exchange):
         with self.engine.store.read_head("beliefs") as rows:
             for project in self._projects():
                 for belief in Ledger(rows, project.scopes).all():
-                    if not belief.teammate and belief.kind not in _PERSONAL:
+                    if not belief.teammate and belief.kind not in UNSHARED:
                         current[belief.id] = project.name, self._shared(belief, project)
         return current
 
