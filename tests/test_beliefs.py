@@ -173,8 +173,8 @@ STEPS = [
 def test_arrival_order_is_nothing_two_edits_conflict_and_forget_beats_an_edit(order):
     start = Clock()()
     steps = [e.Step(str(n), start + timedelta(n), "s", "b", STEPS[n]) for n in order]
-    assert fold_belief("x", steps).status == "forgotten"
-    earlier = fold_belief("x", steps, as_of=start + timedelta(3))
+    assert fold_belief("x", lambda _: steps).status == "forgotten"
+    earlier = fold_belief("x", lambda _: steps, as_of=start + timedelta(3))
     assert (earlier.text, earlier.status, earlier.pinned) == ("c", "contested", True)
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from munshi import Event, InputError, Memory
-from munshi.dream.readers import MOST_FINDINGS
+from munshi.beliefs.extractors import MOST_FINDINGS
 from munshi.episodes.model import MOST_CHARS
 from munshi.formats.lines import MOST_LINE_CHARS
 from munshi.log.log import MOST_EVENT_BYTES

@@ -41,7 +41,8 @@ class Records(Contract):
             False: expected["store"]["records"] - 2,  # One is deleted, and one is trailmap's.
         }
         assert texts(imported.inbox()) == expected["pending_candidates"]
-        assert f"{imported.why(1).belief.affirmed:%F}" == "2026-11-12"  # It was reinforced then.
+        oldest_rule = next(belief for belief in imported.beliefs() if belief.number)
+        assert f"{oldest_rule.affirmed:%F}" == "2026-11-12"  # It was reinforced then.
         assert imported.why(current.id).episodes or "redacted" in self.source
         assert imported.dream().episodes == 0
 

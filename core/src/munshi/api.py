@@ -2,17 +2,17 @@
 
 from typing import TYPE_CHECKING
 
+from munshi.beliefs.extractor import Amendment as Amendment
+from munshi.beliefs.extractor import Extractor as Extractor
+from munshi.beliefs.extractor import Finding as Finding
 from munshi.beliefs.fold import Proposal as Proposal
+from munshi.beliefs.handler import Outcome as Outcome
 from munshi.beliefs.model import Belief as Belief
 from munshi.beliefs.model import Claim as Claim
 from munshi.beliefs.model import Evidence as Evidence
 from munshi.beliefs.model import Relation as Relation
-from munshi.beliefs.reconcile import Outcome as Outcome
 from munshi.dream.connection import http_client as http_client
 from munshi.dream.dreamer import Dream as Dream
-from munshi.dream.extractor import Amendment as Amendment
-from munshi.dream.extractor import Extractor as Extractor
-from munshi.dream.extractor import Finding as Finding
 from munshi.dream.provider import ChatReply as ChatReply
 from munshi.dream.provider import ChatRequest as ChatRequest
 from munshi.dream.provider import Provider as Provider

@@ -1,7 +1,7 @@
 """The wiring: settings, plugins, the store and the indexes of one home folder."""
 
 import threading
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property, partial
@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from munshi.alarms import Alarms
-from munshi.beliefs.ledger import Draft
+from munshi.beliefs.aging import Decay, Present
+from munshi.beliefs.claims import ClaimPreparer
+from munshi.beliefs.extractors import Extractors
+from munshi.beliefs.handler import BeliefHandler
 from munshi.beliefs.policy import Review
-from munshi.beliefs.upkeep import Decay, Present
 from munshi.diagnostics import Diagnostics
-from munshi.dream.readers import Readers
-from munshi.dream.scribe import Scribe
 from munshi.episodes.checkout import Checkout, slug
 from munshi.episodes.model import Turn, cleaned
 from munshi.episodes.projects import Project, link, recognise
@@ -94,8 +94,8 @@ class Engine:
         return None if name == "off" else choose(self.plugins.embedders, name, "embedder")
 
     @cached_property
-    def readers(self) -> Readers:
-        return Readers(list(self.plugins.extractors.values()), self.diagnostics)
+    def extractors(self) -> Extractors:
+        return Extractors(list(self.plugins.extractors.values()), self.diagnostics)
 
     @property
     def indexes(self) -> "Indexes":
@@ -180,9 +180,12 @@ class Engine:
         with store.read_head("projects") as rows:
             return link(writer, rows, checkout)
 
+    def claims(self, root: str) -> ClaimPreparer:
+        return ClaimPreparer(self.extractors, root, self.clock())
+
     @contextmanager
-    def scribe(self, store: Store, writer: Writer, project: Project, root: str) -> Iterator[Scribe]:
+    def handler(
+        self, store: Store, writer: Writer, scopes: Sequence[str]
+    ) -> Iterator[BeliefHandler]:
         with store.read_head("beliefs") as rows:
-            yield Scribe(
-                Draft(rows, project.sees, writer), root, self.readers, self.settings.get(Review)
-            )
+            yield BeliefHandler(rows, scopes, writer, self.extractors, self.settings.get(Review))

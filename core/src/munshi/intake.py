@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from munshi.beliefs.extraction import act_on, extract
 from munshi.engine import Engine
 from munshi.episodes import marks
 from munshi.episodes.checkout import Checkout, inspect
@@ -47,7 +48,7 @@ def record(engine: Engine, store: Store, capture: Capture, *, waited: bool = Fal
     with store.writing("projects", "beliefs") as writer:
         receipt = Receipt(engine.link(store, writer, capture.checkout))
         scope = receipt.project.id
-        with engine.scribe(store, writer, receipt.project, capture.checkout.root) as scribe:
+        with engine.handler(store, writer, receipt.project.sees) as handler:
             for number, said in enumerate(capture.turns):
                 scopes = receipt.project.scopes
                 turn = engine.tombstones(store).admit(said, scopes) if waited else said
@@ -60,7 +61,10 @@ def record(engine: Engine, store: Store, capture: Capture, *, waited: bool = Fal
                 receipt.episodes.append(episode := episode_of(entry))
                 if not repeat and episode.role in ("user", "note"):
                     with engine.diagnostics.guard("a prompt was recorded but not read for rules"):
-                        receipt.notices += scribe.hear(episode)
+                        claims = engine.claims(capture.checkout.root)
+                        receipt.notices += act_on(
+                            extract(episode, claims), episode, handler, claims
+                        )
     return receipt
 
 

@@ -15,6 +15,10 @@ Status = Literal["active", "contested", "stale", "superseded", "archived", "forg
 Mode = Literal["hybrid", "keyword", "semantic"]
 """Whether a search goes by words, by meaning, or both."""
 
+GLOBAL = "global"
+"""The scope that every project sees."""
+TRUST: dict[Standing, int] = {"outside": 0, "agent": 1, "user": 2}
+"""The standings in order, so that they can be compared."""
 ROLES: tuple[Role, ...] = get_args(Role)
 KINDS: tuple[Kind, ...] = get_args(Kind)
 MODES: tuple[Mode, ...] = get_args(Mode)

@@ -34,6 +34,7 @@ class BeliefEdited(Event, frozen=True, kw_only=True, tag="belief.edited.v1"):
     claim: Claim
     seen: str  # The version that was edited. Two edits of one version are a conflict.
     evidence: tuple[Evidence, ...] = ()
+    by_user: bool = False  # The user made or accepted the edit, so the belief is theirs.
 
 
 class BeliefSuperseded(Event, frozen=True, kw_only=True, tag="belief.superseded.v1"):
@@ -87,6 +88,10 @@ BeliefEvent = (
     | BeliefPinned
     | BeliefForgotten
 )
+
+
+WORDINGS = (BeliefStated, BeliefEdited)
+"""The events that hold a claim."""
 
 
 class Change(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -12,7 +12,7 @@ Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 """From 0 to 1."""
 
 GUIDELINES: tuple[Kind, ...] = ("rule", "preference")
-STANDING: tuple[Status, ...] = ("active", "contested", "stale")
+LIVE_STATUSES: tuple[Status, ...] = ("active", "contested", "stale")
 """The statuses of a belief that has not ended."""
 
 
@@ -70,6 +70,8 @@ class Belief(Claim, frozen=True, kw_only=True, omit_defaults=False):
     pinned: bool = False
     confirmed: bool = False
     superseded_by: str | None = None
+    merged: bool = False
+    """Whether its successor says the same, so that its words still hold."""
     rivals: tuple[str, ...] = ()
     """The ids of the beliefs that contest it."""
     note: str | None = None
@@ -77,11 +79,11 @@ class Belief(Claim, frozen=True, kw_only=True, omit_defaults=False):
     version: str = ""
     """The id of the event that gave it its present wording."""
     number: int | None = None
-    """A standing rule's or preference's place in the project's list."""
+    """A live rule's or preference's number in this project. It is kept when other rules end."""
 
     @property
     def trust(self) -> Standing:
-        """Its author's standing, or the user's once it is confirmed."""
+        """Its author's standing, or the user's once they have confirmed, edited or pinned it."""
         return "user" if self.confirmed else self.author
 
     @property
@@ -99,3 +101,8 @@ class Relation(Enum):
     """They give one subject different values, so the later one holds."""
     UNCLEAR = "unclear"
     """They may conflict, and a person must say."""
+
+
+def plain(text: str) -> str:
+    """Return a wording without the case, spacing and final stop that a repeat may differ in."""
+    return " ".join(text.casefold().split()).rstrip(".!。")

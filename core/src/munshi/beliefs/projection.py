@@ -1,22 +1,28 @@
 """Each belief's and proposal's history, what it adds up to, and the ways to look it up."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import cast
 
 import msgspec
 
 from munshi.beliefs import events as e
-from munshi.beliefs.fold import Proposal, fold_belief, fold_proposal
-from munshi.beliefs.model import Belief, Claim, Evidence
+from munshi.beliefs.fold import Proposal, fold_belief, fold_proposal, to_refold
+from munshi.beliefs.model import GUIDELINES, Belief, Claim, Evidence, plain
 from munshi.episodes.batches import ImportBegan, is_undone, note_undoing
 from munshi.log.envelope import Entry, Record
-from munshi.projections.contract import Key, Projection, Rows, Table
+from munshi.projections.contract import Projection, Rows, Table
 from munshi.text.words import terms
 
 _INDEXED_TERMS = 40
 ENDED = "!"
 """A belief that has ended is filed again with this before each term."""
+PROPOSED = "?"
+"""A proposal is filed with this before each term of the belief that it would add."""
+ABOUT = "@"
+"""A proposal is also filed with this before the id of the first belief that it would change."""
+IndexKey = tuple[str, str, str]
 
 
 class Batch(msgspec.Struct):
@@ -41,7 +47,9 @@ BELIEFS = Table[Belief]("belief", Belief)  # By id.
 PROPOSALS = Table[Proposal]("proposal", Proposal)  # By id.
 BATCHES = Table[Batch]("batch", Batch)  # By id.
 CITATIONS = Table[Citation]("citation", Citation)  # By episode and event. Undo leaves them.
-INDEX = Table[str]("index", str)  # Beliefs, by scope, a term or "" for all, and id.
+INDEX = Table[str]("index", str)  # Ids, by scope, a term or "" for all beliefs, and id.
+RULES = Table[tuple[int, str]]("rule", tuple[int, str])  # Position and id, by scope and position.
+_PREDECESSORS = Table[str]("predecessor", str)  # By successor and id. Undo leaves them.
 
 
 def lookup_terms(claim: Claim) -> list[str]:
@@ -52,14 +60,10 @@ def lookup_terms(claim: Claim) -> list[str]:
     return [f"={wording}", *slot, *list(dict.fromkeys(terms(claim.text)))[:_INDEXED_TERMS]]
 
 
-def plain(text: str) -> str:
-    """Wording without the case, spacing and final stop that a repeat may differ in."""
-    return " ".join(text.casefold().split()).rstrip(".!。")
-
-
 class Beliefs(Projection):
     name = "beliefs"
-    version = 1
+    version = 2
+    oldest_readable = 2
     follows = (*e.EVENTS, ImportBegan)
 
     def apply(self, entries: Sequence[Entry], rows: Rows) -> None:
@@ -75,8 +79,10 @@ class Beliefs(Projection):
             rows.put(BATCHES, (batch.id,), batch)
         for batch in batches.values():
             for undone in batch.undoes:
-                touched.update(reach(rows, undone))
-        for subject in touched:
+                touched.update(reach(undone, partial(rows.get, BATCHES)))
+        for subject in to_refold(
+            touched, partial(history, rows), partial(rows.scan, _PREDECESSORS)
+        ):
             _refold(rows, subject)
 
 
@@ -94,6 +100,11 @@ def _note(rows: Rows, batch: Batch, record: Record, event: e.LedgerEvent | Impor
     batch.subjects.append(subject)
     step = e.Step(record.id, record.at, record.scope, record.batch, event)
     rows.put(STEPS, (subject, record.id), step)
+    if isinstance(event, e.BeliefSuperseded):
+        rows.put(_PREDECESSORS, (event.by, subject), subject)
+    if isinstance(event, e.WORDINGS) and event.claim.kind in GUIDELINES:
+        # Rules are numbered as they arrive, so that no later event changes a number.
+        rows.put(RULES, (record.scope, record.position), (record.position, subject))
     for number, evidence in enumerate(evidence_in(event)):
         if evidence.quote:
             citation = Citation(subject, evidence.quote, record.batch)
@@ -112,18 +123,33 @@ def history(rows: Rows, subject: str) -> list[e.Step]:
     return [msgspec.structs.replace(s, undone=True) if s.batch in undone else s for s in steps]
 
 
-def reach(rows: Rows, batch_id: str) -> Iterator[str]:
-    """The subjects that undoing a batch affects."""
-    if batch := rows.get(BATCHES, batch_id):
+def reach(batch_id: str, batches: Callable[[str], Batch | None]) -> Iterator[str]:
+    """Yield the subjects that undoing a batch affects."""
+    if batch := batches(batch_id):
         yield from batch.subjects
         for undone in batch.undoes:
-            yield from reach(rows, undone)
+            yield from reach(undone, batches)
+
+
+def index_keys(subject: Belief | Proposal | None) -> set[IndexKey]:
+    """Return the keys under which a belief or a proposal stands in `INDEX`."""
+    if subject is None:
+        return set()
+    if isinstance(subject, Proposal):
+        claimed = ["", *lookup_terms(subject.claim)] if subject.claim else []
+        filed = [ABOUT + subject.belief, *(PROPOSED + term for term in claimed)]
+    else:
+        filed = ["", *lookup_terms(subject)]
+        filed += [ENDED + term for term in filed] if subject.ended else []
+    return {(subject.scope, term, subject.id) for term in filed}
 
 
 def _refold(rows: Rows, subject: str) -> None:
     steps = history(rows, subject)
-    belief, proposal = fold_belief(subject, steps), fold_proposal(subject, steps)
-    before, after = _index_keys(rows.get(BELIEFS, subject)), _index_keys(belief)
+    belief = fold_belief(subject, lambda other: steps if other == subject else history(rows, other))
+    proposal = fold_proposal(subject, steps)
+    before = index_keys(rows.get(BELIEFS, subject) or rows.get(PROPOSALS, subject))
+    after = index_keys(belief or proposal)
     for key in before - after:
         rows.delete(INDEX, *key)
     for key in after - before:
@@ -134,11 +160,3 @@ def _refold(rows: Rows, subject: str) -> None:
         rows.put(BELIEFS, (subject,), belief)
     if proposal:
         rows.put(PROPOSALS, (subject,), proposal)
-
-
-def _index_keys(belief: Belief | None) -> set[Key]:
-    if belief is None:
-        return set()
-    filed = ["", *lookup_terms(belief)]
-    ended = [ENDED + term for term in filed] if belief.ended else []
-    return {(belief.scope, term, belief.id) for term in filed + ended}

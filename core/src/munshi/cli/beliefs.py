@@ -65,7 +65,7 @@ def beliefs(everything: bool, only_global: bool, kind: str | None, as_of: str | 
     found = [belief for belief in found if kind in (None, belief.kind)]
     narrowed = only_global or kind or as_of
     empty = "No belief matches." if narrowed else "No beliefs yet. Try `munshi remember TEXT`."
-    ordered = sorted(found, key=lambda belief: belief.number is None)
+    ordered = sorted(found, key=lambda belief: (belief.number is None, belief.number or 0))
     emit(found, map(belief_line, ordered), empty=empty)
 
 

@@ -13,8 +13,8 @@ import click
 from munshi.cli.frame import given
 
 if TYPE_CHECKING:
+    from munshi.beliefs.handler import Outcome
     from munshi.beliefs.model import Belief
-    from munshi.beliefs.reconcile import Outcome
     from munshi.memory.memory import Memory
     from munshi.projections.view import Progress
 

@@ -64,11 +64,12 @@ def unread(store: Store, scope: str, characters: int, *, by_model: bool) -> Iter
             yield _batch(store, scope, run, undone)
 
 
-def parked_batch(store: Store, scope: str, span: Span) -> Batch:
+def batch_at(store: Store, scope: str, span: Span, *, retry: bool) -> Batch:
+    """Read again the batch that had a span, as when it was parked or shown to an agent."""
     first, last = _position(store, span.first), _position(store, span.last)
     author, undone = span.author, undone_imports(store)
     within = _episodes(store, scope, author, first - 1, last) if first else ()
-    return Batch(scope, [each for each in within if each.batch not in undone], span, retry=True)
+    return Batch(scope, [each for each in within if each.batch not in undone], span, retry)
 
 
 def _batch(store: Store, scope: str, run: list[Episode], undone: set[str]) -> Batch:

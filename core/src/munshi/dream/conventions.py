@@ -1,42 +1,24 @@
 """A convention belongs to the repositories that a session changed, not to those it only read."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
-from munshi.beliefs.events import BeliefMarked, BeliefStated, Change
-from munshi.beliefs.model import Evidence
-from munshi.dream.extractor import Finding
-from munshi.dream.scribe import Scribe
 from munshi.episodes.checkout import Checkout, inspect
-from munshi.episodes.model import Episode
 from munshi.episodes.projection import list_sessions
-from munshi.episodes.projects import Project, link
-from munshi.log.envelope import new_id
+from munshi.episodes.projects import Project
 from munshi.store import Store
 
 
-def place_convention(
-    found: Finding, episode: Episode, scribe: Scribe, store: Store, project: Project
-) -> None:
-    """Copy it to the other repositories that were changed, and keep it only if this one was."""
-    if not (found.convention and episode.session):
-        return
-    others, own = _changed(store, project, episode.session)
-    draft, source = scribe.draft, (Evidence(episode.id, found.quote),)
-    for belief in draft.near(found.claim) if others else []:
-        if belief.status != "active" or belief.evidence[:1] != source:
-            continue
-        copy = BeliefStated(claim=belief.claim, author=belief.author, evidence=belief.evidence)
-        for checkout in others:
-            with store.read_head("projects") as rows:
-                scope = link(draft.writer, rows, checkout).id
-            draft.apply([Change(new_id(), scope, copy, belief.at)])
-        if not own:
-            moved = BeliefMarked(status="archived", note="moved to the project that changed")
-            draft.apply([Change(belief.id, belief.scope, moved)])
+@dataclass(frozen=True)
+class Changed:
+    """The repositories in which a session changed files."""
+
+    own: bool
+    others: list[Checkout]
 
 
-def _changed(store: Store, project: Project, session: str) -> tuple[list[Checkout], bool]:
-    """The other repositories that the session changed, and whether it changed its own too."""
+def changed_by(session: str, project: Project, store: Store) -> Changed:
+    """Find where a session changed files. This asks git, so call it before the write lock."""
     files = [f for s in list_sessions(store, project.scopes) if s.id == session for f in s.files]
     others: dict[str, Checkout] = {}
     own = False
@@ -48,4 +30,4 @@ def _changed(store: Store, project: Project, session: str) -> tuple[list[Checkou
             others[checkout.root] = checkout
         else:  # In no repository, such as a scratch file.
             own |= not Path(file).is_absolute()
-    return list(others.values()), own
+    return Changed(own, list(others.values()))

@@ -9,29 +9,25 @@ from itertools import chain
 import msgspec
 
 from munshi.beliefs import events as e
-from munshi.beliefs.commands import describe as describe_change
-from munshi.beliefs.ledger import Ledger
-from munshi.beliefs.model import GUIDELINES, STANDING, Belief, Claim
-from munshi.beliefs.upkeep import Present
+from munshi.beliefs.handler import BeliefHandler
+from munshi.beliefs.inbox import describe as describe_change
+from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief, Claim
+from munshi.beliefs.reader import BeliefReader
 from munshi.diagnostics import describe
 from munshi.dream import journal as j
-from munshi.dream.batches import Batch, excerpt, parked_batch, unread
-from munshi.dream.conventions import place_convention
-from munshi.dream.exchange import Answer, most_tokens, read_answer, request_for
-from munshi.dream.extractor import Finding
-from munshi.dream.interpreter import Interpreter
+from munshi.dream.answer import CheckedAnswer
+from munshi.dream.batches import Batch, batch_at, excerpt, unread
+from munshi.dream.offers import open_offer, save_offer
+from munshi.dream.prompt import Answer, most_tokens, read_answer, request_for
 from munshi.dream.provider import ChatReply, ChatRequest, ProviderError
-from munshi.dream.readers import Readers
-from munshi.dream.scribe import Scribe
+from munshi.engine import Engine
 from munshi.episodes.projects import Project
 from munshi.errors import BusyError, InputError, MunshiError
 from munshi.log.envelope import GLOBAL, new_id
-from munshi.store import Store
 from munshi.text.redaction import redact
 from munshi.vocabulary import Standing
 
 _HELD_SHOWN, _FADED_SHOWN = 40, 12
-_EXTRACTOR_BATCH_CHARS = 8000  # Small enough that the write lock is never held for long.
 _ASKS, _UNPROMPTED_TRIES, _PARKED_IN_A_ROW = 2, 3, 3
 
 
@@ -67,35 +63,25 @@ class _CapReachedError(MunshiError):
 
 @dataclass
 class Dreamer:
-    store: Store
+    """One dream over one project. It reads batch after batch, and commits each with its changes."""
+
+    engine: Engine
     project: Project
-    scribing: Callable[[str], AbstractContextManager[Scribe]]
-    present: Present
-    settings: j.DreamSettings
+    root: str
+    """The project's checkout on this machine, or "" if it has none."""
+    open_handler: Callable[[str], AbstractContextManager[BeliefHandler]]
     dry_run: bool = False
     dream: Dream = field(default_factory=lambda: Dream(id=new_id()))
 
     def __post_init__(self) -> None:
+        engine = self.engine
+        self.store, self.settings = engine.store, engine.settings.get(j.DreamSettings)
+        self.claims, self.present = engine.claims(self.root), engine.present(self.root)
         self._began_in = self.store.generation.folder
 
-    def with_extractors(self, readers: Readers) -> Dream:
-        for scope in self.project.scopes:
-            for batch in unread(self.store, scope, _EXTRACTOR_BATCH_CHARS, by_model=False):
-                findings = [  # Before the write lock is taken, since hooks wait for it.
-                    (found, episode)
-                    for episode in sorted(batch.episodes, key=lambda each: each.at)
-                    for found in readers.findings(episode)
-                    if isinstance(found, Finding)
-                ]
-                with self.scribing(self.dream.id) as scribe:
-                    results = Counter[str]()
-                    for found, episode in findings:
-                        results[scribe.take(found, episode).result] += 1
-                        place_convention(found, episode, scribe, self.store, self.project)
-                    noise = len(batch.episodes) - len({episode.id for _, episode in findings})
-                    done = j.DreamCompleted(span=batch.span, noise=noise, changes=dict(results))
-                    self._finish(scribe, batch, done)
-        return self.dream
+    def handling(self) -> AbstractContextManager[BeliefHandler]:
+        """Take the write lock for one commit of this dream."""
+        return self.open_handler(self.dream.id)
 
     def with_model(self, model: Model, *, prompted: bool) -> Dream:
         self.dream.model, in_a_row = model.name, 0
@@ -122,14 +108,28 @@ class Dreamer:
         self._ask(model, ChatRequest('Answer {"ok": true}.', "Are you there?", schema, 16))
 
     def next_request(self) -> ChatRequest | None:
-        batch = next(self._batches(prompted=True), None)
-        return self._prepare(batch)[0] if batch else None
+        """Show an agent the next batch. It is the same one until an answer is handed in."""
+        if not (batch := next(self._batches(prompted=True), None)):
+            return None
+        batch = self._offered(batch) or batch
+        save_offer(self.store.home, batch.scope, batch.span)
+        return self._prepare(batch)[0]
 
-    def hand_in(self, answer: Answer, channel: Standing) -> Dream:
+    def hand_in(self, answer: Answer, standing: Standing) -> Dream:
+        """Apply an agent's answer. Episodes that it was never shown stay unread."""
         self.dream.model = "handed in"
         if batch := next(self._batches(prompted=True), None):
-            self._apply(answer, batch, self._prepare(batch)[1], 0, channel)
+            offered = self._offered(batch)
+            batch = offered or batch
+            shown = self._prepare(batch)[1]
+            self._apply(answer, batch, shown, 0, by_agent=standing != "user", read=bool(offered))
         return self.dream
+
+    def _offered(self, batch: Batch) -> Batch | None:
+        """Cut the next batch back to what an agent was shown of it, if one was."""
+        span = open_offer(self.store.home, batch.scope, batch.span.first)
+        offered = batch_at(self.store, batch.scope, span, retry=batch.retry) if span else None
+        return offered if offered and offered.episodes else None
 
     def _batches(self, prompted: bool) -> Iterator[Batch]:
         for scope in self.project.scopes:
@@ -141,7 +141,9 @@ class Dreamer:
                 x for x in parked if x.tries < _UNPROMPTED_TRIES and x.span.author not in elsewhere
             )
             again = parked if prompted else due
-            for batch in chain(new, (parked_batch(self.store, scope, x.span) for x in again)):
+            for batch in chain(
+                new, (batch_at(self.store, scope, x.span, retry=True) for x in again)
+            ):
                 if batch.episodes:
                     yield batch
                 elif not self.dry_run:  # All of it was purged, or its import undone.
@@ -158,7 +160,7 @@ class Dreamer:
             except InputError as error:
                 cause = f"{describe(error)} {error.hint}"
                 continue
-            self._apply(answer, batch, shown, self.dream.tokens - before, "user")
+            self._apply(answer, batch, shown, self.dream.tokens - before)
             return True
         self.dream.parked.append(cause)
         self.dream.failed = True
@@ -171,13 +173,13 @@ class Dreamer:
     def _prepare(self, batch: Batch) -> tuple[ChatRequest, list[Belief]]:
         """The request stays the same size however many beliefs are held."""
         with self.store.read_head("beliefs") as rows:
-            ledger = Ledger(rows, self.project.sees)
+            ledger = BeliefReader(rows, self.project.sees)
             spoken = (episode for episode in batch.episodes if episode.role != "tool")
             votes: Counter[str] = Counter()
             for episode in spoken:
                 near = ledger.near(Claim(text=excerpt(episode)))
                 votes.update({b.id: _HELD_SHOWN - rank for rank, b in enumerate(near)})
-            standing = [self.present(b) for b in ledger.all() if b.status in STANDING]
+            standing = [self.present(b) for b in ledger.all() if b.status in LIVE_STATUSES]
         claims = [belief for belief in standing if belief.kind != "summary"]
         held = sorted(claims, key=lambda b: (-votes[b.id], -b.importance))[:_HELD_SHOWN]
         faded = [b for b in standing if self._faded(b)][:_FADED_SHOWN]
@@ -216,39 +218,55 @@ class Dreamer:
                     writer.append(failure, GLOBAL)
 
     def _apply(
-        self, answer: Answer, batch: Batch, shown: list[Belief], tokens: int, channel: Standing
+        self,
+        answer: Answer,
+        batch: Batch,
+        shown: list[Belief],
+        tokens: int,
+        *,
+        by_agent: bool = False,
+        read: bool = True,
     ) -> None:
-        with self.scribing(self.dream.id) as scribe:
-            reading = Interpreter(scribe, batch, shown, channel)
-            reading.apply(answer)
+        checked = CheckedAnswer(answer, batch, shown, self.claims, by_agent=by_agent)
+        with self.handling() as handler:
+            tally = checked.apply(handler)
             done = j.DreamCompleted(
                 span=batch.span,
                 model=self.dream.model,
                 tokens=tokens,
-                tokens_saved=max(0, batch.span.characters - reading.kept_chars) // 4,
-                noise=len(batch.episodes) - len(reading.quoted),
+                tokens_saved=max(0, batch.span.characters - tally.kept_chars) // 4,
+                noise=len(batch.episodes) - len(tally.quoted),
                 reasoning=redact(answer.reasoning, 1000),
-                changes=dict(+reading.changes),
+                changes=dict(+tally.changes),
                 retry=batch.retry,
             )
-            self._finish(scribe, batch, done, shown)
+            self.finish(handler, batch, done, shown, read=read)
 
-    def _finish(
-        self, scribe: Scribe, batch: Batch, done: j.DreamCompleted, shown: Sequence[Belief] = ()
+    def finish(
+        self,
+        handler: BeliefHandler,
+        batch: Batch,
+        done: j.DreamCompleted,
+        shown: Sequence[Belief] = (),
+        *,
+        read: bool = True,
     ) -> None:
-        writer, dream = scribe.draft.writer, self.dream
+        """Add a commit's changes to the dream's account, and record that the batch was `read`."""
+        writer, dream = handler.writer, self.dream
         for record, event in writer.entries:
+            subject = str(record.subject)
             if isinstance(event, e.ProposalMade):
-                dream.changes.append(f"propose {str(record.subject)[:8]}: {event.reason}")
-            elif isinstance(event, e.BeliefEvent) and (b := scribe.draft.get(str(record.subject))):
-                dream.changes.append(f"{describe_change(event, record.scope)}: {b.text}")
-        dream.episodes += len(batch.episodes)
-        dream.noise += done.noise
+                dream.changes.append(f"propose {subject[:8]}: {event.reason}")
+            elif isinstance(event, e.BeliefEvent) and (belief := handler.beliefs.get(subject)):
+                dream.changes.append(f"{describe_change(event, record.scope)}: {belief.text}")
         dream.tokens_saved += done.tokens_saved
         dream.reasoning += filter(None, [done.reasoning])
         sources = self._sources(batch, shown)
-        writer.append(done, batch.scope, sources=sources if done.reasoning else ())
-        if self.dry_run:
+        if read:
+            dream.episodes += len(batch.episodes)
+            dream.noise += done.noise
+            writer.append(done, batch.scope, sources=sources if done.reasoning else ())
+        if self.dry_run:  # Each decision had to see those before it, but none is committed.
             writer.entries.clear()
 
     def _sources(self, batch: Batch, shown: Sequence[Belief]) -> tuple[str, ...]:

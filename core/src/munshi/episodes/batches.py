@@ -1,5 +1,7 @@
 """Undoing a batch. Its beliefs go back, and if it was an import, its episodes and tasks go too."""
 
+from collections.abc import Callable, Iterable
+
 from munshi.log.envelope import Event, Record
 from munshi.projections.contract import Rows, Table
 
@@ -30,5 +32,10 @@ def note_undoing(rows: Rows, record: Record, event: BatchUndone) -> None:
 
 
 def is_undone(rows: Rows, batch: str) -> bool:
-    """An undo can itself be undone. `rows` are of a projection that notes undoing."""
-    return any(not is_undone(rows, undoer) for undoer in list(rows.scan(UNDOERS, batch)))
+    """Say whether a batch is undone, by the rows of a projection that calls `note_undoing`."""
+    return undone_by(batch, lambda undone: list(rows.scan(UNDOERS, undone))) is not None
+
+
+def undone_by(batch: str, undoers: Callable[[str], Iterable[str]]) -> str | None:
+    """Find the undo that stands against a batch, if any. An undo can itself be undone."""
+    return next((undo for undo in undoers(batch) if not undone_by(undo, undoers)), None)

@@ -10,9 +10,8 @@ from munshi.log.envelope import Entry, Event
 from munshi.text.block import without_blocks
 from munshi.text.redaction import redact
 from munshi.text.times import parse_time
-from munshi.vocabulary import Role, Standing
+from munshi.vocabulary import TRUST, Role, Standing
 
-TRUST: dict[Standing, int] = {"outside": 0, "agent": 1, "user": 2}
 MOST_CHARS = 200_000
 
 _STANDING_OF: dict[Role, Standing] = {

@@ -30,16 +30,15 @@ class Part:
     def described(self, belief: Belief) -> SourceBelief:
         """All that an import needs to make the same belief again."""
         same = ("id", "status", "author", "at", "superseded_by", "pinned", "evidence")
-        merged = belief.status == "superseded" and belief.note == "merged"
         return SourceBelief(
             **{name: getattr(belief, name) for name in same},
             claim=belief.claim,
             origin=self.origin,
             everywhere=self.origin is None,
             updated=belief.ended or belief.affirmed,
-            merged=merged,
+            merged=belief.merged,
             confirmed=belief.confirmed or belief.kind == "identity",  # Or it would be waiting.
-            note=None if merged else belief.note,
+            note=None if belief.merged else belief.note,
         )
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from munshi.beliefs.commands import waiting
-from munshi.beliefs.ledger import Ledger
+from munshi.beliefs.inbox import waiting
+from munshi.beliefs.reader import BeliefReader
 from munshi.dream.journal import health_here
 from munshi.dream.provider import ProviderSettings
 from munshi.engine import Engine
@@ -110,7 +110,7 @@ class Teller:
     def _greet(self) -> str:
         """Returns the name of the lasting failure that the user is told of, if any."""
         with self.store.read("beliefs") as rows:
-            if count := len(waiting(Ledger(rows, self._project.sees))):
+            if count := len(waiting(BeliefReader(rows, self._project.sees))):
                 waits = "proposal waits" if count == 1 else "proposals wait"
                 self.notices.append(f"{count} {waits} for you in `munshi inbox`")
         with self.store.read("dreams") as dreams, self.store.read("usage") as usage:

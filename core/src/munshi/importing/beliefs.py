@@ -5,6 +5,7 @@ from itertools import groupby, islice
 
 from msgspec.structs import replace
 
+from munshi.beliefs.claims import ClaimPreparer
 from munshi.beliefs.projection import BELIEFS
 from munshi.episodes.checkout import Checkout
 from munshi.episodes.projects import Project
@@ -13,8 +14,8 @@ from munshi.importing.following import follow, has_returned
 from munshi.importing.lineage import Lineage, is_live
 from munshi.importing.marks import Marks
 from munshi.importing.run import Run
-from munshi.importing.standing import why_it_waits
-from munshi.importing.stating import Counterparts, Stater, has_words
+from munshi.importing.standing import waits
+from munshi.importing.stating import Counterparts, Stater, has_words, prepare_claims
 from munshi.importing.witnesses import Witnesses
 from munshi.log.envelope import GLOBAL, looks_like_id, new_id
 from munshi.text.times import parse_time
@@ -54,15 +55,17 @@ class BeliefImporter:
         news = [self._cleaned(each, project) for each in items if self._is_news(each, project)]
         if not run.result.applied:
             for each in news:
-                self._count(each, checkout, waits=bool(why_it_waits(each, run)))
+                self._count(each, checkout, waits=waits(each, run))
         elif news:
+            claims = run.engine.claims(checkout.root)
+            prepared = prepare_claims(news, self._lineage, claims)
             with (
                 run.writing(checkout, "beliefs") as (writer, project),
-                run.engine.scribe(run.engine.store, writer, project, checkout.root) as scribe,
+                run.engine.handler(run.engine.store, writer, project.sees) as handler,
             ):
-                stater = Stater(run, self._witnesses, self._ours, project, scribe)
+                stater = Stater(run, self._witnesses, self._ours, project, handler, prepared)
                 for each in news:
-                    self._carry(each, checkout, stater)
+                    self._carry(each, checkout, stater, claims)
 
     def _is_news(self, item: SourceBelief, project: Project) -> bool:
         """If it is not, the result counts why."""
@@ -87,16 +90,18 @@ class BeliefImporter:
             return True
         return False
 
-    def _carry(self, item: SourceBelief, checkout: Checkout, stater: Stater) -> None:
-        draft, trail = stater.scribe.draft, self._marks.trail(item, stater.project)
-        if trail.marks and not has_returned(item, trail, draft):
-            follow(item, self._ours.heir_of(item), trail, self._marks, stater.scribe)
+    def _carry(
+        self, item: SourceBelief, checkout: Checkout, stater: Stater, claims: ClaimPreparer
+    ) -> None:
+        handler, trail = stater.handler, self._marks.trail(item, stater.project)
+        if trail.marks and not has_returned(item, trail, handler.beliefs):
+            follow(item, self._ours.heir_of(item), trail, self._marks, handler, claims)
             self._count(item, checkout, waits=False)
             belief, proposal = trail.marks[-1].belief, trail.marks[-1].event.proposal
         else:
             belief, proposal = self._state(item, checkout, stater)
         self._ours.add(item, belief)
-        self._marks.leave(draft.writer, item, trail, stater.scope_of(item), belief, proposal)
+        self._marks.leave(handler.writer, item, trail, stater.scope_of(item), belief, proposal)
 
     def _state(
         self, item: SourceBelief, checkout: Checkout, stater: Stater
@@ -132,7 +137,7 @@ class BeliefImporter:
 
     def _waits_with_its_heir(self, item: SourceBelief) -> bool:
         heirs = self._lineage.heirs(item)
-        return bool(heirs and why_it_waits(heirs[-1], self._run))
+        return bool(heirs and waits(heirs[-1], self._run))
 
     def _came_from_here(self, item: SourceBelief) -> bool:
         if not looks_like_id(item.id):

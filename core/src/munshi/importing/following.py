@@ -4,52 +4,61 @@ Only what the source changed is changed here, so a person's own edit or pin outl
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from munshi.beliefs import events as e
-from munshi.beliefs.ledger import Draft
+from munshi.beliefs.claims import ClaimPreparer, redacted
+from munshi.beliefs.commands import Accept, Reject, Revise
+from munshi.beliefs.handler import BeliefHandler
 from munshi.beliefs.model import Belief
-from munshi.dream.scribe import Scribe, checked
+from munshi.beliefs.reader import BeliefReader
 from munshi.formats.items import SourceBelief
 from munshi.importing.lineage import is_live
 from munshi.importing.marks import Marks, Trail
-from munshi.importing.standing import status_event
+from munshi.importing.standing import requester_of, status_event
+from munshi.log.envelope import new_id
 
 
 def follow(
-    item: SourceBelief, heir: str | None, trail: Trail, marks: Marks, scribe: Scribe
+    item: SourceBelief,
+    heir: str | None,
+    trail: Trail,
+    marks: Marks,
+    handler: BeliefHandler,
+    claims: ClaimPreparer,
 ) -> None:
     run, last, now = marks.run, trail.marks[-1], marks.state(item)
-    proposal = scribe.draft.proposal(last.event.proposal or "")
+    proposal = handler.beliefs.proposal(last.event.proposal or "")
     if proposal and proposal.status == "waiting":
         if run.trusted and not is_live(item):
-            scribe.draft.resolve(proposal, accepted=False)
+            handler.handle(Reject(proposal))
         elif not now.waits and is_live(item):
-            scribe.accept(proposal)
-    belief = scribe.draft.get(last.belief)
+            handler.handle(Accept(proposal, new_id()))
+    belief = handler.beliefs.get(last.belief)
     if not belief or belief.ended:
         return
-    if heir and _leads_to(belief.id, heir, scribe.draft):
+    if heir and _leads_to(belief.id, heir, handler.beliefs):
         heir = None  # Here it has replaced its successor, and neither would lead anywhere.
     was = last.event.state
     events: list[e.BeliefEvent] = []
     if now.wording != was.wording and is_live(item):
-        events += _rewording(item, belief, scribe)
+        events += _rewording(item, belief, claims)
     if was.pinned != now.pinned != belief.pinned and item.status != "forgotten":
         events.append(e.BeliefPinned(pinned=item.pinned))
     if now.status != was.status:
         events += _new_status(item, belief, heir)
     if events:
         changes = [e.Change(belief.id, belief.scope, each) for each in events]
-        scribe.carry_out(changes, run.channel, typed=run.trusted)
+        handler.handle(Revise(changes, replace(requester_of(item, run), hold=None)))
 
 
-def has_returned(item: SourceBelief, trail: Trail, draft: Draft) -> bool:
+def has_returned(item: SourceBelief, trail: Trail, beliefs: BeliefReader) -> bool:
     """Whether the source holds again what an earlier import ended. What it deleted stays so."""
-    belief = draft.get(trail.marks[-1].belief)
+    belief = beliefs.get(trail.marks[-1].belief)
     if not (is_live(item) and belief and belief.status in ("superseded", "archived")):
         return False
     imports = {each.batch for each in trail.marks}
-    endings = (step for step in draft.history(belief.id) if step.at == belief.ended)
+    endings = (step for step in beliefs.history(belief.id) if step.at == belief.ended)
     return any(step.batch in imports and _ends(step) for step in endings)
 
 
@@ -57,9 +66,11 @@ def _ends(step: e.Step) -> bool:
     return isinstance(step.event, e.BeliefSuperseded | e.BeliefMarked) and not step.undone
 
 
-def _rewording(item: SourceBelief, belief: Belief, scribe: Scribe) -> Iterator[e.BeliefEvent]:
-    if checked(item.claim).text != belief.text:
-        claim = scribe.reworded(belief, text=item.claim.text)
+def _rewording(
+    item: SourceBelief, belief: Belief, claims: ClaimPreparer
+) -> Iterator[e.BeliefEvent]:
+    if redacted(item.claim).text != belief.text:
+        claim = claims.edited(belief, text=item.claim.text)
         yield e.BeliefEdited(claim=claim, seen=belief.version)
 
 
@@ -70,10 +81,10 @@ def _new_status(item: SourceBelief, belief: Belief, heir: str | None) -> Iterato
         yield e.BeliefConfirmed()
 
 
-def _leads_to(goal: str, start: str | None, draft: Draft) -> bool:
+def _leads_to(goal: str, start: str | None, beliefs: BeliefReader) -> bool:
     passed = set[str]()
     while start and start not in passed:
         passed.add(start)
-        belief = draft.get(start)
+        belief = beliefs.get(start)
         start = belief.superseded_by if belief else None
     return goal in passed

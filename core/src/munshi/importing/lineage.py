@@ -1,12 +1,13 @@
 """Which of a source's beliefs replaced which."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from munshi.beliefs.model import STANDING
+from munshi.beliefs.model import LIVE_STATUSES
 from munshi.formats.items import SourceBelief
 from munshi.log.envelope import looks_like_id
 from munshi.text.times import parse_time
@@ -20,7 +21,7 @@ def name_of(item: SourceBelief) -> Name:
 
 
 def is_live(item: SourceBelief) -> bool:
-    return item.status in STANDING or item.status == "waiting"
+    return item.status in LIVE_STATUSES or item.status == "waiting"
 
 
 class Lineage:
@@ -37,8 +38,10 @@ class Lineage:
     def successors_first(self) -> list[SourceBelief]:
         """In this order, an import that is cut short leaves no loose end."""
 
-        def rank(item: SourceBelief) -> tuple[int, bool, bool, str]:
-            return len(self.heirs(item)), not is_live(item), not item.everywhere, item.origin or ""
+        def rank(item: SourceBelief) -> tuple[int, bool, bool, str, float]:
+            age = parse_time(item.at).timestamp() if item.at else math.inf  # Rules are numbered so.
+            depth = len(self.heirs(item))
+            return depth, not is_live(item), not item.everywhere, item.origin or "", age
 
         return sorted(self._named.values(), key=rank)
 

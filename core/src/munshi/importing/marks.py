@@ -11,7 +11,7 @@ from munshi.beliefs.events import BeliefCarried, SourceState
 from munshi.episodes.projects import Project
 from munshi.formats.items import SourceBelief
 from munshi.importing.run import Run
-from munshi.importing.standing import why_it_waits
+from munshi.importing.standing import waits
 from munshi.log.envelope import GLOBAL, Record
 from munshi.log.log import Writer
 from munshi.text.times import parse_time
@@ -74,7 +74,7 @@ class Marks:
             wording=digest(ascii(item.claim.text)).hex()[:16],
             status=digest(item.status, ascii(item.superseded_by)).hex()[:16],
             pinned=item.pinned,
-            waits=bool(why_it_waits(item, self.run)),
+            waits=waits(item, self.run),
         )
 
     def _add(self, record: Record, trail: Trail) -> None:

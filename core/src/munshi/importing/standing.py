@@ -1,22 +1,28 @@
 """How a source's belief is to stand here: whether it waits, and with what status."""
 
 from munshi.beliefs import events as e
+from munshi.beliefs.policy import Requester, Review, Source, why_adding_waits
 from munshi.formats.items import SourceBelief
 from munshi.importing.lineage import is_live
 from munshi.importing.run import Run
 from munshi.text.redaction import redact
+from munshi.vocabulary import Standing
 
 
-def why_it_waits(item: SourceBelief, run: Run) -> str | None:
-    if not is_live(item):
-        return None
+def requester_of(item: SourceBelief, run: Run, standing: Standing | None = None) -> Requester:
+    """Tell the policy how a source's belief arrives. One that has ended is only history."""
+    hold = None
     if item.status == "waiting":
-        return redact(item.note or f"it was waiting in {run.result.format}", 300)
-    if not run.trusted:
-        return "it comes from an import that is not marked as trusted"
-    if item.claim.kind == "identity" and not item.confirmed:
-        return "it is about who you are"
-    return None
+        hold = redact(item.note or f"it was waiting in {run.result.format}", 300)
+    source: Source = "import" if run.trusted else "untrusted import"
+    vouched = item.confirmed or not is_live(item)
+    return Requester(standing or run.channel, source, hold, vouched=vouched)
+
+
+def waits(item: SourceBelief, run: Run) -> bool:
+    """Say whether a source's belief would wait in the inbox, before anything is written."""
+    by, review = requester_of(item, run), run.engine.settings.get(Review)
+    return is_live(item) and why_adding_waits(item.claim, "", by, review) is not None
 
 
 def status_event(item: SourceBelief, heir: str | None) -> e.BeliefEvent | None:

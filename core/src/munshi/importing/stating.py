@@ -1,25 +1,28 @@
 """Stating a source's belief for the first time, with its dates, evidence and status."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from munshi.beliefs import events as e
-from munshi.beliefs.model import STANDING, Belief, Claim, Relation
-from munshi.beliefs.reconcile import Outcome, Statement, reconcile
-from munshi.dream.scribe import Scribe, checked
-from munshi.episodes.model import MOST_CHARS, TRUST
+from munshi.beliefs import revisions
+from munshi.beliefs.claims import ClaimPreparer, redacted
+from munshi.beliefs.commands import Revise, State
+from munshi.beliefs.handler import BeliefHandler, Outcome
+from munshi.beliefs.model import Belief, Claim
+from munshi.episodes.model import MOST_CHARS
 from munshi.episodes.projects import Project
 from munshi.formats.items import SourceBelief
 from munshi.importing.lineage import Lineage, Name, is_live, name_of
 from munshi.importing.marks import Marks
 from munshi.importing.run import Run
-from munshi.importing.standing import status_event, why_it_waits
+from munshi.importing.standing import requester_of, status_event, waits
 from munshi.importing.witnesses import Witnesses
 from munshi.log.envelope import GLOBAL, looks_like_id, new_id
 from munshi.text.block import without_blocks
 from munshi.text.redaction import redact
 from munshi.text.times import parse_time
-from munshi.vocabulary import Standing
+from munshi.vocabulary import TRUST, Standing
 
 
 @dataclass
@@ -30,7 +33,7 @@ class Counterparts:
     _by_name: dict[Name, str] = field(default_factory=dict)
     _ids: set[str] = field(default_factory=set)
 
-    def __contains__(self, belief: str) -> bool:
+    def __contains__(self, belief: object) -> bool:
         return belief in self._ids
 
     def add(self, item: SourceBelief, belief: str) -> None:
@@ -50,46 +53,47 @@ class Stater:
     witnesses: Witnesses
     ours: Counterparts
     project: Project
-    scribe: Scribe
+    handler: BeliefHandler
+    claims: Mapping[Name, Claim]
+    """From `prepare_claims`."""
 
     def scope_of(self, item: SourceBelief) -> str:
         return GLOBAL if item.everywhere else self.project.id
 
     def state(self, item: SourceBelief) -> Outcome:
-        draft, said = self.scribe.draft, self._statement(item)
-        if said.hold:
+        handler, said = self.handler, self._statement(item)
+        if waits(item, self.run):
             return self._propose(item, said)
         if not is_live(item):  # It is history, and displaces nothing.
-            draft.apply([said.change, *self._standing(item, said.id, None)])
-            return Outcome("added", draft.get(said.id))
-        outcome = reconcile(said, draft, self._relate, self.scribe.review)
+            handler.handle(Revise([said.change, *self._standing(item, said.id, None)], said.by))
+            return Outcome("added", handler.beliefs.get(said.id))
+        outcome = handler.handle(said, settled=self.ours)
         if not (belief := outcome.belief) or belief.ended:
             return outcome
         if outcome.result == "added":
-            draft.apply(self._standing(item, belief.id, belief))
+            handler.handle(Revise(self._standing(item, belief.id, belief), said.by))
         elif item.pinned and not belief.pinned:  # It was held already, but for the pin.
-            draft.apply([e.Change(belief.id, belief.scope, e.BeliefPinned(pinned=True))])
+            handler.handle(Revise(revisions.change(belief, e.BeliefPinned(pinned=True)), said.by))
         return outcome
 
-    def _propose(self, item: SourceBelief, said: Statement) -> Outcome:
-        """Its status and the beliefs that it replaced wait with it, in one proposal."""
-        draft, marks = self.scribe.draft, Marks(self.run)
+    def _propose(self, item: SourceBelief, said: State) -> Outcome:
+        """Put its status and the beliefs that it replaced in one proposal with it."""
+        handler, marks = self.handler, Marks(self.run)
         also = self._standing(item, said.id, None)
         forebears = [
             (old, replace(self._statement(old), scope=said.scope).change)
             for old in self._new_forebears(item)
         ]
         for old, stated in forebears:
-            ended = old.updated and max(parse_time(old.updated), stated.at or draft.writer.now)
+            ended = old.updated and max(parse_time(old.updated), stated.at or handler.now)
             replaced = e.BeliefSuperseded(by=said.id, merged=old.merged)
             also += [stated, e.Change(stated.belief, stated.scope, replaced, ended)]
-        said = replace(said, also=tuple(also))
-        outcome = reconcile(said, draft, self._relate, self.scribe.review)
+        outcome = handler.handle(replace(said, also_proposed=tuple(also)), settled=self.ours)
         for old, stated in forebears:
             if outcome.proposal and stated in outcome.proposal.changes:
                 self.ours.add(old, stated.belief)
                 trail = marks.trail(old, self.project)
-                marks.leave(draft.writer, old, trail, stated.scope, stated.belief)
+                marks.leave(handler.writer, old, trail, stated.scope, stated.belief)
         return outcome
 
     def _new_forebears(self, item: SourceBelief) -> Iterator[SourceBelief]:
@@ -99,23 +103,19 @@ class Stater:
             if has_words(old) and not (trail.marks or trail.purged or barred):
                 yield old
 
-    def _statement(self, item: SourceBelief) -> Statement:
-        draft, hold = self.scribe.draft, why_it_waits(item, self.run)
-        witnesses = self.witnesses.of(item, self.project.scopes)
+    def _statement(self, item: SourceBelief) -> State:
+        witnesses, now = self.witnesses.of(item, self.project.scopes), self.handler.now
         heard: Standing = "user" if any(each.by_user for each in witnesses) else "agent"
-        at = min(parse_time(item.at or draft.writer.now), draft.writer.now)
-        exported = looks_like_id(item.id)  # By Munshi, so it keeps its id and its annotations.
-        keeps_id = exported and not hold and not draft.history(item.id)
-        return Statement(
-            claim=checked(item.claim) if exported else self.scribe.prepared(item.claim, at),
+        author = min(item.author or heard, self.run.channel, key=TRUST.__getitem__)
+        unused = looks_like_id(item.id) and not self.handler.beliefs.history(item.id)
+        return State(
+            id=item.id if unused and not waits(item, self.run) else new_id(),
+            claim=self.claims[name_of(item)],
             scope=self.scope_of(item),
-            author=min(item.author or heard, self.run.channel, key=TRUST.__getitem__),
-            at=at,
+            at=min(parse_time(item.at or now), now),
+            by=requester_of(item, self.run, author),
             evidence=tuple(each.evidence for each in witnesses),
-            id=item.id if keeps_id else new_id(),
-            typed=True,
             imported=True,
-            hold=hold,
         )
 
     def _standing(self, item: SourceBelief, subject: str, added: Belief | None) -> list[e.Change]:
@@ -134,13 +134,21 @@ class Stater:
             events.append(status)
         return [e.Change(subject, self.scope_of(item), each, at) for each in events]
 
-    def _relate(self, old: Claim, new: Claim) -> Relation:
-        """The source has settled how its own beliefs stand to each other, short of a repeat."""
-        relation = self.scribe.readers.relate(old, new)
-        if not (isinstance(old, Belief) and old.id in self.ours):
-            return relation
-        repeats = relation is Relation.SAME and old.status in STANDING
-        return relation if repeats else Relation.UNRELATED
+
+def prepare_claims(
+    items: Sequence[SourceBelief], lineage: Lineage, claims: ClaimPreparer
+) -> dict[Name, Claim]:
+    """Prepare the claims of some beliefs and their predecessors, before the write lock is taken.
+
+    One that Munshi itself exported keeps the annotations that it has.
+    """
+    return {
+        name_of(item): redacted(item.claim)
+        if looks_like_id(item.id)
+        else claims.prepare(item.claim, item.at and parse_time(item.at))
+        for item in chain(items, *map(lineage.forebears, items))
+        if has_words(item)
+    }
 
 
 def has_words(item: SourceBelief) -> bool:

@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from munshi.beliefs.model import Evidence
-from munshi.beliefs.projection import plain
+from munshi.beliefs.model import Evidence, plain
 from munshi.episodes.model import EpisodeRecorded
 from munshi.formats.items import SourceBelief
 from munshi.log.envelope import Record

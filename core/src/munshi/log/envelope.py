@@ -9,8 +9,8 @@ import msgspec
 
 from munshi.errors import DamagedError
 from munshi.log.frames import frame, unframe
+from munshi.vocabulary import GLOBAL as GLOBAL
 
-GLOBAL = "global"
 LONGEST_LABEL = 200  # A type, scope, subject or batch. Other stores refuse a longer one.
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Self
 
 from munshi import intake
+from munshi.beliefs.handler import BeliefHandler
 from munshi.custody import switch_notes
-from munshi.dream.scribe import Scribe
 from munshi.engine import Engine
 from munshi.episodes.checkout import Checkout, inspect, marked
 from munshi.episodes.projects import Project, ProjectMerged, capture_switch, listed, place_projects
@@ -210,13 +210,13 @@ class Base:
             yield writer, self._engine.link(store, writer, checkout)
 
     @contextmanager
-    def _scribing(self, batch: str | None = None) -> Iterator[Scribe]:
-        engine, root = self._engine, self._checkout.root
+    def _handling(self, batch: str | None = None) -> Iterator[BeliefHandler]:
+        engine = self._engine
         with (
             self._writing("beliefs", batch=batch) as (writer, project),
-            engine.scribe(engine.store, writer, project, root) as scribe,
+            engine.handler(engine.store, writer, project.sees) as handler,
         ):
-            yield scribe
+            yield handler
 
     def _switch(self, feature: Feature, on: bool) -> None:
         if on:

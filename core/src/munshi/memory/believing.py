@@ -7,17 +7,18 @@ from typing import Any
 
 import msgspec
 
-from munshi.beliefs import commands
 from munshi.beliefs import events as e
-from munshi.beliefs.ledger import Ledger
-from munshi.beliefs.model import GUIDELINES, STANDING, Belief, Claim, Evidence, Relation
-from munshi.beliefs.projection import plain
-from munshi.beliefs.reconcile import Outcome, Statement
-from munshi.dream.scribe import Scribe, claim_from
+from munshi.beliefs import inbox, revisions
+from munshi.beliefs.claims import with_fields
+from munshi.beliefs.commands import Revise, State
+from munshi.beliefs.handler import BeliefHandler, Outcome
+from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief, Claim, Evidence, Relation, plain
+from munshi.beliefs.policy import Requester, Source
+from munshi.beliefs.reader import BeliefReader
 from munshi.episodes.model import MOST_CHARS, Episode
 from munshi.episodes.projection import find_episode
 from munshi.errors import InputError
-from munshi.log.envelope import GLOBAL
+from munshi.log.envelope import GLOBAL, new_id
 from munshi.memory.recalling import Recalling
 from munshi.recall.usage import SERVINGS, Serving
 from munshi.text.redaction import redact
@@ -57,30 +58,26 @@ class Believing(Recalling):
         """State a belief, in any language. `details` are other fields of `Claim`."""
         if len(text) > MOST_CHARS:
             raise InputError(f"a belief holds {MOST_CHARS:,} characters.", hint="Split it.")
-        typed = self._channel == "user"
-        evidence = () if typed else self._users_words(text)
-        with self._scribing() as scribe:
-            now = scribe.draft.writer.now
-            sounds = scribe.readers.classify(text)
-            # An agent cannot get an order past review by calling it a fact.
-            disguised = not typed and sounds in GUIDELINES and kind not in (*GUIDELINES, "identity")
-            given = {
-                "kind": sounds if disguised else kind or sounds,
-                "confidence": 1.0 if typed else 0.8,
-            }
-            said = Statement(
-                claim=claim_from(Claim(text=text), given | details),
-                scope=GLOBAL if everywhere else scribe.scope,
-                author="user" if evidence else self._channel,
-                at=min((each.at for each, _ in evidence), default=now),
-                evidence=tuple(Evidence(each.id, quote) for each, quote in evidence),
-                typed=typed,
-                imported=any(each.imported for each, _ in evidence),
-                hold=self._hold
-                or ("an agent would make it global" if everywhere and not typed else None),
+        by, claims = self._requester, self._engine.claims(self._checkout.root)
+        typed = by.source == "command"
+        quoted = [] if typed else self._users_words(text)
+        sounds = claims.extractors.classify(text)
+        # An agent cannot get an order past review by calling it a fact.
+        disguised = not typed and sounds in GUIDELINES and kind not in (*GUIDELINES, "identity")
+        given = {"kind": sounds if disguised else kind or sounds, "confidence": 1 if typed else 0.8}
+        at = min((episode.at for episode, _ in quoted), default=None)
+        claim = claims.prepare(with_fields(Claim(text=text), given | details), at)
+        with self._handling() as handler:
+            said = State(
+                id=new_id(),
+                claim=claim,
+                scope=GLOBAL if everywhere else handler.scope,
+                at=at or handler.now,
+                by=replace(by, standing="user") if quoted else by,
+                evidence=tuple(Evidence(episode.id, words) for episode, words in quoted),
+                imported=any(episode.imported for episode, _ in quoted),
             )
-            outcome = scribe.state(said)
-            return _told(outcome, scribe)
+            return _described(handler.handle(said), handler)
 
     def beliefs(
         self, *, all: bool = False, only_global: bool = False, as_of: str | datetime | None = None
@@ -89,14 +86,14 @@ class Believing(Recalling):
         then = parse_time(as_of, end_of_day=True) if as_of else None
         present = self._engine.present(self._checkout.root, then)
         with self.rows("beliefs") as rows:
-            beliefs = Ledger(rows, self.project.sees, then).all()
+            beliefs = BeliefReader(rows, self.project.sees, then).all()
         seen = (belief for belief in beliefs if belief.scope == GLOBAL or not only_global)
-        return [present(belief) for belief in seen if all or belief.status in STANDING]
+        return [present(belief) for belief in seen if all or belief.status in LIVE_STATUSES]
 
     def why(self, reference: Reference) -> Account:
         """A belief, with its evidence, its history and when it was served."""
         with self.rows("beliefs") as rows:
-            ledger = Ledger(rows, self.project.sees)
+            ledger = BeliefReader(rows, self.project.sees)
             belief = ledger.require(reference)
             replaced = [each for each in ledger.all() if each.superseded_by == belief.id]
             steps = sorted(ledger.history(belief.id), key=lambda step: (step.at, step.id))
@@ -109,19 +106,19 @@ class Believing(Recalling):
             episodes=list(filter(None, (find_episode(self._engine.store, i) for i in cited))),
             replaced=replaced,
             history=[
-                Happening(s.at, commands.describe(s.event, s.scope), s.batch, s.undone)
-                for s in steps
+                Happening(s.at, inbox.describe(s.event, s.scope), s.batch, s.undone) for s in steps
             ],
             served=served,
         )
 
     def edit(self, reference: Reference, **fields: Any) -> Outcome:
         """Change fields of `Claim`, such as `text` or `priority`."""
-        return self._change(reference, lambda b, s: commands.edit(b, s.reworded(b, **fields)))
+        claims = self._engine.claims(self._checkout.root)
+        return self._change(reference, lambda b, _: revisions.edit(b, claims.edited(b, **fields)))
 
     def promote(self, reference: Reference) -> Outcome:
         """Make a belief global."""
-        return self._change(reference, lambda b, _: commands.edit(b, b.claim, GLOBAL))
+        return self._change(reference, lambda b, _: revisions.edit(b, b.claim, GLOBAL))
 
     def pin(self, reference: Reference, pinned: bool = True) -> Outcome:
         """Put a belief first in briefings, and let nothing replace it unasked."""
@@ -131,14 +128,11 @@ class Believing(Recalling):
         """Vouch for a belief, which makes a stale, contested or archived one active."""
         present = self._engine.present(self._checkout.root)
 
-        def decide(belief: Belief, scribe: Scribe) -> list[e.Change]:
-            rivals = filter(None, map(scribe.draft.get, belief.rivals))
-            beaten = (rival for rival in rivals if rival.status == "contested")
-            return commands.confirm(belief, present.missing(belief)) + [
-                change for rival in beaten for change in commands.supersede(rival, belief)
-            ]
+        def changes(belief: Belief, beliefs: BeliefReader) -> list[e.Change]:
+            rivals = list(filter(None, map(beliefs.get, belief.rivals)))
+            return revisions.confirm(belief, rivals, present.missing(belief))
 
-        return self._change(reference, decide)
+        return self._change(reference, changes)
 
     def merge(self, keep: Reference, *others: Reference) -> Outcome:
         """Fold beliefs that say the same into one, which takes their evidence."""
@@ -162,57 +156,59 @@ class Believing(Recalling):
 
     def answer(self, reference: Reference, text: str) -> Outcome:
         """Close a question. The answer becomes a decision, which supersedes it."""
-        with self._scribing() as scribe:
-            question = scribe.draft.require(reference)
-            if question.kind != "question" or question.status not in STANDING:
+        claims = self._engine.claims(self._checkout.root)
+        with self._handling() as handler:
+            question = handler.beliefs.require(reference)
+            if question.kind != "question" or question.status not in LIVE_STATUSES:
                 raise InputError(
                     f"belief {question.id[:8]} is no open question.", hint="See `munshi beliefs`."
                 )
-            said = Statement(
-                claim=Claim(text=f"{question.text} Answer: {text}", kind="decision"),
+            said = State(
+                id=new_id(),
+                claim=claims.prepare(
+                    Claim(text=f"{question.text} Answer: {text}", kind="decision")
+                ),
                 scope=question.scope,
-                author=self._channel,
-                at=scribe.draft.writer.now,
-                typed=self._channel == "user",
+                at=handler.now,
+                by=self._requester,
                 relations={question.id: Relation.EXCLUSIVE},
-                hold=self._hold,
             )
-            return _told(scribe.state(said), scribe)
+            return _described(handler.handle(said), handler)
 
     def forget(self, *references: Reference) -> list[Outcome]:
         """Take beliefs out of use, as one step for `undo`. Their words stay until a `purge`."""
-        with self._scribing() as scribe:
-            beliefs = {b.id: b for b in map(scribe.draft.require, references)}
+        with self._handling() as handler:
+            beliefs = {b.id: b for b in map(handler.beliefs.require, references)}
             return [
-                self._carry_out(belief, commands.change(belief, e.BeliefForgotten()), scribe)
+                self._revise(belief, revisions.change(belief, e.BeliefForgotten()), handler)
                 for belief in beliefs.values()
             ]
 
     def _mark(self, reference: Reference, event: e.BeliefEvent) -> Outcome:
-        return self._change(reference, lambda belief, _: commands.change(belief, event))
+        return self._change(reference, lambda belief, _: revisions.change(belief, event))
 
     def _replace(self, keep: Reference, others: tuple[Reference, ...], *, merged: bool) -> Outcome:
-        def decide(kept: Belief, scribe: Scribe) -> list[e.Change]:
-            olds = {b.id: b for b in map(scribe.draft.require, others)}.values()
-            return [each for old in olds for each in commands.supersede(old, kept, merged=merged)]
+        def changes(kept: Belief, beliefs: BeliefReader) -> list[e.Change]:
+            olds = {b.id: b for b in map(beliefs.require, others)}.values()
+            return [x for old in olds for x in revisions.supersede(old, kept, merged=merged)]
 
-        return self._change(keep, decide)
+        return self._change(keep, changes)
 
     def _change(
-        self, reference: Reference, decide: Callable[[Belief, Scribe], list[e.Change]]
+        self, reference: Reference, changes: Callable[[Belief, BeliefReader], list[e.Change]]
     ) -> Outcome:
-        with self._scribing() as scribe:
-            belief = scribe.draft.require(reference)
-            return self._carry_out(belief, decide(belief, scribe), scribe)
+        with self._handling() as handler:
+            belief = handler.beliefs.require(reference)
+            return self._revise(belief, changes(belief, handler.beliefs), handler)
 
-    def _carry_out(self, belief: Belief, changes: list[e.Change], scribe: Scribe) -> Outcome:
-        proposal = scribe.carry_out(
-            changes, self._channel, typed=self._channel == "user", hold=self._hold
-        )
-        outcome = Outcome(
-            "proposed" if proposal else "changed", scribe.draft.get(belief.id), proposal
-        )
-        return _told(outcome, scribe)
+    def _revise(self, belief: Belief, changes: list[e.Change], handler: BeliefHandler) -> Outcome:
+        outcome = handler.handle(Revise(changes, self._requester))
+        return _described(replace(outcome, belief=handler.beliefs.get(belief.id)), handler)
+
+    @property
+    def _requester(self) -> Requester:
+        source: Source = "command" if self._channel == "user" else "agent"
+        return Requester(self._channel, source, self._hold)
 
     def _users_words(self, text: str) -> list[tuple[Episode, str]]:
         """Where the user said this as a whole sentence. A fragment could mean the opposite."""
@@ -230,6 +226,6 @@ def _note(note: str | None) -> str | None:
     return redact(note, 1000) if note else None
 
 
-def _told(outcome: Outcome, scribe: Scribe) -> Outcome:
-    proposal = outcome.proposal and commands.described(outcome.proposal, scribe.draft)
+def _described(outcome: Outcome, handler: BeliefHandler) -> Outcome:
+    proposal = outcome.proposal and inbox.described(outcome.proposal, handler.beliefs)
     return replace(outcome, proposal=proposal)

@@ -10,8 +10,9 @@ from typing import NamedTuple, Self
 from munshi import intake
 from munshi.dream.batches import backlog, unread
 from munshi.dream.dreamer import Dream, Dreamer, Model
-from munshi.dream.exchange import read_answer
+from munshi.dream.extracting import dream_with_extractors
 from munshi.dream.journal import DreamSettings, health_here
+from munshi.dream.prompt import read_answer
 from munshi.dream.provider import ChatReply, ChatRequest, ProviderSettings, ask
 from munshi.episodes.projection import tally
 from munshi.errors import InputError
@@ -67,9 +68,7 @@ class Dreaming(Base):
     def try_provider(self) -> str | None:
         """Ask the chosen model for a few tokens, and return its name. None if there is none."""
         if model := self._model():
-            engine, present = self._engine, self._engine.present("")
-            settings = engine.settings.get(DreamSettings)
-            Dreamer(engine.store, self.project, self._scribing, present, settings).greet(model)
+            Dreamer(self._engine, self.project, "", self._handling).greet(model)
         return model.name if model else None
 
     def _dream(self, *, dry_run: bool, prompted: bool) -> Dream:
@@ -78,7 +77,7 @@ class Dreaming(Base):
             return (
                 dreamer.with_model(model, prompted=prompted)
                 if model
-                else dreamer.with_extractors(self._engine.readers)
+                else dream_with_extractors(dreamer)
             )
 
     def dream_gate(self) -> Gate:
@@ -117,12 +116,11 @@ class Dreaming(Base):
     @contextmanager
     def _dreamer(self, dry_run: bool) -> Iterator[Dreamer]:
         engine = self._engine
-        store, present = engine.store, engine.present(self._checkout.root)
+        store = engine.store
         intake.drain(engine, store)
         make_folder(engine.home.path)
         with locked(engine.home.dream_lock, store.patience):
-            settings = engine.settings.get(DreamSettings)
-            yield Dreamer(store, self.project, self._scribing, present, settings, dry_run)
+            yield Dreamer(engine, self.project, self._checkout.root, self._handling, dry_run)
 
 
 class IdleDreams:

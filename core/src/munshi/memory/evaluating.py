@@ -11,13 +11,13 @@ from unicodedata import normalize
 
 import msgspec
 
-from munshi.beliefs.commands import describe
 from munshi.beliefs.events import BeliefEdited, BeliefStated
+from munshi.beliefs.extractor import Finding
 from munshi.beliefs.fold import in_order
-from munshi.beliefs.hindsight import Hindsight
-from munshi.beliefs.ledger import Ledger
+from munshi.beliefs.inbox import describe
 from munshi.beliefs.model import Belief, Claim, Relation
-from munshi.dream.extractor import Finding
+from munshi.beliefs.outdated import OutdatedCheck
+from munshi.beliefs.reader import BeliefReader
 from munshi.episodes.checkout import inspect
 from munshi.episodes.model import Episode, EpisodeRecorded, episode_of
 from munshi.episodes.projection import POSITIONS, read_episode, undone_imports
@@ -149,7 +149,7 @@ class Evaluating(Recalling):
         with self.rows("beliefs") as rows:
             for belief in beliefs:
                 text = belief.text
-                for step in in_order(Ledger(rows, ()).history(belief.id)):
+                for step in in_order(BeliefReader(rows, ()).history(belief.id)):
                     event, what = step.event, describe(step.event, step.scope)
                     if isinstance(event, BeliefStated | BeliefEdited):
                         text = event.claim.text
@@ -159,24 +159,23 @@ class Evaluating(Recalling):
 
     def extract(self, episode: Episode) -> list[Finding]:
         """What the extractors make of an episode. Nothing is recorded."""
-        return [x for x in self._engine.readers.findings(episode) if isinstance(x, Finding)]
+        return [x for x in self._engine.extractors.findings(episode) if isinstance(x, Finding)]
 
     def relate(self, old: Claim, new: Claim) -> Relation:
         """How two claims stand to each other, as a dream with no model would judge it."""
-        return self._engine.readers.relate(old, new)
+        return self._engine.extractors.relate(old, new)
 
     def cited(self, episode: Episode, words: str) -> bool:
         """Whether a belief or a proposal was ever made of these words, whatever became of it."""
         with self.rows("beliefs") as rows:
-            quotes = [each.quote for each in Ledger(rows, ()).citing(episode.id)]
-        return any(quote in words or words in quote for quote in quotes)
+            return bool(BeliefReader(rows, ()).citing_words(episode.id, words))
 
     def overturned(self, episode: Episode, words: str = "") -> bool:
         """Whether an episode, or these words of it, says something that no longer holds."""
         start, scopes = max(0, episode.text.find(words)), self.project.sees
         with self.rows("beliefs") as rows:
             end = start + len(words) if words else None
-            return Hindsight(Ledger(rows, scopes)).overturns(episode, start, end)
+            return OutdatedCheck(BeliefReader(rows, scopes)).overturns(episode, start, end)
 
     def host_sessions(self) -> Iterator[HostSession]:
         """What each session in this project cost, by the agents' own transcripts."""

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple, cast
 
 from munshi import intake
-from munshi.beliefs.ledger import Ledger
 from munshi.beliefs.model import Belief
+from munshi.beliefs.reader import BeliefReader
 from munshi.custody import copies
 from munshi.episodes.checkout import slug
 from munshi.errors import InputError
@@ -107,4 +107,4 @@ class Exporting(Base):
 
     def _own(self, scopes: tuple[str, ...]) -> list[Belief]:
         with self.rows("beliefs") as rows:
-            return [each for each in Ledger(rows, scopes).all() if each.status != "forgotten"]
+            return [each for each in BeliefReader(rows, scopes).all() if each.status != "forgotten"]

@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 
 from munshi import intake
-from munshi.beliefs.commands import waiting
-from munshi.beliefs.ledger import Ledger
+from munshi.beliefs.inbox import waiting
+from munshi.beliefs.reader import BeliefReader
 from munshi.diagnostics import Problem, describe
 from munshi.dream import journal
 from munshi.dream.batches import backlog
@@ -174,7 +174,7 @@ class Keeping(Checking):
         store, provider = engine.store, engine.settings.get(ProviderSettings)
         present = engine.present(checkout.root)
         with self.rows("beliefs") as rows:
-            ledger = Ledger(rows, project.sees)
+            ledger = BeliefReader(rows, project.sees)
             beliefs, proposals = Counter(present(b).status for b in ledger.all()), waiting(ledger)
         with self.rows("dreams") as rows:
             elsewhere = engine.home.other_origins()

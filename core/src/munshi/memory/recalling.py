@@ -6,7 +6,7 @@ from datetime import datetime
 import msgspec
 
 from munshi.beliefs.events import BeliefEdited, BeliefStated
-from munshi.beliefs.ledger import Ledger
+from munshi.beliefs.reader import BeliefReader
 from munshi.episodes.projection import find_episode, session_id
 from munshi.errors import BusyError, InputError, only
 from munshi.indexes.text import text_of
@@ -158,7 +158,7 @@ class Recalling(Base):
     def _worded(self, candidate: Candidate) -> Candidate:
         episode = find_episode(self._engine.store, candidate.id)
         with self.rows("beliefs") as rows:
-            steps = Ledger(rows, ()).history(candidate.id)
+            steps = BeliefReader(rows, ()).history(candidate.id)
         wordings = (
             text_of(step.event)
             for step in steps

@@ -9,9 +9,11 @@ import msgspec
 from msgspec.structs import replace
 
 from munshi.beliefs import events as e
-from munshi.beliefs.commands import describe
-from munshi.beliefs.fold import fold_belief
+from munshi.beliefs.fold import fold_belief, to_refold, with_contest_settled
+from munshi.beliefs.inbox import describe
 from munshi.beliefs.model import Belief
+from munshi.beliefs.projection import Batch, reach
+from munshi.episodes.batches import undone_by
 from munshi.errors import MunshiError
 from munshi.log.envelope import Record
 from munshi.memory.base import Base
@@ -57,14 +59,14 @@ class Chronicle:
         self._steps: defaultdict[str, list[e.Step]] = defaultdict(list)
         self._batches: defaultdict[str, list[tuple[str, e.Step]]] = defaultdict(list)
         self._undoers: defaultdict[str, list[str]] = defaultdict(list)
-        self._undoes: defaultdict[str, list[str]] = defaultdict(list)
+        self._reaches: dict[str, Batch] = {}
+        self._predecessors: defaultdict[str, set[str]] = defaultdict(set)
         self._folded: dict[str, Belief | None] = {}
         self._challengers: defaultdict[str, set[str]] = defaultdict(set)
 
     def undone_by(self, batch: str) -> str | None:
         """The undo that stands against a batch, if any. An undo can itself be undone."""
-        undoers = self._undoers.get(batch, ())
-        return next((each for each in undoers if not self.undone_by(each)), None)
+        return undone_by(batch, lambda undone: self._undoers.get(undone, ()))
 
     def effects(self, batch: str) -> Iterator[Effect]:
         """What a command, a dream or an import did to beliefs."""
@@ -90,42 +92,34 @@ class Chronicle:
 
     def _take(self, record: Record, event: e.LedgerEvent) -> None:
         self.changed = self.positions[record.id] = record.position
+        batch = self._reaches.setdefault(record.batch, Batch(record.batch, record.id))
         if isinstance(event, e.BatchUndone):
             self._undoers[event.batch].append(record.batch)
-            self._undoes[record.batch].append(event.batch)
-            touched = set(self._reach(event.batch))
+            batch.undoes.append(event.batch)
+            touched = set(reach(event.batch, self._reaches.get))
         else:
             subject = str(record.subject)
             step = e.Step(record.id, record.at, record.scope, record.batch, event)
             self._steps[subject].append(step)
             self._batches[record.batch].append((subject, step))
+            batch.subjects.append(subject)
+            if isinstance(event, e.BeliefSuperseded):
+                self._predecessors[event.by].add(subject)
             touched = {subject}
+        touched = to_refold(touched, self._history, lambda x: self._predecessors.get(x, ()))
         for subject in touched:
-            self._refold(subject)
-        for subject in touched.union(*(self._challengers.get(each, ()) for each in touched)):
-            belief, life = self._settled(subject), self.lives.get(subject)
+            belief = self._folded[subject] = fold_belief(subject, self._history)
+            for rival in belief.rivals if belief else ():
+                self._challengers[rival].add(subject)
+        for subject in touched.union(*(self._challengers.get(x, ()) for x in touched)):
+            belief = with_contest_settled(self._folded[subject], self._folded.get)
+            life = self.lives.get(subject)
             if belief != (life[-1].belief if life else None):
                 self.lives[subject].append(Stint(record.position, record.at, belief))
 
-    def _reach(self, batch: str) -> Iterator[str]:
-        yield from (subject for subject, _ in self._batches.get(batch, ()))
-        for undone in self._undoes.get(batch, ()):
-            yield from self._reach(undone)
-
-    def _refold(self, subject: str) -> None:
-        standing = [step for step in self._steps[subject] if not self.undone_by(step.batch)]
-        belief = self._folded[subject] = fold_belief(subject, standing)
-        for rival in belief.rivals if belief else ():
-            self._challengers[rival].add(subject)
-
-    def _settled(self, subject: str) -> Belief | None:
-        """As in the ledger, a belief is contested only while one of its rivals is."""
-        belief = self._folded[subject]
-        if belief and belief.status == "contested" and belief.rivals:
-            rivals = filter(None, map(self._folded.get, belief.rivals))
-            if not any(rival.status == "contested" for rival in rivals):
-                return replace(belief, status="active", rivals=())
-        return belief
+    def _history(self, subject: str) -> list[e.Step]:
+        steps = self._steps.get(subject, ())
+        return [replace(s, undone=True) if self.undone_by(s.batch) else s for s in steps]
 
 
 class Viewing(Base):

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from munshi.beliefs.aging import Decay
 from munshi.beliefs.events import BeliefCarried
 from munshi.beliefs.policy import Review
 from munshi.beliefs.projection import Beliefs
 from munshi.beliefs.tasks import Tasks
-from munshi.beliefs.upkeep import Decay
 from munshi.dream.journal import DreamSettings, Journal
 from munshi.dream.provider import ProviderSettings
 from munshi.episodes.declined import Declined

@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import lmdb
 
+from munshi.beliefs.extractor import Amendment, Extractor, Finding
 from munshi.beliefs.model import Claim, Relation
-from munshi.dream.extractor import Amendment, Extractor, Finding
 from munshi.episodes.model import Episode
 from munshi.errors import DamagedError, MunshiError, RenewedError
 from munshi.log.codec import Upcaster

@@ -16,7 +16,7 @@ import pluggy
 if TYPE_CHECKING:
     import click
 
-    from munshi.dream.extractor import Extractor
+    from munshi.beliefs.extractor import Extractor
     from munshi.dream.provider import Provider
     from munshi.formats.export import Mirror
     from munshi.formats.format import Format

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 import msgspec
 import pluggy
 
+from munshi.beliefs.extractor import Extractor
 from munshi.diagnostics import Diagnostics, describe
-from munshi.dream.extractor import Extractor
 from munshi.dream.provider import Provider
 from munshi.errors import InputError, NotFoundError, did_you_mean
 from munshi.formats.export import Mirror

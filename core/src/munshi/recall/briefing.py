@@ -8,11 +8,11 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from munshi.beliefs.hindsight import Hindsight
-from munshi.beliefs.ledger import Ledger
-from munshi.beliefs.model import GUIDELINES, STANDING, Belief
+from munshi.beliefs.aging import Present
+from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief
+from munshi.beliefs.outdated import OutdatedCheck
+from munshi.beliefs.reader import BeliefReader
 from munshi.beliefs.tasks import list_tasks
-from munshi.beliefs.upkeep import Present
 from munshi.episodes.model import Episode
 from munshi.episodes.projection import Session, list_sessions, read_episode, session_positions
 from munshi.episodes.projects import Project
@@ -58,7 +58,9 @@ def brief(
 ) -> Recall:
     """An `audience` is spared what it was told before, and what its host has `loaded`."""
     with store.read_head("beliefs") as rows:
-        held = (b for b in Ledger(rows, project.sees, as_of).all() if b.status in STANDING)
+        held = (
+            b for b in BeliefReader(rows, project.sees, as_of).all() if b.status in LIVE_STATUSES
+        )
         beliefs = [present(belief) for belief in held]
     standing = list(_standing(beliefs))
     rest = [
@@ -179,7 +181,7 @@ def _last_exchange(
     """The last real request and its outcome. "thanks" and "go on" ask for nothing new."""
     replies: list[Episode] = []
     with store.read_head("beliefs") as rows:
-        hindsight = Hindsight(Ledger(rows, project.sees, now))
+        hindsight = OutdatedCheck(BeliefReader(rows, project.sees, now))
         for episode in _backwards(store, project, session.id):
             if episode.at > now or episode.role not in ("user", "assistant"):
                 continue

@@ -6,10 +6,10 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from munshi.beliefs.hindsight import Hindsight
-from munshi.beliefs.ledger import Ledger
-from munshi.beliefs.model import STANDING, Belief
-from munshi.beliefs.upkeep import Present, applies
+from munshi.beliefs.aging import Present, applies
+from munshi.beliefs.model import LIVE_STATUSES, Belief
+from munshi.beliefs.outdated import OutdatedCheck
+from munshi.beliefs.reader import BeliefReader
 from munshi.episodes.model import Episode, EpisodeRecorded, episode_of
 from munshi.episodes.projection import find_episode, read_episode
 from munshi.indexes import text
@@ -31,7 +31,7 @@ class Corpus:
         store: Store,
         index: Rows,
         cache: ColumnCache,
-        ledger: Ledger,
+        ledger: BeliefReader,
         told: Told,
         present: Present,
     ) -> None:
@@ -45,7 +45,7 @@ class Corpus:
         self.narrow = bool(
             query.role or query.agent or query.session or query.since or query.until or query.as_of
         )
-        self._hindsight = Hindsight(ledger)
+        self._hindsight = OutdatedCheck(ledger)
         self._terms = set(terms(query.text))
         self._read: dict[int, tuple[Passage, str | None]] = {}
 
@@ -133,7 +133,7 @@ class Corpus:
             )
             return Passage(number, worded, start, end), "status: reworded, undone or not yet said"
         passage = Passage(number, self._present(belief), start, end)
-        if belief.status not in STANDING:
+        if belief.status not in LIVE_STATUSES:
             return passage, f"status: {belief.status}"
         if self.query.kind not in (None, "belief", belief.kind):
             return passage, "kind"
@@ -145,7 +145,7 @@ class Corpus:
             return passage, "does not apply to this prompt"
         drawn_on = (each.episode for each in belief.evidence if belief.kind == "summary")
         sources = map(self.episode, filter(self._ledger.citing, drawn_on))
-        if any(each and self._hindsight.overturns_reply_to(each) for each in sources):
+        if any(each and self._hindsight.overturns_part_of(each) for each in sources):
             return passage, "status: it sums up a belief that has ended"
         return passage, None
 
@@ -157,7 +157,7 @@ class Corpus:
             return Passage(number, episode, start, end), "status: its import was undone"
         prompt = self._prompt_for(number) if episode.role == "assistant" else None
         outdated = hindsight.overturns(episode, start, end) or bool(
-            prompt and hindsight.overturns_reply_to(prompt)
+            prompt and hindsight.overturns_reply_to(prompt, episode.text[start:end])
         )
         passage = Passage(number, episode, start, end, outdated)
         if self.query.purpose == "search":

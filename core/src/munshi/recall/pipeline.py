@@ -8,9 +8,9 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from munshi.beliefs.ledger import Ledger
+from munshi.beliefs.aging import Present
 from munshi.beliefs.model import Belief
-from munshi.beliefs.upkeep import Present
+from munshi.beliefs.reader import BeliefReader
 from munshi.diagnostics import Diagnostics
 from munshi.episodes.model import Episode
 from munshi.errors import DamagedError, RenewedError
@@ -97,7 +97,7 @@ class Pipeline:
             store.read("usage") as usage,
         ):
             told = Told(usage, query.audience, self.loaded)
-            ledger = Ledger(beliefs, query.scopes, query.as_of)
+            ledger = BeliefReader(beliefs, query.scopes, query.as_of)
             corpus = Corpus(query, store, index, indexes.columns, ledger, told, self.present)
             failed: list[str] = []
             ranking = Ranking(corpus, self._meaning(corpus, indexes, failed))

@@ -11,11 +11,13 @@ import msgspec
 from msgspec.structs import asdict
 
 from munshi.beliefs import events as e
+from munshi.beliefs.claims import ClaimPreparer, redacted
+from munshi.beliefs.commands import Close, Reject, Revise, State
 from munshi.beliefs.fold import Proposal
-from munshi.beliefs.ledger import Draft
+from munshi.beliefs.handler import BeliefHandler
 from munshi.beliefs.model import Belief, Claim
-from munshi.beliefs.reconcile import Statement
-from munshi.dream.scribe import Scribe, checked
+from munshi.beliefs.policy import Requester, from_teammate
+from munshi.beliefs.reader import BeliefReader
 from munshi.engine import Engine
 from munshi.episodes.projection import POSITIONS
 from munshi.episodes.projects import Project
@@ -65,66 +67,53 @@ def hear(engine: Engine, projects: Sequence[Project], news: list[Shared], truste
                 continue
             with (
                 store.writing("beliefs") as writer,
-                engine.scribe(store, writer, project, "") as scribe,
+                engine.handler(store, writer, project.sees) as handler,
             ):
-                _hear(shared, scribe, trusted)
+                _hear(shared, handler, engine.claims(""), trusted)
                 count += bool(writer.entries)
     return count
 
 
-def _hear(shared: Shared, scribe: Scribe, trusted: bool) -> None:
-    draft, name = scribe.draft, one_line(shared.teammate, 80) or "unnamed"
-    reason, claim = f"it comes from your teammate {name}", _claim(shared, name)
+def _hear(shared: Shared, handler: BeliefHandler, claims: ClaimPreparer, trusted: bool) -> None:
+    beliefs, name = handler.beliefs, one_line(shared.teammate, 80) or "unnamed"
+    by = Requester("outside", "trusted teammate" if trusted else "teammate", teammate=name)
+    claim = _claim(shared, name)
     # Each of the user's machines hears the same line, and between them they ask once.
-    draft.next_proposal = (
-        "f" + hashlib.sha256(msgspec.json.encode((shared, trusted))).hexdigest()[:15]
-    )
-    if draft.history(draft.next_proposal):
+    proposal_id = "f" + hashlib.sha256(msgspec.json.encode((shared, trusted))).hexdigest()[:15]
+    if beliefs.history(proposal_id):
         return
-    for proposal in _waiting(draft, shared.id, name, reason):
+    for proposal in _waiting(beliefs, shared.id, name):
         asked = getattr(proposal.changes[0].event, "claim", None)
         if (asked and asked.text) != (claim and claim.text):
-            draft.resolve(proposal, accepted=False)  # Its author has thought again.
-        elif trusted and proposal.reason == reason:
-            draft.resolve(proposal, accepted=True)  # It is weighed afresh below.
+            handler.handle(Reject(proposal))  # Its author has thought again.
+        elif trusted and proposal.reason == from_teammate(name):
+            handler.handle(Close(proposal))  # It is weighed afresh below.
         else:
             return
-    belief = draft.get(shared.id)
-    if belief and belief.teammate == name and belief.scope in draft.scopes and not belief.ended:
-        if changes := _following(belief, claim, shared, scribe):
-            hold = None if trusted and not _adopted(belief, claim, draft) else reason
-            scribe.carry_out(changes, "outside", typed=True, hold=hold)
-    elif claim and not draft.history(shared.id):
-        now = draft.writer.now
-        said = Statement(
-            claim=claim,
-            scope=scribe.scope,
-            author="outside",
-            at=shared.at if shared.at and _EARLIEST < shared.at < now else now,
+    belief = beliefs.get(shared.id)
+    if belief and belief.teammate == name and belief.scope in beliefs.scopes and not belief.ended:
+        changes = _following(belief, claim, shared, beliefs)
+        handler.handle(Revise(changes, by), proposal_id=proposal_id)
+    elif claim and not beliefs.history(shared.id):
+        said = State(
             id=shared.id,
-            typed=trusted,
+            claim=claims.prepare(claim),
+            scope=handler.scope,
+            at=shared.at if shared.at and _EARLIEST < shared.at < handler.now else handler.now,
+            by=by,
             imported=True,
-            hold=None if trusted else reason,
         )
-        scribe.state(said)
+        handler.handle(said, proposal_id=proposal_id)
 
 
-def _waiting(draft: Draft, belief_id: str, name: str, reason: str) -> list[Proposal]:
-    """What this teammate has already asked about the belief."""
+def _waiting(beliefs: BeliefReader, belief_id: str, name: str) -> list[Proposal]:
+    """List what this teammate has already asked about a belief."""
     return [
-        each
-        for each in draft.proposals()
-        if each.status == "waiting" and each.changes[0].belief == belief_id
-        if each.reason == reason or (each.stated and each.stated.claim.teammate == name)
+        asked
+        for asked in beliefs.proposals_about(belief_id)
+        if asked.status == "waiting"
+        if asked.reason == from_teammate(name) or (asked.claim and asked.claim.teammate == name)
     ]
-
-
-def _adopted(belief: Belief, claim: Claim | None, draft: Draft) -> bool:
-    """Whether the user has pinned it or said the same, or may have edited these words away."""
-    events = [step.event for step in draft.history(belief.id) if not step.undone]
-    wordings = {x.claim.text for x in events if isinstance(x, e.BeliefStated | e.BeliefEdited)}
-    repeated = any(isinstance(each, e.BeliefReinforced) for each in events)
-    return belief.pinned or repeated or bool(claim and claim.text in wordings)
 
 
 def _claim(shared: Shared, name: str) -> Claim | None:
@@ -136,7 +125,7 @@ def _claim(shared: Shared, name: str) -> Claim | None:
     fields = {field: _label(value) for field, value in asdict(claim).items()}
     fields |= {"text": _prose(claim.text), "rationale": _prose(rationale) or None, "teammate": name}
     try:
-        return checked(Claim(**fields))
+        return redacted(Claim(**fields))
     except InputError:
         return None
 
@@ -152,7 +141,7 @@ def _label(value: Any) -> Any:
 
 
 def _following(
-    belief: Belief, claim: Claim | None, shared: Shared, scribe: Scribe
+    belief: Belief, claim: Claim | None, shared: Shared, beliefs: BeliefReader
 ) -> list[e.Change]:
     event: e.BeliefEvent = e.BeliefMarked(status="archived", note=f"{belief.teammate} withdrew it")
     if claim and claim.text == belief.text:
@@ -160,7 +149,7 @@ def _following(
     if claim:
         event = e.BeliefEdited(claim=claim, seen=belief.version)
     elif (
-        (heir := scribe.draft.get(shared.superseded_by or ""))
+        (heir := beliefs.get(shared.superseded_by or ""))
         and not heir.ended
         and heir.id != belief.id
     ):

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import msgspec
 from msgspec.structs import replace
 
-from munshi.beliefs.ledger import Ledger
-from munshi.beliefs.model import STANDING, Belief
+from munshi.beliefs.model import LIVE_STATUSES, Belief
+from munshi.beliefs.reader import BeliefReader
 from munshi.engine import Engine
 from munshi.episodes.projects import PROJECTS, Project
 from munshi.log.envelope import next_stamp
@@ -105,7 +105,7 @@ class Team(Exchange):
     ) -> list[Line]:
         """Empty the user's lines of beliefs that are preferences, or that have become so."""
         with self.engine.store.read_head("beliefs") as rows:
-            ended = (Ledger(rows, ()).get(each.id) for _, each in changed if not each.claim)
+            ended = (BeliefReader(rows, ()).get(each.id) for _, each in changed if not each.claim)
             ids = {each.id for each in ended if each and each.kind == "preference"}
         if not ids and self.remote.wordings is not None:
             return []
@@ -172,7 +172,7 @@ class Team(Exchange):
         current = {}
         with self.engine.store.read_head("beliefs") as rows:
             for project in self._projects():
-                for belief in Ledger(rows, project.scopes).all():
+                for belief in BeliefReader(rows, project.scopes).all():
                     if not belief.teammate and belief.kind not in UNSHARED:
                         current[belief.id] = project.name, self._shared(belief, project)
         return current
@@ -188,7 +188,7 @@ class Team(Exchange):
                 yield "withdrawn", gone
 
     def _shared(self, belief: Belief, project: Project) -> Shared:
-        if belief.status not in STANDING:
+        if belief.status not in LIVE_STATUSES:
             return replace(self._gone(belief.id), superseded_by=belief.superseded_by)
         return Shared(
             id=belief.id,
@@ -217,7 +217,7 @@ class Team(Exchange):
         stones, words = self.engine.tombstones(self.engine.store), shared.words
         if words and shared.quotes and shared.teammate == self.remote.teammate:
             with self.engine.store.read_head("beliefs") as rows:
-                belief = Ledger(rows, ()).get(shared.id)
+                belief = BeliefReader(rows, ()).get(shared.id)
             if (
                 belief
                 and not belief.teammate

@@ -63,7 +63,7 @@ def _corrected(beliefs: Sequence[Belief], served: Served) -> Iterator[Finding]:
     known = {belief.id: belief for belief in beliefs}
     for belief in sorted(beliefs, key=lambda b: b.ended or b.reworded or b.at, reverse=True):
         # Neither a merge nor the end of a question makes what was served wrong.
-        ended = belief.ended if belief.note != "merged" and belief.kind != "question" else None
+        ended = belief.ended if not belief.merged and belief.kind != "question" else None
         changed = ended or belief.reworded
         before = [each for each in served.get(belief.id, ()) if changed and each.at <= changed]
         if not (changed and before):

@@ -51,7 +51,7 @@ def revise(
 
 
 def forget(memory: Memory, belief: str, project: str = "") -> Reply:
-    """Take one belief out of use. The rules after it move up a number."""
+    """Take one belief out of use. Other rules keep their numbers."""
     memory = within(memory, project)
     return _reply(memory, memory.forget(belief)[0], "Forgot")
 

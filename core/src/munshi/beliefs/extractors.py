@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import TypeVar
 
-from munshi.beliefs.model import Claim, Relation
-from munshi.beliefs.reconcile import compare
+from munshi.beliefs.extractor import Amendment, Extractor, Finding
+from munshi.beliefs.model import Claim, Relation, plain
 from munshi.diagnostics import Diagnostics
-from munshi.dream.extractor import Amendment, Extractor, Finding
 from munshi.episodes.model import Episode
 from munshi.vocabulary import Kind
 
@@ -18,7 +17,7 @@ MOST_FINDINGS = 200  # In one episode. Each is weighed against the others, under
 
 
 @dataclass(frozen=True)
-class Readers:
+class Extractors:
     extractors: Sequence[Extractor]
     diagnostics: Diagnostics
 
@@ -38,7 +37,7 @@ class Readers:
 
     def relate(self, old: Claim, new: Claim) -> Relation:
         opinions = self._opinions(lambda each: each.relate(old, new))
-        return compare(old, new) or next(opinions, Relation.UNRELATED)
+        return _compare(old, new) or next(opinions, Relation.UNRELATED)
 
     def annotate(self, claim: Claim) -> Claim:
         for extractor in self.extractors:
@@ -55,3 +54,13 @@ class Readers:
                 continue
             if opinion:
                 yield opinion
+
+
+def _compare(old: Claim, new: Claim) -> Relation | None:
+    """Relate two claims by what can be told in any language, or return None if that is nothing."""
+    if plain(old.text) == plain(new.text):
+        return Relation.SAME
+    slots = [(plain(c.entity or ""), plain(c.attribute or "")) for c in (old, new)]
+    if old.value and new.value and all(slots[0]) and slots[0] == slots[1]:
+        return Relation.SAME if plain(old.value) == plain(new.value) else Relation.EXCLUSIVE
+    return None

@@ -2,21 +2,24 @@
 
 from functools import cache, partial
 
-from munshi.beliefs.ledger import Ledger
 from munshi.beliefs.model import Belief
 from munshi.beliefs.projection import PROPOSALS, Citation
+from munshi.beliefs.reader import BeliefReader
 from munshi.episodes.batches import is_undone
 from munshi.episodes.model import Episode
 from munshi.text.words import terms
 
 _RESTATED = 0.5  # A passage adds little to a belief that quotes this much of it.
+# A reply that holds this share of a quote's terms says it again. Less will do where the user has
+# changed their mind, since a belief that they only dropped may have been a misreading.
+_ECHO_OF_CHANGED, _ECHO_OF_DROPPED = 0.3, 0.8
 _FRAMING = frozenset(
     terms("always never use decided agreed switch please now going forward remember prefer want")
 )
 
 
-class Hindsight:
-    def __init__(self, ledger: Ledger) -> None:
+class OutdatedCheck:
+    def __init__(self, ledger: BeliefReader) -> None:
         self._ledger = ledger
         self._citing = cache(ledger.citing)  # Each passage asks several times.
         self._is_undone = cache(partial(is_undone, ledger.rows))
@@ -35,9 +38,26 @@ class Hindsight:
     def undone(self, episode: Episode) -> bool:
         return episode.imported and self._is_undone(episode.batch)
 
-    def overturns_reply_to(self, prompt: Episode) -> bool:
-        """An agent's reply to a decision says it again in its own words."""
-        return any(self._withdrawn(prompt, each) for each in self._citing(prompt.id))
+    def overturns_part_of(self, episode: Episode) -> bool:
+        """Say whether any words of an episode gave rise to a belief that no longer holds."""
+        return any(self._withdrawn(episode, citation) for citation in self._citing(episode.id))
+
+    def overturns_reply_to(self, prompt: Episode, reply: str) -> bool:
+        """Say whether a reply answers words of a prompt that no longer hold.
+
+        It does if they were most of the prompt, or if it says them again. The answer to the rest
+        of a prompt still holds, as when a line of a pasted log was mistaken for a decision.
+        """
+        for citation in self._citing(prompt.id):
+            if self._withdrawn(prompt, citation):
+                quoted = set(terms(citation.quote)) - _FRAMING
+                belief = self._ledger.get(citation.subject)
+                changed = belief is not None and belief.status not in ("forgotten", "archived")
+                share = _ECHO_OF_CHANGED if changed else _ECHO_OF_DROPPED
+                echoes = len(quoted & set(terms(reply))) >= share * len(quoted)
+                if echoes or len(citation.quote) >= _RESTATED * len(prompt.text):
+                    return True
+        return False
 
     def restates(self, episode: Episode, start: int = 0, end: int | None = None) -> bool:
         """Whether a belief says much the same as this span, and so speaks for it."""
@@ -84,4 +104,4 @@ class Hindsight:
 
 
 def _reversed(belief: Belief) -> bool:
-    return belief.ended is not None and belief.note != "merged"
+    return belief.ended is not None and not belief.merged

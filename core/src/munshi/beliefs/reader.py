@@ -1,0 +1,124 @@
+"""Reading the beliefs and proposals that one project sees."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from functools import cached_property
+from itertools import islice
+
+from msgspec.structs import replace
+
+from munshi.beliefs import events as e
+from munshi.beliefs import projection as p
+from munshi.beliefs.fold import Proposal, fold_belief, with_contest_settled
+from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief, Claim
+from munshi.errors import only
+from munshi.projections.contract import Rows
+
+_NEIGHBOURS = 40
+_COMMON_TERM = 300  # A term that more beliefs than this share says little about any of them.
+
+
+class BeliefReader:
+    """Looks up beliefs in the rows of their projection, as they are now or were at `as_of`."""
+
+    def __init__(self, rows: Rows, scopes: Sequence[str], as_of: datetime | None = None) -> None:
+        self.rows = rows
+        self.scopes = scopes
+        self.as_of = as_of
+
+    def get(self, belief_id: str) -> Belief | None:
+        return with_contest_settled(self._folded(belief_id), self._folded)
+
+    def all(self) -> list[Belief]:
+        """List every belief, the oldest first, with the live rules and preferences numbered."""
+        found = filter(None, map(self.get, self._filed("", limit=None)))
+        numbers = {belief_id: number for number, belief_id in enumerate(self._numbered(), 1)}
+        return [
+            replace(belief, number=numbers.get(belief.id))
+            if belief.kind in GUIDELINES and belief.status in LIVE_STATUSES
+            else belief
+            for belief in sorted(found, key=lambda belief: (belief.at, belief.id))
+        ]
+
+    def by_number(self, number: int) -> Belief | None:
+        """Return the rule that has a number, or had it until it ended."""
+        numbered = self._numbered()
+        belief = self.get(numbered[number - 1]) if 0 < number <= len(numbered) else None
+        return replace(belief, number=number) if belief and not belief.ended else belief
+
+    def require(self, reference: str | int) -> Belief:
+        """Find one belief by a rule's number or by any unique start of its id, or raise."""
+        reference = str(reference).strip().lower()
+        if number := re.fullmatch(r"#?(\d{1,9})", reference):
+            found = [self.by_number(int(number[1]))]
+        else:
+            stored = list(islice(self.rows.scan(p.BELIEFS, starting=reference), 9))
+            found = [self.get(belief.id) for belief in stored if reference]
+        return only(list(filter(None, found)), "belief", reference, "beliefs --all")
+
+    def near(self, claim: Claim) -> list[Belief]:
+        """List the beliefs that a claim may repeat or contradict, ended ones too."""
+        return list(filter(None, map(self.get, self._nearest(claim, ""))))
+
+    @cached_property
+    def any_ended(self) -> bool:
+        return bool(self._filed(p.ENDED, 1))
+
+    def ended_with(self, words: Iterable[str]) -> list[Belief]:
+        """List the ended beliefs that hold any of these terms, those with the most first."""
+        shared = Counter(i for word in words for i in self._filed(p.ENDED + word, _COMMON_TERM))
+        found = (self.get(belief_id) for belief_id, _ in shared.most_common(_NEIGHBOURS // 4))
+        return [belief for belief in found if belief and belief.ended]
+
+    def history(self, subject: str) -> list[e.Step]:
+        return p.history(self.rows, subject)
+
+    def citing(self, episode: str) -> list[p.Citation]:
+        return list(self.rows.scan(p.CITATIONS, episode))
+
+    def citing_words(self, episode: str, words: str) -> list[str]:
+        """List the beliefs and proposals that were made of these words, whatever became of them."""
+        cited = self.citing(episode)
+        return [x.subject for x in cited if x.quote in words or words in x.quote]
+
+    def proposal(self, proposal_id: str) -> Proposal | None:
+        return self.rows.get(p.PROPOSALS, proposal_id)
+
+    def proposals(self) -> list[Proposal]:
+        """List every proposal, resolved ones too, the oldest first."""
+        seen = (x for x in self.rows.scan(p.PROPOSALS) if x.scope in self.scopes)
+        return sorted(seen, key=lambda x: (x.at, x.changes[0].at or x.at, x.id))
+
+    def proposals_near(self, claim: Claim) -> list[Proposal]:
+        """List the proposals whose new belief a claim may repeat, the nearest first."""
+        return list(filter(None, map(self.proposal, self._nearest(claim, p.PROPOSED))))
+
+    def proposals_about(self, belief_id: str) -> list[Proposal]:
+        """List the proposals whose first change is to this belief."""
+        return list(filter(None, map(self.proposal, self._filed(p.ABOUT + belief_id, None))))
+
+    def _numbered(self) -> list[str]:
+        """List the ids of all that have ever been rules here. A number is a place in this list."""
+        places = sorted(row for scope in self.scopes for row in self.rows.scan(p.RULES, scope))
+        return list(dict.fromkeys(belief_id for _, belief_id in places))
+
+    def _folded(self, belief_id: str) -> Belief | None:
+        if self.as_of:
+            return fold_belief(belief_id, self.history, self.as_of)
+        return self.rows.get(p.BELIEFS, belief_id)
+
+    def _filed(self, term: str, limit: int | None) -> list[str]:
+        found = (islice(self.rows.scan(p.INDEX, scope, term), limit) for scope in self.scopes)
+        return [subject for subjects in found for subject in subjects]
+
+    def _nearest(self, claim: Claim, prefix: str) -> list[str]:
+        """Find the ids that share most with a claim. A rare term counts for more."""
+        weights: Counter[str] = Counter()
+        for term in p.lookup_terms(claim) if self._filed(prefix, 1) else ():
+            exact = term.startswith("=")
+            filed = self._filed(prefix + term, None if exact else _COMMON_TERM)
+            for subject in filed:
+                weights[subject] += _COMMON_TERM**2 if exact else _COMMON_TERM // len(filed)
+        return [subject for subject, _ in weights.most_common(_NEIGHBOURS)]

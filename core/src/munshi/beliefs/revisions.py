@@ -1,0 +1,55 @@
+"""Pure functions that spell out, as changes, what someone asks to have done to a belief."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from munshi.beliefs import events as e
+from munshi.beliefs.model import LIVE_STATUSES, Belief, Claim
+from munshi.errors import InputError
+
+
+def change(belief: Belief, event: e.BeliefEvent, scope: str | None = None) -> list[e.Change]:
+    """Aim an event at a belief, or raise if the belief's status does not allow it."""
+    allowed: tuple[str, ...] = LIVE_STATUSES
+    if isinstance(event, e.BeliefForgotten):
+        allowed = (*LIVE_STATUSES, "archived", "superseded")
+    elif isinstance(event, e.BeliefConfirmed):
+        allowed = (*LIVE_STATUSES, "archived")
+    if belief.status not in allowed:
+        raise InputError(
+            f"belief {belief.id[:8]} is {belief.status}.",
+            hint="State it afresh, or undo what ended it: see `munshi why`.",
+        )
+    return [e.Change(belief.id, scope or belief.scope, event)]
+
+
+def edit(belief: Belief, claim: Claim, scope: str | None = None) -> list[e.Change]:
+    """Give a belief a new claim or scope. If neither differs, there is no change."""
+    if claim == belief.claim and scope in (None, belief.scope):
+        return []
+    return change(belief, e.BeliefEdited(claim=claim, seen=belief.version), scope)
+
+
+def confirm(belief: Belief, rivals: Sequence[Belief], missing: Sequence[str]) -> list[e.Change]:
+    """Vouch for a belief. It beats its rivals, and no longer depends on its missing files."""
+    files = tuple(file for file in belief.files if file not in missing)
+    changes = change(belief, e.BeliefConfirmed())
+    changes += edit(replace(belief, status="active"), replace(belief.claim, files=files))
+    for rival in rivals:
+        changes += supersede(rival, belief) if rival.status == "contested" else []
+    return changes
+
+
+def supersede(old: Belief, new: Belief, *, merged: bool = False) -> list[e.Change]:
+    """End one belief in favour of another. If they are `merged`, that takes its evidence."""
+    if old.id == new.id or new.status not in LIVE_STATUSES:
+        raise InputError(
+            f"belief {new.id[:8]} cannot take the place of {old.id[:8]}.",
+            hint="Name two different beliefs, of which the one that stays has not ended.",
+        )
+    changes = change(old, e.BeliefSuperseded(by=new.id, merged=merged))
+    if merged:
+        changes += change(new, e.BeliefReinforced(author=new.author, evidence=old.evidence))
+        changes += change(new, e.BeliefPinned(pinned=True)) if old.pinned else []
+    return changes
