@@ -7,7 +7,9 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from munshi.beliefs.claims import ClaimPreparer
 from munshi.beliefs.extraction import act_on, extract
+from munshi.beliefs.extractor import Amendment, Finding
 from munshi.engine import Engine
 from munshi.episodes import marks
 from munshi.episodes.checkout import Checkout, inspect
@@ -19,6 +21,7 @@ from munshi.log.frames import frame, unframe
 from munshi.store import Store
 
 _DRAINED_IN_A_HURRY = 10
+_UNREAD = "a prompt was recorded but not read for rules"
 _UNDECIDED = ".undecided.turns"
 
 
@@ -45,27 +48,40 @@ def turn_key(store: Store, scope: str, turn: Turn, *otherwise: str) -> bytes:
 
 def record(engine: Engine, store: Store, capture: Capture, *, waited: bool = False) -> Receipt:
     """A capture that `waited` may have been said before a purge, and so be one that it takes."""
+    claims = engine.claims(capture.checkout.root)
+    scope = engine.recognise(store, capture.checkout).id
+    # Extractors may be slow, and may ask git, so they run before other hooks have to wait.
+    extracted = [_extract(engine, turn, scope, claims) for turn in capture.turns]
     with store.writing("projects", "beliefs") as writer:
-        receipt = Receipt(engine.link(store, writer, capture.checkout))
-        scope = receipt.project.id
-        with engine.handler(store, writer, receipt.project.sees) as handler:
-            for number, said in enumerate(capture.turns):
-                scopes = receipt.project.scopes
-                turn = engine.tombstones(store).admit(said, scopes) if waited else said
+        project = engine.link(store, writer, capture.checkout)
+        receipt = Receipt(project)
+        with engine.handler(store, writer, project.sees) as handler:
+            for number, (said, found) in enumerate(zip(capture.turns, extracted, strict=True)):
+                turn = engine.tombstones(store).admit(said, project.scopes) if waited else said
                 if turn is None:
                     continue
-                key = turn_key(store, scope, said, capture.nonce, str(number))
+                key = turn_key(store, project.id, said, capture.nonce, str(number))
                 repeat = writer.find(key) is not None
                 event = recorded(turn, imported=False)
-                entry = writer.append(event, scope, at=turn.at, subject=new_id(), key=key)
+                entry = writer.append(event, project.id, at=turn.at, subject=new_id(), key=key)
                 receipt.episodes.append(episode := episode_of(entry))
-                if not repeat and episode.role in ("user", "note"):
-                    with engine.diagnostics.guard("a prompt was recorded but not read for rules"):
-                        claims = engine.claims(capture.checkout.root)
-                        receipt.notices += act_on(
-                            extract(episode, claims), episode, handler, claims
-                        )
+                if not repeat and turn.text == said.text:  # A masked one is left to a dream.
+                    with engine.diagnostics.guard(_UNREAD):
+                        receipt.notices += act_on(found, episode, handler, claims)
     return receipt
+
+
+def _extract(
+    engine: Engine, turn: Turn, scope: str, claims: ClaimPreparer
+) -> list[Finding | Amendment]:
+    """Run the extractors on a prompt or a note, as the episode that it is about to become."""
+    if turn.role in ("user", "note"):
+        with engine.diagnostics.guard(_UNREAD):
+            fields = msgspec.structs.asdict(recorded(turn, imported=False))
+            at = turn.at or claims.now
+            episode = Episode(id=new_id(), at=at, scope=scope, position=0, batch="", **fields)
+            return extract(episode, claims)
+    return []
 
 
 def spool(engine: Engine, capture: Capture, *, undecided: bool = False) -> None:

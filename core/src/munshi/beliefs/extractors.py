@@ -9,6 +9,7 @@ from munshi.beliefs.extractor import Amendment, Extractor, Finding
 from munshi.beliefs.model import Claim, Relation, plain
 from munshi.diagnostics import Diagnostics
 from munshi.episodes.model import Episode
+from munshi.text.times import day
 from munshi.vocabulary import Kind
 
 T = TypeVar("T")
@@ -26,7 +27,7 @@ class Extractors:
         distinct = [*{repr(each): each for each in found}.values()]
         if len(distinct) > MOST_FINDINGS:
             self.diagnostics.report(
-                f"episode {episode.id[:8]} was not all read for beliefs",
+                f"a turn of {day(episode.at)} was not all read for beliefs",
                 f"it holds over {MOST_FINDINGS}",
             )
         kept = distinct[:MOST_FINDINGS]

@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext
 from datetime import datetime
 from itertools import islice, pairwise
 
@@ -10,7 +9,6 @@ from msgspec.structs import replace
 
 from munshi import intake
 from munshi.custody import backups, cleaning
-from munshi.custody.succession import WRITE_PATIENCE, clear_away, project, successor
 from munshi.engine import Engine
 from munshi.episodes.model import EpisodeRecorded
 from munshi.erasure import tombstones as t
@@ -19,9 +17,12 @@ from munshi.erasure.selection import Selection
 from munshi.erasure.tracing import Trace
 from munshi.errors import StoreError
 from munshi.files import locked, replace_file
-from munshi.indexes.filing import carry_over
 from munshi.log.envelope import GLOBAL, Record, new_id
-from munshi.log.generations import switch_to
+from munshi.maintenance import (
+    WRITE_TIMEOUT,
+    remove_old_generations,
+    rewrite_log,
+)
 from munshi.projections.view import Progress
 from munshi.settings import Backups
 from munshi.store import Store
@@ -55,7 +56,7 @@ def rewrite(
     """
     if found := _attempt(engine, selection, orders, progress, alone=False):
         return found
-    with locked(engine.home.write_lock, WRITE_PATIENCE):
+    with locked(engine.home.write_lock, WRITE_TIMEOUT):
         found = _attempt(engine, selection, orders, progress, alone=True)
     assert found, "nothing is written while the lock is held"
     return found
@@ -95,7 +96,7 @@ def finish(engine: Engine, *, anything_taken: bool = True) -> bool:
             path.unlink(missing_ok=True)
         engine.diagnostics.clear()
         engine.alarms.clear()
-        clear_away(home)
+        remove_old_generations(home)
         if home.workspaces.exists():
             shutil.rmtree(home.workspaces)
         cleaning.clean(engine, stones_of(engine), anything_taken=anything_taken)
@@ -126,23 +127,30 @@ def _attempt(
     pauses = _pauses(old.log.scan(until=header.head), engine.clock())
     if selection.tombstones is None:
         orders = [_order(key, selection), *_only_in_backups(engine, key, selection)]
-    with successor(engine, header.secret) as new:
-        new.log.fill(map(found.applied, old.log.scan(until=header.head)))
-        project(new, progress)
-        carry_over(old.generation.folder, new, engine.diagnostics)
-        with nullcontext() if alone else locked(home.write_lock, WRITE_PATIENCE):
-            found.follow(old.log.scan(header.head))
-            if copied != {at: left for at, left in found.bodies.items() if at <= header.head}:
-                return None
-            new.log.fill(map(found.applied, old.log.scan(header.head)))
-            changed = map(old.log.get, sorted(found.bodies))
-            about = {"pauses": pauses, "held": old.log.header().sequences}
-            with new.log.writing(0) as writer:
-                for event in [*orders, *listing(key, changed, found, selection.tombstones)]:
-                    writer.append(replace(event, **about), GLOBAL, subject=new_id())
-            replace_file(home.purging, old.generation.folder.name.encode())
-            switch_to(home, new.generation.folder)
-    return found
+
+    def catch_up(new: Store) -> bool:
+        found.follow(old.log.scan(header.head))
+        if copied != {at: left for at, left in found.bodies.items() if at <= header.head}:
+            return False
+        new.log.fill(map(found.applied, old.log.scan(header.head)))
+        changed = map(old.log.get, sorted(found.bodies))
+        about = {"pauses": pauses, "held": old.log.header().sequences}
+        with new.log.writing(0) as writer:
+            for event in [*orders, *listing(key, changed, found, selection.tombstones)]:
+                writer.append(replace(event, **about), GLOBAL, subject=new_id())
+        replace_file(home.purging, old.generation.folder.name.encode())
+        return True
+
+    switched = rewrite_log(
+        engine,
+        header.secret,
+        map(found.applied, old.log.scan(until=header.head)),
+        under_lock=catch_up,
+        vectors_from=old.generation.folder,
+        progress=progress,
+        write_locked=alone,
+    )
+    return found if switched else None
 
 
 def _order(key: str, selection: Selection) -> t.Purged:

@@ -1,15 +1,13 @@
 """Putting another log in the place of this one, less whatever this one has purged."""
 
 import shutil
-from collections.abc import Callable, Iterable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import msgspec
 
 from munshi.custody import backups, switch_notes
 from munshi.custody.salvage import Salvage
-from munshi.custody.succession import WRITE_PATIENCE, clear_away, project, successor
 from munshi.engine import Engine
 from munshi.erasure.selection import Selection
 from munshi.erasure.tombstones import Purged, Tombstone, Tombstones
@@ -17,13 +15,18 @@ from munshi.erasure.tracing import Trace
 from munshi.errors import NotFoundError
 from munshi.files import locked, make_folder
 from munshi.home import Home
-from munshi.indexes.filing import carry_over
 from munshi.log import generations
 from munshi.log.envelope import GLOBAL, Record, is_record, new_id, tag_of, unpack
 from munshi.log.frames import frames_in
 from munshi.log.header import gist_of
 from munshi.log.log import RESCUED, noted_head
+from munshi.maintenance import (
+    WRITE_TIMEOUT,
+    remove_old_generations,
+    rewrite_log,
+)
 from munshi.projections.view import Progress
+from munshi.store import Store
 
 
 class Restored(msgspec.Struct, frozen=True, kw_only=True):
@@ -47,7 +50,7 @@ def restore(engine: Engine, path: Path, progress: Progress) -> Restored:
 def salvage(engine: Engine, path: Path | None, progress: Progress) -> Restored:
     """From a backup or, with no `path`, from the log in use and the backups that are kept."""
     home, now = engine.home, engine.clock()
-    with locked(home.write_lock, WRITE_PATIENCE):  # The log may be sound enough to be written to.
+    with locked(home.write_lock, WRITE_TIMEOUT):  # The log may be sound enough to be written to.
         log = (generations.likeliest(home) or home.generations / "1") / "log"
         found = Salvage(path) if path else Salvage(log / "data.mdb", noted_head(log))
         found.mend([] if path else sorted(log.glob(f"{RESCUED}*")))
@@ -76,23 +79,35 @@ def _replace(
     found = Trace(Selection(tombstones=Tombstones(owed)), engine.store.codec)
     found.follow(records() if owed else ())
     in_use = before / "log" / "data.mdb" if before else None
-    with successor(engine, secret) as new:
-        new.log.fill(map(found.applied, records()))
+    about_projects, replaced = list[Record](), None
+
+    def restored() -> Iterator[Record]:
+        for record in map(found.applied, records()):
+            about_projects.extend([record] if record.type.startswith("project.") else [])
+            yield record
+
+    def add_what_is_owed(new: Store) -> bool:
+        """Keep the present purges and switches, even a switch that is made during the restore."""
+        nonlocal replaced
         with new.log.writing(0) as writer:
             for stone in owed:
                 writer.append(stone.purged, GLOBAL, at=stone.at, subject=stone.id)
-        restored = [each for each in new.log.scan() if each.type.startswith("project.")]
-        project(new, progress)
-        if before and not home.crashed.exists():
-            carry_over(before, new, engine.diagnostics)
-        with nullcontext() if held else locked(home.write_lock, WRITE_PATIENCE):
-            # Under the lock, so that a switch which is made during the restore is kept too.
-            with new.log.writing(0) as writer:
-                for scope, event in switch_notes.owed(home, in_use, restored):
-                    writer.append(event, scope)
-            replaced = _keep(engine, before / "log") if before else None
-            generations.switch_to(home, new.generation.folder)
-    clear_away(home)
+            for scope, event in switch_notes.owed(home, in_use, about_projects):
+                writer.append(event, scope)
+        replaced = _keep(engine, before / "log") if before else None
+        return True
+
+    new = rewrite_log(
+        engine,
+        secret,
+        restored(),
+        under_lock=add_what_is_owed,
+        vectors_from=None if home.crashed.exists() else before,
+        progress=progress,
+        write_locked=held,
+    )
+    assert new, "a restore is never called off"
+    remove_old_generations(home)
     return Restored(events=new.log.head(), purged=len(found.bodies), replaced=replaced)
 
 

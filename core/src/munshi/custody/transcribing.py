@@ -10,26 +10,25 @@ from typing import Annotated, Any, BinaryIO, Literal
 import msgspec
 
 from munshi.custody import purging
-from munshi.custody.succession import WRITE_PATIENCE, clear_away, project, successor
 from munshi.engine import Engine
-from munshi.erasure.selection import Selection
-from munshi.erasure.tombstones import Purged, Tombstone, Tombstones
-from munshi.erasure.tracing import Trace
 from munshi.errors import InputError, StoreError
-from munshi.files import locked
 from munshi.formats.lines import json_lines
+from munshi.importing.conflicts import reconcile_arrivals
+from munshi.importing.incoming import take_in
 from munshi.importing.result import Import
 from munshi.log.codec import Codec
 from munshi.log.envelope import LONGEST_LABEL, Record, author_of
-from munshi.log.generations import switch_to
 from munshi.log.header import require_format
 from munshi.log.log import MOST_EVENT_BYTES, Log
+from munshi.maintenance import (
+    remove_old_generations,
+    rewrite_log,
+)
 from munshi.projections.view import Progress
 
 NAME = "events"
 
 _Text = Annotated[str, msgspec.Meta(min_length=1, max_length=LONGEST_LABEL)]
-_PER_COMMIT = 500
 
 UNREADABLE = (ValueError, OverflowError, RecursionError, msgspec.MsgspecError, StoreError)
 """What decoding a line that is no event may raise."""
@@ -79,41 +78,34 @@ def recognises(path: Path) -> bool:
 def read(engine: Engine, path: Path, *, apply: bool, progress: Progress) -> Import:
     """Add the events that the store lacks. The caller has custody."""
     store, result = engine.store, Import(format=NAME, applied=apply)
-    header, theirs = store.log.header(), list[Tombstone]()
-    for record in _records(path, store.codec):
-        new = record.sequence > header.sequences.get(record.origin, 0)
-        result.added, result.known = result.added + new, result.known + (not new)
-        if new and isinstance(event := store.codec.decode(record), Purged):
-            theirs.append(Tombstone(record.subject or "", record.at, event))
+    header = store.log.header()
+
+    def new_records() -> Iterator[Record]:
+        records = _records(path, store.codec)
+        return (x for x in records if x.sequence > header.sequences.get(x.origin, 0))
+
+    result.added = sum(1 for _ in new_records())
+    result.known = _heading(path).events - result.added
     if not (apply and result.added) or (not header.head and _begin_with(engine, path, progress)):
         return result
-
     purging.finish(engine)
-    ours = purging.stones_of(engine)
-    barred = Trace(Selection(tombstones=Tombstones([*ours, *theirs], engine.clock)), store.codec)
-    barred.follow(_records(path, store.codec) if ours else ())
-    records = map(barred.applied, _records(path, store.codec))
-    if theirs:  # Before their tombstones arrive, so that an import that is cut short does it again.
-        purging.carry_out(engine, theirs, progress)
-    while some := list(islice(records, _PER_COMMIT)):
-        with store.writing() as writer:
-            for record in some:
-                result.purged += writer.adopt(record) and record.position in barred.bodies
+    result.purged = take_in(engine, new_records, progress).kept_out
+    reconcile_arrivals(engine, new_records(), lambda _: True)
     purging.finish(engine)
     return result
 
 
 def _begin_with(engine: Engine, path: Path, progress: Progress) -> bool:
-    """An empty store takes the secret too, so that the keys of earlier imports still match."""
-    with successor(engine, _heading(path).secret) as new:
-        new.log.fill(_records(path, new.codec))
-        project(new, progress)
-        with locked(engine.home.write_lock, WRITE_PATIENCE):
-            if engine.store.log.head():
-                return False
-            switch_to(engine.home, new.generation.folder)
-    clear_away(engine.home)
-    return True
+    """Make an export the log of an empty store. With its secret, earlier imports' keys match."""
+    new = rewrite_log(
+        engine,
+        _heading(path).secret,
+        _records(path, engine.store.codec),
+        under_lock=lambda _: not engine.store.log.head(),
+        progress=progress,
+    )
+    remove_old_generations(engine.home)
+    return new is not None
 
 
 def encoded(record: Record) -> str:

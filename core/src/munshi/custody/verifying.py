@@ -8,11 +8,14 @@ import msgspec
 from munshi.beliefs.projection import BELIEFS, STEPS
 from munshi.custody import purging
 from munshi.custody.salvage import LOST
-from munshi.custody.succession import CUSTODY_PATIENCE, clear_away
 from munshi.engine import Engine
 from munshi.errors import DamagedError, RenewedError, StoreError
 from munshi.indexes.manifest import VectorFiles, vector_builds
 from munshi.log.generations import current_generation
+from munshi.maintenance import (
+    MAINTENANCE_TIMEOUT,
+    remove_old_generations,
+)
 from munshi.projections.examination import examine
 from munshi.projections.view import Progress
 from munshi.store import Store
@@ -41,14 +44,14 @@ def verify(engine: Engine, progress: Progress) -> Verdict:
     """The caller has custody."""
     verdict = Verdict()
     try:
-        verdict.mended += examine(engine.home, current_generation(engine.home, CUSTODY_PATIENCE))
+        verdict.mended += examine(engine.home, current_generation(engine.home, MAINTENANCE_TIMEOUT))
         store = engine.store.pinned()
         erased = _check_log(store, verdict)
         if engine.home.purging.exists() and purging.finish(engine):
             verdict.mended.append("a purge had been interrupted, and is now complete.")
-        clear_away(engine.home)
+        remove_old_generations(engine.home)
         for view in store.generation.views.values():
-            verdict.mended += filter(None, [view.check(CUSTODY_PATIENCE, progress)])
+            verdict.mended += filter(None, [view.check(MAINTENANCE_TIMEOUT, progress)])
         verdict.mended += _check_vectors(engine, store)
         verdict.faults += _dead_ends(store, erased, lenient=bool(verdict.lost))
     except DamagedError as error:
@@ -91,8 +94,8 @@ def _check_vectors(engine: Engine, store: Store) -> Iterator[str]:
 
         builds = vector_builds(store.generation.folder, folder.name, engine.diagnostics)
         try:
-            files = VectorFiles(builds.open(CUSTODY_PATIENCE))
-            with builds.lock(CUSTODY_PATIENCE), store.read("text") as index:
+            files = VectorFiles(builds.open(MAINTENANCE_TIMEOUT))
+            with builds.lock(MAINTENANCE_TIMEOUT), store.read("text") as index:
                 if not files.sound() or (files.manifest().count and not files.usable(index).count):
                     files.disown()
                     yield f"the vectors of {folder.name} did not match their manifest."

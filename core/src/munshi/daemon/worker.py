@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from munshi.custody import backups, purging
-from munshi.custody.succession import custody
 from munshi.engine import Engine
 from munshi.errors import RemoteError
 from munshi.home import Home
+from munshi.maintenance import (
+    maintenance_lock,
+)
 from munshi.memory.memory import Memory
 from munshi.projections.view import quietly
 from munshi.settings import Backups
@@ -53,7 +55,7 @@ def _chores(engine: Engine, memory: Memory, root: Path) -> None:
 
 def _custody(engine: Engine) -> None:
     settings = engine.settings.get(Backups)
-    with custody(engine.home):
+    with maintenance_lock(engine.home):
         purging.finish(engine)
         if backups.is_due(engine.home, engine.store.log, settings):
             backups.rotate(engine.home, engine.store.log, engine.clock(), settings.keep)

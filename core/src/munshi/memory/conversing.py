@@ -1,17 +1,21 @@
 """Tools for an agent to call, and all that a Python agent loop needs."""
 
+import sys
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
-from munshi.episodes.model import Episode
-from munshi.errors import MunshiError
+from munshi.episodes.model import Episode, Turn
+from munshi.errors import InputError, MunshiError
+from munshi.hook.responder import Delivery, Responder
 from munshi.log.envelope import new_id
 from munshi.memory.recalling import Recalling
 from munshi.memory.recording import Recording
+from munshi.plugins.agent import Agent, Moment
 from munshi.plugins.registry import choose
 from munshi.plugins.tool import Reply, Toolset
 from munshi.settings import General
-from munshi.vocabulary import Role
+from munshi.text.redaction import redact
+from munshi.vocabulary import ROLES, Role
 
 
 class Conversing(Recording, Recalling):
@@ -45,24 +49,22 @@ class Conversation:
     def __init__(self, memory: Conversing, session: str, agent: str) -> None:
         self.session = session
         """Its id, with which it can be resumed."""
-        self._memory, self._agent = memory, agent
+        self._memory, self._agent = memory, _Loop(agent)
 
     def briefing(self) -> str:
-        """A block for the system prompt. Ask again whenever the history has been cleared."""
-        return self._recall(None)
+        """Return a block for the system prompt. Ask again whenever the history has been cleared."""
+        return self._respond(None, "briefing")[0]
 
     def prompt(self, text: str) -> str:
-        """Record what the user said. Returns a block to send with it, or "" if nothing fits."""
-        block = self._recall(text)
-        self.log(text, "user")
-        return block
+        """Record what the user said, and return a block to send with it, or "" if nothing fits."""
+        self._memory._ready()  # This is the daemon's work where there are hooks.
+        return self._respond(Turn(text=text, role="user"), "recall")[0]
 
     def log(self, text: str, role: Role = "assistant") -> Episode | None:
         """Record a turn, unless it is empty or capture is off."""
-        memory = self._memory
-        if memory.settings(General).disabled or not memory.would_record(text):
-            return None
-        return memory.log(text, role, session=self.session, agent=self._agent)
+        if role not in ROLES:
+            raise InputError(f"{role!r} is not a role.", hint=f"Choose from: {', '.join(ROLES)}.")
+        return next(iter(self._respond(Turn(text=text, role=role), None)[1]), None)
 
     def tools(self) -> list[dict[str, Any]]:
         """Function definitions: each has a `name`, a `description` and `parameters`."""
@@ -76,7 +78,31 @@ class Conversation:
         """Run the model's call of one of `tools`. `arguments` may be JSON."""
         return self._memory.call(tool, arguments).text
 
-    def _recall(self, query: str | None) -> str:
-        if self._memory.settings(General).disabled:
-            return ""
-        return self._memory.recall(query, agent=self._agent, session=self.session).text
+    def _respond(
+        self, turn: Turn | None, wants: Literal["briefing", "recall"] | None
+    ) -> tuple[str, list[Episode]]:
+        engine, checkout = self._memory._engine, self._memory._checkout
+        if engine.settings.get(General).disabled:
+            return "", []
+        moment = Moment(event="conversation", session=self.session, turns=[turn], wants=wants)
+        delivery = Delivery(nonce=new_id(), at=engine.clock(), standing=self._memory._channel)
+        responder = Responder(engine, self._agent, moment, delivery, checkout)
+        return responder.respond(checkout), responder.episodes
+
+
+class _Loop(Agent):
+    """A Python loop as a host. It has no files to wire, and no cap on what it takes."""
+
+    most_bytes = sys.maxsize
+
+    def __init__(self, name: str) -> None:
+        self.name = self.title = redact(name, 300)
+
+    def read(self, payload: dict[str, Any], variables: Mapping[str, str]) -> None:
+        return None
+
+    def present(self) -> bool:
+        return False
+
+    def wire(self, setup: object) -> None:
+        return None

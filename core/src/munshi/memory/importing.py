@@ -53,15 +53,17 @@ class Importing(Base):
         With `trust`, a bundle counts as the user's own.
         """
         from munshi.custody import transcribing
-        from munshi.custody.succession import custody
         from munshi.importing.importer import import_source
+        from munshi.maintenance import (
+            maintenance_lock,
+        )
 
         engine, source = self._engine, Path(path).expanduser().resolve()
         if not source.exists():
             raise InputError(f"{source} does not exist.", hint="Check the path.")
         if format == transcribing.NAME or (not format and transcribing.recognises(source)):
             self._require_person("import events")
-            with custody(engine.home):
+            with maintenance_lock(engine.home):
                 return transcribing.read(engine, source, apply=apply, progress=progress)
         if trust:
             self._require_person("trust a source")

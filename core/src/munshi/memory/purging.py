@@ -11,7 +11,6 @@ from munshi.beliefs import events as e
 from munshi.beliefs import projection as p
 from munshi.beliefs.tasks import TaskAdded, list_tasks
 from munshi.custody import cleaning, copies, masking, purging
-from munshi.custody.succession import custody
 from munshi.dream.journal import DreamCompleted, DreamParked
 from munshi.dream.provider import ProviderSettings
 from munshi.episodes.model import EpisodeRecorded
@@ -25,6 +24,9 @@ from munshi.erasure.tracing import Trace
 from munshi.errors import InputError, NotFoundError, only
 from munshi.indexes.text import LABELS
 from munshi.log.envelope import GLOBAL, Event, Record, is_ours
+from munshi.maintenance import (
+    maintenance_lock,
+)
 from munshi.memory.exporting import Exporting
 from munshi.projections.view import Progress, quietly
 from munshi.store import Store
@@ -83,7 +85,7 @@ class Purging(Exporting):
         """
         self._require_person("purge")
         engine = self._engine
-        with custody(engine.home):
+        with maintenance_lock(engine.home):
             purging.finish(engine)
             intake.drain(engine, engine.store)
             store = engine.store.pinned()
@@ -108,7 +110,7 @@ class Purging(Exporting):
         if not apply:
             return self._leaked(engine.store.steadily(lambda: masking.find(engine)), apply)
         self._require_person("mask stored secrets")
-        with custody(engine.home):
+        with maintenance_lock(engine.home):
             purging.finish(engine)
             intake.drain(engine, engine.store)
             leaks = masking.find(engine)

@@ -13,11 +13,10 @@ from munshi.indexes.text import text_of
 from munshi.log.envelope import GLOBAL
 from munshi.memory.base import Base
 from munshi.projections.view import quietly
-from munshi.recall.briefing import brief
-from munshi.recall.lines import Budget
 from munshi.recall.query import Candidate, Hit, Query, Recall, RecallSettings, searchable
+from munshi.recall.serve import RecallServer, Recipient
 from munshi.recall.stage import Stage
-from munshi.recall.usage import RECALLS, RecallServed, serving
+from munshi.recall.usage import RECALLS, RecallServed
 from munshi.text.redaction import redact
 from munshi.text.times import parse_time
 from munshi.vocabulary import Mode, Role
@@ -43,48 +42,17 @@ class Recalling(Base):
         the `agent` that will read it records that it was served, and its `session` is then told
         nothing twice.
         """
-        audience = redact(session or "", 300)
-        told = self._recall(query, budget, as_of, explain, audience)
-        if agent and (told.text or audience):
-            occasion = "briefing" if query is None else "prompt"
-            about = {"agent": redact(agent, 300), "occasion": occasion, "fresh": query is None}
-            scope = self.project.id
-            with self._engine.store.writing() as writer:
-                writer.append(serving(told, audience=audience, **about), scope)
-        return told
-
-    def _recall(
-        self,
-        query: str | None,
-        budget: int | None,
-        as_of: str | datetime | None,
-        explain: bool,
-        audience: str,
-    ) -> Recall:
-        engine, checkout = self._engine, self._checkout
-        project = engine.recognise(engine.store, checkout)
-        settings = engine.settings.get(RecallSettings)
-        then = parse_time(as_of, end_of_day=True) if as_of else None
-        present = engine.present(checkout.root, then)
+        engine, then = self._engine, parse_time(as_of, end_of_day=True) if as_of else None
+        recipient = Recipient(redact(agent or "", 300), redact(session or "", 300))
+        server = RecallServer(engine, engine.store, self._checkout, recipient)
         if query is None:
-            most, store = settings.briefing_budget if budget is None else budget, engine.store
-            return store.steadily(
-                lambda: brief(store.pinned(), project, present, Budget(most), as_of=then)
-            )
-        asked = Query(
-            text=searchable(query),
-            purpose="prompt",
-            scopes=project.sees,
-            now=present.now,
-            root=checkout.root,
-            branch=checkout.branch,
-            kind=settings.kind,
-            as_of=then,
-            audience=audience or None,
-        )
-        self._ready()
-        room = Budget(settings.budget if budget is None else budget)
-        return engine.pipeline(engine.store, present).recall(asked, room, explain=explain)
+            told = server.briefing(budget=budget, as_of=then)
+        else:
+            self._ready()
+            told = server.recall(query, budget=budget, as_of=then, explain=explain)
+        if agent and (told.text or recipient.audience):
+            server.record(told, "briefing" if query is None else "prompt", fresh=query is None)
+        return told
 
     def search(
         self,

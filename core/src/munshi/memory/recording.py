@@ -37,6 +37,9 @@ class Recording(Base):
         """Record one turn as it is said. `details` are other fields of `Turn`."""
         if role not in ROLES:
             raise InputError(f"{role!r} is not a role.", hint=f"Choose from: {', '.join(ROLES)}.")
+        if unknown := sorted(details.keys() - set(Turn.__struct_fields__)):
+            fields = ", ".join(Turn.__struct_fields__)
+            raise InputError(f"a turn has no field `{unknown[0]}`.", hint=f"Choose from: {fields}.")
         checkout = self._checkout
         turn = Turn(
             text=text,

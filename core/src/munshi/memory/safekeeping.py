@@ -6,12 +6,14 @@ from munshi import intake
 from munshi.custody import backups, copies, restoring
 from munshi.custody.backups import Backup
 from munshi.custody.restoring import Restored
-from munshi.custody.succession import custody
 from munshi.custody.verifying import Verdict, verify
 from munshi.errors import InputError
 from munshi.home import Home
 from munshi.log.generations import start_generation, switch_to
 from munshi.log.log import Log
+from munshi.maintenance import (
+    maintenance_lock,
+)
 from munshi.memory.syncing import Syncing
 from munshi.projections.view import Progress, quietly
 from munshi.settings import Backups
@@ -22,7 +24,7 @@ class Safekeeping(Syncing):
 
     def verify(self, *, progress: Progress = quietly) -> Verdict:
         """Check the log, and all that is worked out from it. What can be made again is mended."""
-        with custody(self._engine.home):
+        with maintenance_lock(self._engine.home):
             return verify(self._engine, progress)
 
     def backup(self, path: str | Path | None = None) -> Backup:
@@ -30,7 +32,7 @@ class Safekeeping(Syncing):
         if path is not None:
             self._require_person("make a copy that a purge cannot reach")
         engine = self._engine
-        with custody(engine.home):
+        with maintenance_lock(engine.home):
             intake.drain(engine, engine.store)
             log, now = engine.store.log, engine.clock()
             if path is None:
@@ -58,7 +60,7 @@ class Safekeeping(Syncing):
         """
         self._require_person("restore")
         engine, source = self._engine, Path(path).expanduser() if path else None
-        with custody(engine.home):
+        with maintenance_lock(engine.home):
             if source and source.is_dir():
                 source = max(source.glob(f"*{backups.SUFFIX}"), default=source)
             if salvage:
@@ -73,7 +75,7 @@ class Safekeeping(Syncing):
         engine, home = self._engine, Home.locate(folder)
         if home.path.exists() and (not home.path.is_dir() or any(home.path.iterdir())):
             raise InputError(f"{home.path} is not empty.", hint="Name a new or empty folder.")
-        with custody(engine.home):
+        with maintenance_lock(engine.home):
             header = engine.store.log.header()
             if until is not None and until > header.head:
                 raise InputError(f"the log ends at {header.head}.", hint="See `munshi replay`.")

@@ -52,13 +52,15 @@ class Syncing(Base):
         `offers`. With `team` and no `share`, the caller chooses all that this project now offers.
         The beliefs in `keep` are not offered any more, until `offer_again`.
         """
-        from munshi.custody.succession import custody
+        from munshi.maintenance import (
+            maintenance_lock,
+        )
         from munshi.sync.exchange import Synced, carry_out
         from munshi.sync.personal import Personal
         from munshi.sync.team import Team
 
         engine = self._engine
-        with custody(engine.home):
+        with maintenance_lock(engine.home):
             known = self._known(address := _whole(address))
             remote = known or Remote(address=address, kind="team" if team else "personal")
             if not known or team or rewrite_history or (name, trust, quotes) != (None, None, None):
@@ -98,10 +100,12 @@ class Syncing(Base):
         """Stop syncing with it. What it holds stays there."""
         import shutil
 
-        from munshi.custody.succession import custody
+        from munshi.maintenance import (
+            maintenance_lock,
+        )
 
         self._require_person("drop a remote")
-        with custody(home := self._engine.home):
+        with maintenance_lock(home := self._engine.home):
             found = list(filter(None, [self._known(_whole(address))]))
             remotes.save(
                 home, only(found, "remote", Remote(address=address).name, "sync --list"), keep=False

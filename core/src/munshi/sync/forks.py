@@ -6,13 +6,13 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from munshi.custody.succession import WRITE_PATIENCE, clear_away, project, successor
 from munshi.engine import Engine
-from munshi.files import locked
-from munshi.indexes.filing import carry_over
 from munshi.log.envelope import Record
-from munshi.log.generations import switch_to
-from munshi.projections.view import quietly
+from munshi.maintenance import (
+    remove_old_generations,
+    rewrite_log,
+)
+from munshi.store import Store
 
 
 def mend(engine: Engine, theirs: Mapping[str, Sequence[Record]], after: int) -> None:
@@ -32,11 +32,12 @@ def mend(engine: Engine, theirs: Mapping[str, Sequence[Record]], after: int) -> 
         return replace(record, origin=origin, sequence=next(moved))
 
     old = engine.store.pinned()
-    with successor(engine, old.log.header().secret) as new:
-        new.log.fill(map(placed, old.log.scan(until=(copied := old.log.head()))))
-        project(new, quietly)
-        carry_over(old.generation.folder, new, engine.diagnostics)
-        with locked(engine.home.write_lock, WRITE_PATIENCE):
-            new.log.fill(map(placed, old.log.scan(copied)))
-            switch_to(engine.home, new.generation.folder)
-    clear_away(engine.home)
+    header = old.log.header()
+
+    def catch_up(new: Store) -> bool:
+        new.log.fill(map(placed, old.log.scan(header.head)))
+        return True
+
+    records, folder = map(placed, old.log.scan(until=header.head)), old.generation.folder
+    rewrite_log(engine, header.secret, records, under_lock=catch_up, vectors_from=folder)
+    remove_old_generations(engine.home)

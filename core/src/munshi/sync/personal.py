@@ -9,9 +9,11 @@ import msgspec
 
 from munshi.custody.transcribing import UNREADABLE, decoded, encoded
 from munshi.files import replace_file
+from munshi.importing.conflicts import reconcile_arrivals
+from munshi.importing.incoming import take_in
 from munshi.log.envelope import Record
 from munshi.plugins.transport import Channel, Line
-from munshi.sync import arrivals, forks, settling, withholding
+from munshi.sync import forks, withholding
 from munshi.sync.exchange import Exchange
 from munshi.sync.withholding import BLANK, Withholding
 
@@ -43,10 +45,11 @@ class Personal(Exchange):
         if incoming := list(heapq.merge(*new, key=lambda record: record.id)):
             incoming = withholding.without_repeats(engine.store.log, incoming)
             self._note_origins({each.origin for each in incoming})
-            result.erased += arrivals.take(engine, incoming)
+            result.erased += sum(take_in(engine, lambda: incoming))
             result.received += sum(each.type != BLANK for each in incoming)
         log = engine.store.log
-        settling.settle(engine, log.scan(remote.position))
+        if elsewhere := set(engine.home.other_origins()):
+            reconcile_arrivals(engine, log.scan(remote.position), elsewhere.__contains__)
 
         head, stones = log.head(), self.stones()
         unsent, kept = self._unsent(heads, head), Withholding(engine, remote)

@@ -4,7 +4,7 @@ Both machines may settle the same pair before they next meet, so each rule depen
 alone, and doing it twice changes nothing.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from munshi.beliefs import events as e
@@ -19,19 +19,21 @@ from munshi.log.envelope import GLOBAL, Record, tag_of
 _CHANGES = ("belief.stated.", "belief.superseded.", "belief.forgotten.")
 
 
-def settle(engine: Engine, recent: Iterable[Record]) -> None:
-    """Look at each belief that an event from another machine has made or ended.
+def reconcile_arrivals(
+    engine: Engine, recent: Iterable[Record], is_foreign: Callable[[str], bool]
+) -> None:
+    """Look at each belief that an event with a foreign origin has made or ended.
 
     Where two scopes have turned out to be one project, their beliefs meet for the first time.
     """
-    store, elsewhere = engine.store, set(engine.home.other_origins())
+    store = engine.store
     with store.read_head("projects") as rows:
         homes = {scope: each.scopes for each in rows.scan(PROJECTS) for scope in each.scopes}
     touched: dict[str | None, str] = {}
     for record in recent:
-        if record.origin in elsewhere and record.body and record.type.startswith(_CHANGES):
+        if is_foreign(record.origin) and record.body and record.type.startswith(_CHANGES):
             touched[record.subject] = record.scope
-        elif elsewhere and record.type == tag_of(ProjectMerged):
+        elif record.type == tag_of(ProjectMerged):
             with store.read_head("beliefs") as rows:
                 touched |= {
                     each.id: each.scope for each in BeliefReader(rows, (record.scope,)).all()

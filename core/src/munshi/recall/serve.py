@@ -1,0 +1,111 @@
+"""Serving a briefing or a recall to an agent, and recording that it was served.
+
+Hooks, `Conversation` and `Memory.recall` all come through here.
+"""
+
+from collections.abc import Container
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Literal
+
+from munshi.engine import Engine
+from munshi.episodes.checkout import Checkout
+from munshi.episodes.projects import Project
+from munshi.recall.briefing import brief
+from munshi.recall.lines import Budget
+from munshi.recall.query import Query, Recall, RecallSettings, searchable
+from munshi.recall.usage import BRIEFED, Occasion, serving
+from munshi.store import Store
+
+
+@dataclass(frozen=True)
+class Recipient:
+    """The conversation that is told something."""
+
+    agent: str = ""
+    audience: str = ""
+    """Its session, and after a slash its subagent. An audience is told nothing twice."""
+    max_bytes: int | None = None
+    """The longest text that its host passes on whole."""
+    loaded: Container[str] = ()
+    """The texts that its host puts before the model by itself."""
+
+
+@dataclass
+class RecallServer:
+    """Serves one recipient, who works in one checkout."""
+
+    engine: Engine
+    store: Store
+    checkout: Checkout
+    recipient: Recipient
+
+    @cached_property
+    def project(self) -> Project:
+        return self.engine.recognise(self.store, self.checkout)
+
+    def briefing(
+        self, *, resumed: bool = False, budget: int | None = None, as_of: datetime | None = None
+    ) -> Recall:
+        """Choose what a session starts with. A `resumed` one is spared what it was told before."""
+        recipient, present = self.recipient, self.engine.present(self.checkout.root, as_of)
+        characters = self._settings.briefing_budget if budget is None else budget
+        return self.store.steadily(
+            lambda: brief(
+                self.store.pinned(),
+                self.project,
+                present,
+                Budget(characters, recipient.max_bytes),
+                audience=recipient.audience if resumed else None,
+                loaded=recipient.loaded,
+                as_of=as_of,
+            )
+        )
+
+    def recall(
+        self,
+        text: str,
+        *,
+        purpose: Literal["prompt", "failure"] = "prompt",
+        episodes: tuple[str, ...] = (),
+        by_meaning: bool = True,
+        budget: int | None = None,
+        as_of: datetime | None = None,
+        explain: bool = False,
+    ) -> Recall:
+        """Choose what bears on a prompt or an error. `episodes` are those that just recorded it."""
+        recipient, present = self.recipient, self.engine.present(self.checkout.root, as_of)
+        query = Query(
+            text=searchable(text),
+            purpose=purpose,
+            scopes=self.project.sees,
+            now=present.now,
+            root=self.checkout.root,
+            branch=self.checkout.branch,
+            mode="hybrid" if by_meaning else "keyword",
+            kind=self._settings.kind,
+            as_of=as_of,
+            audience=recipient.audience or None,
+            episodes=episodes,
+        )
+        room = Budget(self._settings.budget if budget is None else budget, recipient.max_bytes)
+        pipeline = self.engine.pipeline(self.store, present, recipient.loaded)
+        return pipeline.recall(query, room, explain=explain)
+
+    def is_briefed(self) -> bool:
+        """Say whether the recipient has had a briefing since its context was last emptied."""
+        with self.store.read("usage") as rows:
+            return bool(rows.get(BRIEFED, self.recipient.audience))
+
+    def record(self, told: Recall, occasion: Occasion, nonce: str = "", **details: object) -> None:
+        """Log what was served, without its text. One `nonce` is logged once for each occasion."""
+        about = {"audience": self.recipient.audience, "agent": self.recipient.agent}
+        event, scope = serving(told, occasion=occasion, **about, **details), self.project.id
+        key = self.store.log.digest("served", nonce, occasion) if nonce else None
+        with self.store.writing() as writer:
+            writer.append(event, scope, key=key)
+
+    @property
+    def _settings(self) -> RecallSettings:
+        return self.engine.settings.get(RecallSettings)
