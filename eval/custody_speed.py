@@ -11,7 +11,7 @@ from pathlib import Path
 
 import corpus
 from harness import open_store, report, scratch, timed
-from munshi.projections.view import quietly
+from munshi.store.projections.view import quietly
 
 SIZES = (10_000, 100_000)
 

@@ -19,8 +19,9 @@ from pathlib import Path
 import msgspec
 
 from harness import model_setting, report, scratch
-from munshi import Memory, MunshiError, Turn, intake
-from munshi.crashes import explain_faults
+from munshi import Memory, MunshiError, Turn
+from munshi.base.crashes import explain_faults
+from munshi.episodes import capture as intake
 from munshi.indexes import graphs, indexes
 
 FAULT = "stopped by a fault, told, and then mended"
@@ -126,7 +127,7 @@ def harms(content: bytes, flips: int, chance: random.Random) -> Iterator[tuple[s
 
 
 def run(folder: Path, flips: int, only: str = "") -> dict:
-    graphs.LONGEST_TAIL = indexes.LONGEST_TAIL = 100  # So that a small store has an HNSW file.
+    graphs.MAX_TAIL = indexes.MAX_TAIL = 100  # So that a small store has an HNSW file.
     pristine, home = folder / "pristine", folder / "home"
     assert forked(lambda: build(pristine)) == ""
     chance, outcomes, failures = random.Random(0), Counter[str](), []

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from kit import Clock, finding
 from munshi import Memory, ProviderError, Turn
-from munshi.episodes.switches import ProjectPlaced
 from munshi.hook import client
-from munshi.log.header import FORMAT
+from munshi.projects.switches import ProjectPlaced
+from munshi.store.log.header import FORMAT
 from munshi.testing import ScriptedProvider
 
 STORES = Path(__file__).with_name("stores")

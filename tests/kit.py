@@ -13,14 +13,14 @@ import tomlkit
 from click.testing import CliRunner
 
 from munshi import Memory
+from munshi.agents.install.launch import hook_command
+from munshi.base.home import Home
 from munshi.cli import main
 from munshi.diagnostics import Diagnostics
 from munshi.engine import Engine
-from munshi.home import Home
 from munshi.hook import client
 from munshi.hook.handler import Handler
 from munshi.hook.request import Request
-from munshi.install.launch import hook_command
 from munshi.plugins.registry import Plugins
 from munshi.settings import Settings
 from munshi.testing import Clock as Clock

@@ -18,7 +18,7 @@ import munshi
 import munshi.testing
 from munshi.cli import main
 from munshi.cli.examples import EXAMPLES
-from munshi.cli.frame import shared_options
+from munshi.cli.options import shared_options
 
 ROOT = Path(__file__).parent.parent
 MODULES = {

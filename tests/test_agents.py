@@ -9,8 +9,8 @@ import pytest
 
 from kit import ROOT, context
 from munshi import Memory
+from munshi.base.home import Home
 from munshi.engine import Engine
-from munshi.home import Home
 from munshi.hook.handler import Handler
 from munshi.hook.request import Request
 

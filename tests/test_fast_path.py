@@ -13,9 +13,9 @@ import pytest
 
 from kit import context, eventually
 from munshi import Memory
+from munshi.base.files import locked
+from munshi.base.home import Home
 from munshi.daemon import control
-from munshi.files import locked
-from munshi.home import Home
 from munshi.hook import client
 
 EVENTS = {

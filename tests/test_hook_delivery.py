@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from kit import context, eventually, repository
-from munshi.files import locked
+from munshi.base.files import locked
 
 # The real client, with another deadline, and with a script in the place of the Python it starts.
 CLIENT = """
@@ -20,7 +20,7 @@ import os, runpy, sys
 sys.executable, deadline = sys.argv[1:3]
 del sys.argv[:3]
 main = runpy.run_path(sys.argv[0])["main"]
-main.__globals__.update(DEADLINE=float(deadline), PATIENCE=80)
+main.__globals__.update(DEADLINE=float(deadline), TIMEOUT=80)
 main()
 os._exit(0)
 """

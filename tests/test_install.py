@@ -6,7 +6,7 @@ import tomllib
 import pytest
 
 from kit import repository
-from munshi.install import jsonc
+from munshi.agents.install import jsonc
 
 FILES = {
     "claude-code": [".claude/settings.json", ".claude.json"],

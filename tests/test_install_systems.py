@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 from kit import context, eventually, need
+from munshi.agents.install.setup import Setup
+from munshi.base.home import Home
 from munshi.engine import Engine
-from munshi.home import Home
-from munshi.install.setup import Setup
 
 MAC, WINDOWS = "Library/Application Support", "AppData/Roaming"
 

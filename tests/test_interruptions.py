@@ -10,7 +10,7 @@ import pytest
 
 from kit import eventually, need, texts
 from munshi import Memory
-from munshi.log.environments import open_environment
+from munshi.store.log.environments import open_environment
 
 LOCKS = Path("/proc/locks")
 

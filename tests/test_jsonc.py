@@ -9,7 +9,7 @@ from operator import getitem
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from munshi.install import jsonc
+from munshi.agents.install import jsonc
 
 WORDS = st.sampled_from(["a", "b", "", "//", "/* */", ",]", '"', "\\", "ë📦", "{", "\n"])
 VALUES = st.recursive(

@@ -3,13 +3,13 @@
 import pytest
 
 from munshi import Event, InputError, Memory
-from munshi.beliefs.extractors import MOST_FINDINGS
-from munshi.episodes.model import MOST_CHARS
-from munshi.formats.lines import MOST_LINE_CHARS
-from munshi.log.log import MOST_EVENT_BYTES
+from munshi.beliefs.extractors import MAX_FINDINGS
+from munshi.episodes.model import MAX_CHARS
+from munshi.store.log.log import MAX_EVENT_BYTES
 from munshi.text.block import CLOSING, OPENING
+from munshi.transfer.lines import MAX_LINE_CHARS
 
-LONG = "word " * (MOST_CHARS // 5) + "more"
+LONG = "word " * (MAX_CHARS // 5) + "more"
 DEEP = "[" * 100_000 + "]" * 100_000
 
 
@@ -31,11 +31,11 @@ def test_a_hook_cuts_it_and_says_so(machine):
 
 def test_an_event_has_a_largest_size(memory):
     with pytest.raises(InputError, match="the log takes"):
-        memory.append(Large(bytes(MOST_EVENT_BYTES)))
+        memory.append(Large(bytes(MAX_EVENT_BYTES)))
     assert memory.head() == 0
 
 
-@pytest.mark.parametrize("value", [lambda: f'"{"x" * MOST_LINE_CHARS}"', lambda: DEEP])
+@pytest.mark.parametrize("value", [lambda: f'"{"x" * MAX_LINE_CHARS}"', lambda: DEEP])
 def test_a_line_that_is_too_long_or_too_deep_is_named(machine, value):
     path = machine.write_turns({"text": "fine", "role": "user"})
     path.write_text(f'{path.read_text()}{{"text": "x", "role": "user", "more": {value()}}}\n')
@@ -49,8 +49,8 @@ def test_a_hook_notes_input_that_is_too_deep(machine):
 
 
 def test_a_flood_of_rules_is_read_only_so_far_and_that_is_told(memory):
-    memory.log("".join(f"Always run check{n}.\n" for n in range(MOST_FINDINGS + 50)), "user")
-    assert len(memory.beliefs(all=True)) == MOST_FINDINGS
+    memory.log("".join(f"Always run check{n}.\n" for n in range(MAX_FINDINGS + 50)), "user")
+    assert len(memory.beliefs(all=True)) == MAX_FINDINGS
     assert "not all read" in memory.status().problems[0].event
 
 

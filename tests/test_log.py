@@ -8,9 +8,9 @@ from datetime import timedelta
 import pytest
 
 from munshi import BusyError, Event, Memory, StoreError, Upcaster, hookimpl
-from munshi.files import locked
-from munshi.log.codec import Codec
-from munshi.log.log import Log, create_log
+from munshi.base.files import locked
+from munshi.store.log.codec import Codec
+from munshi.store.log.log import Log, create_log
 
 
 class Noted(Event, frozen=True, kw_only=True, tag="test.noted.v1"):

@@ -4,14 +4,14 @@ import sys
 
 from kit import texts
 from munshi import Memory, Turn
-from munshi.indexes.graphs import LONGEST_TAIL
+from munshi.indexes.graphs import MAX_TAIL
 from munshi.testing import ScriptedEmbedder
 
 
 def test_without_hnswlib_search_is_exact_and_snapshots_are_kept(machine, monkeypatch):
     embedder = ScriptedEmbedder("cat kitten")
     monkeypatch.setenv("MUNSHI_EMBEDDER", embedder.name)
-    crowd = [f"writer{n} counted sheep" for n in range(LONGEST_TAIL + 1)]
+    crowd = [f"writer{n} counted sheep" for n in range(MAX_TAIL + 1)]
     with Memory.open(plugins=[embedder]) as memory:
         memory.import_turns(Turn(text=text, role="user") for text in ["A kitten naps.", *crowd])
         memory.index()

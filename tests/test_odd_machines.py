@@ -12,8 +12,9 @@ from types import SimpleNamespace
 import pytest
 
 from kit import need, texts
-from munshi import Event, Memory, StoreError, files
-from munshi.log.log import machine_id
+from munshi import Event, Memory, StoreError
+from munshi.base import files
+from munshi.store.log.log import machine_id
 
 LIMITED = """
 import resource, sys, munshi

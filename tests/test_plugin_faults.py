@@ -7,9 +7,9 @@ import pytest
 
 from kit import context, texts
 from munshi import Event, InputError, Memory, Upcaster, hookimpl
-from munshi.custody.salvage import LOST
-from munshi.log.envelope import is_ours, tag_of
-from munshi.plugins import builtin, deadlines
+from munshi.backup.salvage import LOST
+from munshi.plugins import builtin, guard
+from munshi.store.log.envelope import is_ours, tag_of
 
 HEAD = """
 import sys, time, click
@@ -131,7 +131,7 @@ def test_what_it_prints_stays_out_of_a_hooks_answer_and_of_json(machine, install
 
 
 def test_a_projection_that_stalls_is_named(machine, install, monkeypatch):
-    monkeypatch.setattr(deadlines, "STALLED_SECONDS", 0.05)
+    monkeypatch.setattr(guard, "STALLED_SECONDS", 0.05)
     slow = "like(Counts, apply=lambda *_: time.sleep(1))()"
     module = install("mine", offering(event_types="Noted", projections=slow))
     memory = Memory.open()

@@ -9,10 +9,10 @@ import pytest
 
 from kit import context, eventually
 from munshi import Memory
+from munshi.base.home import Home
 from munshi.cli import main
 from munshi.cli.root import Bundled
 from munshi.engine import Engine
-from munshi.home import Home
 
 WEB = {"starlette", "uvicorn", "mcp"}
 GOOD = """

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from kit import Clock, texts
 from munshi import Memory, MunshiError, Turn
+from munshi.base.home import Home
 from munshi.engine import Engine
-from munshi.home import Home
-from munshi.projections.view import quietly
+from munshi.store.projections.view import quietly
 
 TEXTS = st.sampled_from(
     [

@@ -5,7 +5,8 @@ from datetime import timedelta
 import pytest
 
 from kit import eventually, finding, texts
-from munshi import BusyError, Event, Memory, Turn, hookimpl, intake
+from munshi import BusyError, Event, Memory, Turn, hookimpl
+from munshi.episodes import capture as intake
 
 SECRET = "The vault code is quince-4471, so keep it safe."
 KEPT = "Invoices are rounded half-even."
@@ -230,7 +231,7 @@ def test_a_purge_that_died_after_taking_effect_is_told_and_finished(machine, mem
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr("munshi.custody.purging.clear_away", die)
+        patch.setattr("munshi.purge.erase.clear_away", die)
         with pytest.raises(KeyboardInterrupt):
             memory.purge(text="quince", apply=True)
     assert on_disk(machine)

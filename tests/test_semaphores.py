@@ -39,18 +39,18 @@ die()
 
 # The commit is in the data file, and the lock file does not name it yet.
 IN_A_COMMIT = """
-import munshi.log.log
+import munshi.store.log.log
 memory.log("Nobody was told of this.", "user")
 def unannounce(transaction, *_):
     table = os.open(store.log.folder / "lock.mdb", os.O_RDWR)
     os.pwrite(table, (transaction.id() - 2).to_bytes(8, sys.byteorder), 40)
     die()
-munshi.log.log._put = unannounce
+munshi.store.log.log._put = unannounce
 use("lost")
 """
 
 DEATHS = {
-    "writing the log": "import munshi.log.log; munshi.log.log._put = die; use('lost')",
+    "writing the log": "import munshi.store.log.log; munshi.store.log.log._put = die; use('lost')",
     "committing to the log": IN_A_COMMIT,
     "writing a projection": "with builds['projection'].rows(write=True): die()",
     "writing vectors": "with builds['vectors'].rows(write=True): die()",

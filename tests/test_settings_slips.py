@@ -6,10 +6,10 @@ import os
 import pytest
 
 from munshi import InputError, Memory
+from munshi.base.home import Home
 from munshi.beliefs.policy import Review
 from munshi.dream.journal import DreamSettings
 from munshi.engine import Engine
-from munshi.home import Home
 from munshi.recall.query import RecallSettings
 
 RULE = "Never deploy on Fridays."

@@ -10,7 +10,7 @@ import pytest
 import frozen
 from kit import texts
 from munshi import Event, Memory, Projection, StoreError, Table, Upcaster, hookimpl
-from munshi.log.envelope import tag_of
+from munshi.store.log.envelope import tag_of
 
 
 class Counted(Event, frozen=True, kw_only=True, tag="test.counted.v1"):
@@ -79,9 +79,9 @@ def counted(memory, events):
 def test_hooks_read_the_old_rows_until_the_new_are_whole(machine):
     counted(old := Memory.open(plugins=[Shares()]), 1200)
     assert total(old) == 1200
-    hurried, seen = Memory.open(plugins=[Slow()])._engine.store.hurried(0), []
+    with_timeout, seen = Memory.open(plugins=[Slow()])._engine.store.with_timeout(0), []
     for _ in range(3):
-        with hurried.read("shares") as rows:
+        with with_timeout.read("shares") as rows:
             seen.append(rows.get(TOTAL))
     assert seen == [1200, 1200, 2400]
     assert not list(machine.home.glob("generations/*/projections/shares/v1*"))

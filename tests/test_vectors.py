@@ -7,7 +7,7 @@ import pytest
 
 from kit import eventually, texts
 from munshi import Embedder, Memory, Turn, hookimpl
-from munshi.indexes.graphs import LONGEST_TAIL
+from munshi.indexes.graphs import MAX_TAIL
 from munshi_onnx.embedder import OnnxEmbedder, OnnxSettings
 
 pytestmark = pytest.mark.usefixtures("embedder")
@@ -98,7 +98,7 @@ def test_a_truncated_file_of_vectors_is_made_good(machine):
 def test_the_daemon_builds_a_graph_that_agrees_with_exact_search_and_survives_damage(
     machine, daemon
 ):
-    fill(Memory.open(), LONGEST_TAIL + 100)
+    fill(Memory.open(), MAX_TAIL + 100)
     machine.cli("daemon", "start")
     eventually(lambda: list(machine.home.rglob("*.hnsw")), seconds=240)
     eventually(lambda: not machine.json("daemon", "status")["working"])
@@ -127,7 +127,7 @@ def test_a_remark_made_once_is_found_among_thousands_that_are_all_alike(machine)
         "water damage to the house": "The roof leaks when it rains.",
         "indentation style": "Use tabs, not spaces.",
     }
-    crowd = (f"writer{n % 4} counted {n // 4} sheep" for n in range(2 * LONGEST_TAIL))
+    crowd = (f"writer{n % 4} counted {n // 4} sheep" for n in range(2 * MAX_TAIL))
     memory = Memory.open()
     memory.import_turns(Turn(text=text, role="user") for text in [*remarks.values(), *crowd])
     memory.index()

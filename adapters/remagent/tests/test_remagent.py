@@ -6,8 +6,8 @@ from pathlib import Path
 from kit import texts
 from mcp_host import assert_schemas_match, launch
 from munshi import Memory, Turn
-from munshi.files import locked
-from munshi.home import Home
+from munshi.base.files import locked
+from munshi.base.home import Home
 
 SAMPLE = Path(__file__).parent / "samples" / "remagent.tools.json"
 
@@ -71,7 +71,7 @@ def test_every_tool_takes_and_gives_what_remagent_does(machine):
 
 
 def test_a_dream_says_when_another_is_under_way(machine, memory, monkeypatch):
-    monkeypatch.setattr("munshi.store.PATIENCE", 0.05)
+    monkeypatch.setattr("munshi.store.store.TIMEOUT", 0.05)
     memory.log("Look at the ledger", "user")
     with locked(Home(machine.home).dream_lock, 1):
         reply = Memory.open().call("remagent_dream", {}, toolset="remagent")

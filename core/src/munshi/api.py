@@ -2,6 +2,20 @@
 
 from typing import TYPE_CHECKING
 
+from munshi.agents.agent import Agent as Agent
+from munshi.agents.agent import App as App
+from munshi.agents.agent import HostSession as HostSession
+from munshi.agents.agent import Moment as Moment
+from munshi.agents.tool import Reply as Reply
+from munshi.agents.tool import Tool as Tool
+from munshi.agents.tool import Toolset as Toolset
+from munshi.base.errors import BusyError as BusyError
+from munshi.base.errors import InputError as InputError
+from munshi.base.errors import MunshiError as MunshiError
+from munshi.base.errors import NotFoundError as NotFoundError
+from munshi.base.errors import RemoteError as RemoteError
+from munshi.base.errors import StoreError as StoreError
+from munshi.base.vocabulary import Kind as Kind
 from munshi.beliefs.extractor import Amendment as Amendment
 from munshi.beliefs.extractor import Extractor as Extractor
 from munshi.beliefs.extractor import Finding as Finding
@@ -21,54 +35,21 @@ from munshi.dream.provider import ProviderSettings as ProviderSettings
 from munshi.episodes.calls import Toolbox as Toolbox
 from munshi.episodes.model import Episode as Episode
 from munshi.episodes.model import Turn as Turn
-from munshi.episodes.projects import Project as Project
-from munshi.errors import BusyError as BusyError
-from munshi.errors import InputError as InputError
-from munshi.errors import MunshiError as MunshiError
-from munshi.errors import NotFoundError as NotFoundError
-from munshi.errors import RemoteError as RemoteError
-from munshi.errors import StoreError as StoreError
-from munshi.formats.export import Export as Export
-from munshi.formats.export import Mirror as Mirror
-from munshi.formats.export import Part as Part
-from munshi.formats.format import Format as Format
-from munshi.formats.format import Transcripts as Transcripts
-from munshi.formats.items import Item as Item
-from munshi.formats.items import SourceBelief as SourceBelief
-from munshi.formats.items import SourceDeletion as SourceDeletion
-from munshi.formats.items import SourceTask as SourceTask
-from munshi.formats.lines import json_lines as json_lines
+from munshi.health.check import Check as Check
+from munshi.health.check import Checked as Checked
+from munshi.health.check import Sign as Sign
+from munshi.health.report import Report as Report
+from munshi.health.report import Reported as Reported
 from munshi.indexes.embedder import Embedder as Embedder
-from munshi.log.codec import Upcaster as Upcaster
-from munshi.log.envelope import Entry as Entry
-from munshi.log.envelope import Erased as Erased
-from munshi.log.envelope import Event as Event
 from munshi.memory.conversing import Conversation as Conversation
 from munshi.memory.memory import Memory as Memory
 from munshi.memory.viewing import Chronicle as Chronicle
-from munshi.plugins.agent import Agent as Agent
-from munshi.plugins.agent import App as App
-from munshi.plugins.agent import HostSession as HostSession
-from munshi.plugins.agent import Moment as Moment
-from munshi.plugins.check import Check as Check
-from munshi.plugins.check import Checked as Checked
-from munshi.plugins.check import Sign as Sign
 from munshi.plugins.chore import Chore as Chore
 from munshi.plugins.hookspecs import hookimpl as hookimpl
-from munshi.plugins.report import Report as Report
-from munshi.plugins.report import Reported as Reported
 from munshi.plugins.service import Daemon as Daemon
 from munshi.plugins.service import Route as Route
 from munshi.plugins.service import Service as Service
-from munshi.plugins.tool import Reply as Reply
-from munshi.plugins.tool import Tool as Tool
-from munshi.plugins.tool import Toolset as Toolset
-from munshi.plugins.transport import Channel as Channel
-from munshi.plugins.transport import Line as Line
-from munshi.plugins.transport import Transport as Transport
-from munshi.projections.contract import Projection as Projection
-from munshi.projections.contract import Rows as Rows
-from munshi.projections.contract import Table as Table
+from munshi.projects.projection import Project as Project
 from munshi.recall.lines import block as block
 from munshi.recall.query import Candidate as Candidate
 from munshi.recall.query import Hit as Hit
@@ -78,6 +59,16 @@ from munshi.recall.query import Recall as Recall
 from munshi.recall.stage import Stage as Stage
 from munshi.settings import Section as Section
 from munshi.settings import Settings as Settings
+from munshi.store.log.codec import Upcaster as Upcaster
+from munshi.store.log.envelope import Entry as Entry
+from munshi.store.log.envelope import Erased as Erased
+from munshi.store.log.envelope import Event as Event
+from munshi.store.projections.contract import Projection as Projection
+from munshi.store.projections.contract import Rows as Rows
+from munshi.store.projections.contract import Table as Table
+from munshi.sync.transport import Channel as Channel
+from munshi.sync.transport import Line as Line
+from munshi.sync.transport import Transport as Transport
 from munshi.text.redaction import redact as redact
 from munshi.text.speech import own_words as own_words
 from munshi.text.speech import sentences as sentences
@@ -85,10 +76,19 @@ from munshi.text.times import Stamp as Stamp
 from munshi.text.times import parse_time as parse_time
 from munshi.text.words import substance as substance
 from munshi.text.words import terms as terms
-from munshi.vocabulary import Kind as Kind
+from munshi.transfer.export import Export as Export
+from munshi.transfer.export import Mirror as Mirror
+from munshi.transfer.export import Part as Part
+from munshi.transfer.format import Format as Format
+from munshi.transfer.format import Transcripts as Transcripts
+from munshi.transfer.items import Item as Item
+from munshi.transfer.items import SourceBelief as SourceBelief
+from munshi.transfer.items import SourceDeletion as SourceDeletion
+from munshi.transfer.items import SourceTask as SourceTask
+from munshi.transfer.lines import json_lines as json_lines
 
 if TYPE_CHECKING:
+    from munshi.agents.install.connections import Connection as Connection
+    from munshi.agents.install.setup import Setup as Setup
     from munshi.cli.console import Console as Console
-    from munshi.install.connections import Connection as Connection
-    from munshi.install.setup import Setup as Setup
     from munshi.recall.ranking import Ranking as Ranking

@@ -9,8 +9,8 @@ from typing import Any
 
 import msgspec
 
-from munshi.errors import MunshiError
-from munshi.files import make_folder, private
+from munshi.base.errors import MunshiError
+from munshi.base.files import make_folder, private
 from munshi.text.redaction import redact
 
 ROTATE_AT_BYTES = 1_000_000

@@ -8,31 +8,31 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from munshi.alarms import Alarms
-from munshi.beliefs.aging import Decay, Present
+from munshi.base.alarms import Alarms
+from munshi.base.home import Home
+from munshi.base.vocabulary import Standing
+from munshi.beliefs.aging import Aging, Decay
 from munshi.beliefs.claims import ClaimPreparer
 from munshi.beliefs.extractors import Extractors
 from munshi.beliefs.handler import BeliefHandler
 from munshi.beliefs.policy import Review
 from munshi.diagnostics import Diagnostics
-from munshi.episodes.checkout import Checkout, slug
 from munshi.episodes.model import Turn, cleaned
-from munshi.episodes.projects import Project, link, recognise
-from munshi.erasure.tombstones import PURGES, TOMBSTONES, Tombstones
-from munshi.home import Home
 from munshi.indexes.embedder import Embedder
-from munshi.log.codec import Codec
-from munshi.log.log import Clock, Writer, system_clock
 from munshi.plugins.registry import Pace, Plugins, choose
+from munshi.projects.checkout import Checkout, slug
+from munshi.projects.projection import Project, link, recognise
+from munshi.purge.tombstones import PURGES, TOMBSTONES, Tombstones
 from munshi.recall.query import RecallSettings
 from munshi.settings import General, Settings
-from munshi.store import PATIENCE, Store
-from munshi.vocabulary import Standing
+from munshi.store.log.codec import Codec
+from munshi.store.log.log import Clock, Writer, system_clock
+from munshi.store.store import TIMEOUT, Store
 
 if TYPE_CHECKING:
-    from munshi.formats.export import Mirror
     from munshi.indexes.indexes import Indexes
     from munshi.recall.pipeline import Pipeline
+    from munshi.transfer.export import Mirror
 
 
 class Engine:
@@ -67,7 +67,7 @@ class Engine:
         if self.settings.get(General).skip_plugins != skipped:  # An agent's variable had chosen.
             self.plugins = load()
             self.settings._declare(self.plugins.sections, for_agent=for_agent)
-        self._patience = 0.5 if tolerant and not patient else PATIENCE
+        self._timeout = 0.5 if tolerant and not patient else TIMEOUT
         self._opening = threading.RLock()
         self._store: Store | None = None
         self._indexes: Indexes | None = None
@@ -84,7 +84,7 @@ class Engine:
                     projections.values(),
                     self.diagnostics,
                     self.clock,
-                    self._patience,
+                    self._timeout,
                 )
             return self._store
 
@@ -134,19 +134,19 @@ class Engine:
         problems = [*self.settings._slips(), *self.settings._unread(self.plugins.sections)]
         return [f"a setting is not in effect (see `munshi doctor`): {x}" for x in problems[:1]]
 
-    def cleaned(self, turn: Turn, channel: Standing) -> Turn:
-        return cleaned(turn, channel, self.settings.get(Review).headless)
+    def cleaned(self, turn: Turn, standing: Standing) -> Turn:
+        return cleaned(turn, standing, self.settings.get(Review).headless)
 
-    def present(self, root: str, as_of: datetime | None = None) -> Present:
+    def aging(self, root: str, as_of: datetime | None = None) -> Aging:
         # Today's checkout says nothing about which files existed at an earlier time.
         folder = Path(root) if root and not as_of else None
-        return Present(as_of or self.clock(), folder, self.settings.get(Decay))
+        return Aging(as_of or self.clock(), folder, self.settings.get(Decay))
 
-    def pipeline(self, store: Store, present: Present, loaded: Container[str] = ()) -> "Pipeline":
+    def pipeline(self, store: Store, aging: Aging, loaded: Container[str] = ()) -> "Pipeline":
         from munshi.recall.pipeline import Pipeline
 
         stages = list(filter(self.settings.get(RecallSettings).runs, self.plugins.stages.values()))
-        return Pipeline(store, lambda: self.indexes, stages, present, self.diagnostics, loaded)
+        return Pipeline(store, lambda: self.indexes, stages, aging, self.diagnostics, loaded)
 
     def tombstones(self, store: Store) -> Tombstones:
         """The same object for as long as no purge is added."""

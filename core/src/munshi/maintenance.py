@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
+from munshi.base.files import locked, make_folder
+from munshi.base.home import Home
 from munshi.engine import Engine
-from munshi.files import locked, make_folder
-from munshi.home import Home
 from munshi.indexes.filing import carry_over
-from munshi.log import generations
-from munshi.log.envelope import Record
-from munshi.projections.view import Progress, quietly
-from munshi.store import Store, explained
+from munshi.store.log import generations
+from munshi.store.log.envelope import Record
+from munshi.store.projections.view import Progress, quietly
+from munshi.store.store import Store, explained
 
 MAINTENANCE_TIMEOUT, WRITE_TIMEOUT = 600.0, 30.0
 
@@ -20,7 +20,7 @@ MAINTENANCE_TIMEOUT, WRITE_TIMEOUT = 600.0, 30.0
 def maintenance_lock(home: Home) -> Iterator[None]:
     """Keep anyone else from replacing the log. Agents go on writing to it."""
     make_folder(home.path)
-    with explained(home), locked(home.custody_lock, MAINTENANCE_TIMEOUT):
+    with explained(home), locked(home.maintenance_lock, MAINTENANCE_TIMEOUT):
         current = generations.pointed_to(home)
         if current and home.purging.exists() and home.purging.read_bytes() == current.name.encode():
             home.purging.unlink()  # That purge died before it took effect.
@@ -51,7 +51,7 @@ def rewrite_log(
         new = engine.store.pinned(engine.store.open(folder, folder / "draft.lock"))
         new.log.fill(records)
         for view in new.generation.views.values():  # So that no hook waits for one afterwards.
-            view.rebuild(new.patience, progress, strict=False)
+            view.rebuild(new.timeout, progress, strict=False)
         if vectors_from:
             carry_over(vectors_from, new, engine.diagnostics)
         with nullcontext() if write_locked else locked(home.write_lock, WRITE_TIMEOUT):

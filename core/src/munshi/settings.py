@@ -6,13 +6,13 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, TypeVar, cast,
 
 import msgspec
 
-from munshi.errors import InputError, did_you_mean
+from munshi.base.errors import InputError, did_you_mean
 from munshi.text.bounded import parse_toml, read_file
 
 ADDRESS = "base_url"
 """While a setting of this name is in doubt its table is not used, lest a default address be."""
 
-_MOST_BYTES = 100_000
+_MAX_BYTES = 100_000
 _SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
 
 
@@ -42,7 +42,7 @@ class General(Section, frozen=True):
     plugin_seconds: Annotated[float, msgspec.Meta(gt=0)] = 0.3
 
 
-class Backups(Section, frozen=True):
+class BackupSettings(Section, frozen=True):
     table = "backups"
     safest_values = {"keep": 1000}  # The default could delete backups that were wanted.
 
@@ -50,7 +50,7 @@ class Backups(Section, frozen=True):
     hours: Annotated[float, msgspec.Meta(gt=0)] = 24
 
 
-class Syncing(Section, frozen=True):
+class SyncSettings(Section, frozen=True):
     table = "sync"
     safest_values = {"minutes": 0}
 
@@ -223,7 +223,7 @@ def read_config(path: Path) -> tuple[str, dict[str, Any]]:
     """Return the text and the tables of `config.toml`. Only a file that is absent is empty."""
     hint = "Correct the file, saved as UTF-8 TOML."
     try:
-        text = read_file(path, _MOST_BYTES).decode("utf-8-sig").replace("\r\n", "\n")
+        text = read_file(path, _MAX_BYTES).decode("utf-8-sig").replace("\r\n", "\n")
         return text, parse_toml(text)
     except (FileNotFoundError, NotADirectoryError):
         if not path.is_symlink():

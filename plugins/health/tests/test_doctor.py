@@ -12,9 +12,10 @@ import msgspec
 import pytest
 
 from kit import need, texts
-from munshi import Check, Memory, ProviderError, Sign, Stage, Turn, hookimpl, intake
+from munshi import Check, Memory, ProviderError, Sign, Stage, Turn, hookimpl
 from munshi.beliefs.events import BeliefStated
 from munshi.beliefs.model import Claim, Evidence
+from munshi.episodes import capture as intake
 from munshi.episodes.model import EpisodeRecorded
 
 

@@ -9,8 +9,8 @@ import msgspec
 from msgspec.structs import replace
 
 from munshi.beliefs.model import GUIDELINES, Belief, Claim, Share
-from munshi.log.envelope import GLOBAL
 from munshi.settings import Section
+from munshi.store.log.envelope import GLOBAL
 from munshi.text.words import terms
 
 
@@ -22,7 +22,7 @@ class Decay(Section, frozen=True):
 
 
 @dataclass(frozen=True)
-class Present:
+class Aging:
     """The time and the checkout that beliefs are read in."""
 
     now: datetime

@@ -7,11 +7,11 @@ from typing import Any
 
 import msgspec
 
+from munshi.base.errors import InputError
 from munshi.beliefs.extractors import Extractors
 from munshi.beliefs.model import Belief, Claim
-from munshi.episodes.model import MOST_CHARS
-from munshi.episodes.repository import Repository
-from munshi.errors import InputError
+from munshi.episodes.model import MAX_CHARS
+from munshi.projects.repository import Repository
 from munshi.text.block import without_blocks
 from munshi.text.redaction import redact
 
@@ -69,7 +69,7 @@ def redacted(claim: Claim) -> Claim:
 
     def clean(value: Any) -> Any:
         if isinstance(value, str):
-            return redact(without_blocks(value), MOST_CHARS).strip()
+            return redact(without_blocks(value), MAX_CHARS).strip()
         return tuple(map(clean, value)) if isinstance(value, tuple) else value
 
     claim = Claim(**{name: clean(value) for name, value in msgspec.structs.asdict(claim).items()})

@@ -8,6 +8,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
+from munshi.base.vocabulary import GLOBAL, TRUST
 from munshi.beliefs import events as e
 from munshi.beliefs import policy, revisions
 from munshi.beliefs.commands import (
@@ -25,7 +26,6 @@ from munshi.beliefs.commands import (
 )
 from munshi.beliefs.model import LIVE_STATUSES, Belief, Relation
 from munshi.beliefs.policy import Requester
-from munshi.vocabulary import GLOBAL, TRUST
 
 
 def decide(command: Command, context: Context) -> Decision:

@@ -6,10 +6,10 @@ from typing import Literal, get_args
 import msgspec
 from msgspec.structs import replace
 
+from munshi.base.vocabulary import Standing
 from munshi.beliefs.model import Claim, Evidence
 from munshi.episodes.batches import BatchUndone as BatchUndone
-from munshi.log.envelope import Event
-from munshi.vocabulary import Standing
+from munshi.store.log.envelope import Event
 
 
 class BeliefStated(Event, frozen=True, kw_only=True, tag="belief.stated.v1"):
@@ -132,8 +132,8 @@ class BeliefCarried(Event, frozen=True, kw_only=True, tag="belief.carried.v1"):
     proposal: str | None = None
 
 
-LedgerEvent = BeliefEvent | ProposalMade | ProposalResolved | BatchUndone
-EVENTS: tuple[type[Event], ...] = get_args(LedgerEvent)
+HistoryEvent = BeliefEvent | ProposalMade | ProposalResolved | BatchUndone
+EVENTS: tuple[type[Event], ...] = get_args(HistoryEvent)
 
 
 class Step(msgspec.Struct, frozen=True):
@@ -143,5 +143,5 @@ class Step(msgspec.Struct, frozen=True):
     at: datetime
     scope: str
     batch: str
-    event: LedgerEvent
+    event: HistoryEvent
     undone: bool = False

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from munshi.base.errors import MunshiError
+from munshi.base.vocabulary import Standing
 from munshi.beliefs import events as e
 from munshi.beliefs import revisions
 from munshi.beliefs.claims import ClaimPreparer
@@ -12,10 +14,8 @@ from munshi.beliefs.handler import BeliefHandler, Outcome
 from munshi.beliefs.model import Evidence
 from munshi.beliefs.policy import Requester
 from munshi.episodes.model import Episode
-from munshi.errors import MunshiError
-from munshi.log.envelope import new_id
+from munshi.store.log.envelope import new_id
 from munshi.text.speech import own_words
-from munshi.vocabulary import Standing
 
 
 def extract(episode: Episode, claims: ClaimPreparer) -> list[Finding | Amendment]:

@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from munshi.base.vocabulary import Kind
 from munshi.beliefs.model import Claim, Relation
 from munshi.episodes.model import Episode
-from munshi.vocabulary import Kind
 
 
 @dataclass(frozen=True)

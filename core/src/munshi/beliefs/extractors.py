@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import TypeVar
 
+from munshi.base.vocabulary import Kind
 from munshi.beliefs.extractor import Amendment, Extractor, Finding
 from munshi.beliefs.model import Claim, Relation, plain
 from munshi.diagnostics import Diagnostics
 from munshi.episodes.model import Episode
 from munshi.text.times import day
-from munshi.vocabulary import Kind
 
 T = TypeVar("T")
 
-MOST_FINDINGS = 200  # In one episode. Each is weighed against the others, under the write lock.
+MAX_FINDINGS = 200  # In one episode. Each is weighed against the others, under the write lock.
 
 
 @dataclass(frozen=True)
@@ -25,12 +25,12 @@ class Extractors:
     def findings(self, episode: Episode) -> list[Finding | Amendment]:
         found = chain.from_iterable(self._opinions(lambda each: list(each.extract(episode))))
         distinct = [*{repr(each): each for each in found}.values()]
-        if len(distinct) > MOST_FINDINGS:
+        if len(distinct) > MAX_FINDINGS:
             self.diagnostics.report(
                 f"a turn of {day(episode.at)} was not all read for beliefs",
-                f"it holds over {MOST_FINDINGS}",
+                f"it holds over {MAX_FINDINGS}",
             )
-        kept = distinct[:MOST_FINDINGS]
+        kept = distinct[:MAX_FINDINGS]
         return [each for each in kept if isinstance(each, Amendment) or each.quote in episode.text]
 
     def classify(self, text: str) -> Kind:

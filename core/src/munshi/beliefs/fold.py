@@ -7,9 +7,9 @@ from typing import Literal
 import msgspec
 from msgspec.structs import asdict, replace
 
+from munshi.base.vocabulary import TRUST, Standing
 from munshi.beliefs import events as e
 from munshi.beliefs.model import LIVE_STATUSES, Belief, Claim, Evidence
-from munshi.vocabulary import TRUST, Standing
 
 # Each repeat closes this share of the gap to certainty.
 _REINFORCEMENT = 0.25
@@ -153,7 +153,7 @@ def _undone_statement(steps: Sequence[e.Step]) -> e.Step | None:
     return stated[0] if stated and all(step.undone for step in stated) else None
 
 
-def _adopts(event: e.LedgerEvent) -> bool:
+def _adopts(event: e.HistoryEvent) -> bool:
     match event:
         case e.BeliefReinforced(author="user") | e.BeliefEdited(by_user=True):
             return True

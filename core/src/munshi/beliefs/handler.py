@@ -5,6 +5,7 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from munshi.base.vocabulary import GLOBAL
 from munshi.beliefs import events as e
 from munshi.beliefs import revisions
 from munshi.beliefs.commands import (
@@ -27,10 +28,9 @@ from munshi.beliefs.policy import Review
 from munshi.beliefs.projection import BATCHES
 from munshi.beliefs.reader import BeliefReader
 from munshi.beliefs.transaction import BeliefTransaction
-from munshi.log.envelope import new_id
-from munshi.log.log import Writer
-from munshi.projections.contract import Rows
-from munshi.vocabulary import GLOBAL
+from munshi.store.log.envelope import new_id
+from munshi.store.log.log import Writer
+from munshi.store.projections.contract import Rows
 
 
 @dataclass(frozen=True)

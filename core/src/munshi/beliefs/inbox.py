@@ -2,21 +2,21 @@
 
 from msgspec.structs import replace
 
+from munshi.base.errors import only
+from munshi.base.vocabulary import GLOBAL
 from munshi.beliefs import events as e
 from munshi.beliefs.fold import Proposal
 from munshi.beliefs.model import LIVE_STATUSES
 from munshi.beliefs.reader import BeliefReader
-from munshi.errors import only
-from munshi.vocabulary import GLOBAL
 
 
-def waiting(ledger: BeliefReader) -> list[Proposal]:
+def waiting(reader: BeliefReader) -> list[Proposal]:
     """The inbox, less the proposals that events have overtaken."""
-    proposals = ledger.proposals()
+    proposals = reader.proposals()
     latest = {_aim(each): each.id for each in proposals}
     pending = (each for each in proposals if each.status == "waiting")
     current = (each for each in pending if latest[_aim(each)] == each.id)
-    return [described(each, ledger) for each in current if not _moot(each, ledger)]
+    return [described(each, reader) for each in current if not _moot(each, reader)]
 
 
 def _aim(proposal: Proposal) -> tuple[str, ...]:
@@ -27,20 +27,20 @@ def _aim(proposal: Proposal) -> tuple[str, ...]:
     return (proposal.id,)
 
 
-def _moot(proposal: Proposal, ledger: BeliefReader) -> bool:
+def _moot(proposal: Proposal, reader: BeliefReader) -> bool:
     if proposal.stated:
         return False
-    targets = [ledger.get(change.belief) for change in proposal.changes]
+    targets = [reader.get(change.belief) for change in proposal.changes]
     if proposal.otherwise:
         return not (targets[0] and targets[0].status == "contested")
     return not any(target and target.status in LIVE_STATUSES for target in targets)
 
 
-def described(proposal: Proposal, ledger: BeliefReader) -> Proposal:
+def described(proposal: Proposal, reader: BeliefReader) -> Proposal:
     new = {c.belief: c.event.claim for c in proposal.changes if isinstance(c.event, e.BeliefStated)}
 
     def wording(change: e.Change) -> str:
-        claim = new.get(change.belief) or ledger.get(change.belief)
+        claim = new.get(change.belief) or reader.get(change.belief)
         return claim.text if claim else change.belief
 
     def effect(change: e.Change) -> str:
@@ -50,12 +50,12 @@ def described(proposal: Proposal, ledger: BeliefReader) -> Proposal:
         return f"{describe(event, change.scope)}: {text}"
 
     effects = tuple(map(effect, proposal.changes))
-    basis = proposal.stated or ledger.get(proposal.changes[0].belief)
+    basis = proposal.stated or reader.get(proposal.changes[0].belief)
     evidence = basis.evidence if basis else ()
     return replace(proposal, text=wording(proposal.changes[0]), effects=effects, evidence=evidence)
 
 
-def describe(event: e.LedgerEvent, scope: str) -> str:
+def describe(event: e.HistoryEvent, scope: str) -> str:
     """What an event does, in a few words."""
     reach = "global " if scope == GLOBAL else ""
     match event:
@@ -79,7 +79,7 @@ def describe(event: e.LedgerEvent, scope: str) -> str:
     return verbs.get(type(event), "review")
 
 
-def require_proposal(ledger: BeliefReader, reference: str) -> Proposal:
+def require_proposal(reader: BeliefReader, reference: str) -> Proposal:
     start = reference.strip().lower()
-    found = [each for each in waiting(ledger) if start and each.id.startswith(start)]
+    found = [each for each in waiting(reader) if start and each.id.startswith(start)]
     return only(found, "waiting proposal", reference, "inbox")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import msgspec
 
-from munshi.vocabulary import Kind, Standing, Status
+from munshi.base.vocabulary import Kind, Standing, Status
 
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 """From 0 to 1."""

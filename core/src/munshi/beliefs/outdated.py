@@ -19,20 +19,20 @@ _FRAMING = frozenset(
 
 
 class OutdatedCheck:
-    def __init__(self, ledger: BeliefReader) -> None:
-        self._ledger = ledger
-        self._citing = cache(ledger.citing)  # Each passage asks several times.
-        self._is_undone = cache(partial(is_undone, ledger.rows))
+    def __init__(self, reader: BeliefReader) -> None:
+        self._reader = reader
+        self._citing = cache(reader.citing)  # Each passage asks several times.
+        self._is_undone = cache(partial(is_undone, reader.rows))
 
     def overturns(self, episode: Episode, start: int = 0, end: int | None = None) -> bool:
         """Whether this span gave rise to a belief that no longer holds, or repeats such a one."""
         cited = self._citations(episode, start, end)
         if any(self._withdrawn(episode, citation) for citation in cited):
             return True
-        if cited or not self._ledger.any_ended:
+        if cited or not self._reader.any_ended:
             return False
         words = set(terms(episode.text[start:end]))
-        ended = self._ledger.ended_with(words)
+        ended = self._reader.ended_with(words)
         return any(self._repeats(episode, words, belief) for belief in ended)
 
     def undone(self, episode: Episode) -> bool:
@@ -51,7 +51,7 @@ class OutdatedCheck:
         for citation in self._citing(prompt.id):
             if self._withdrawn(prompt, citation):
                 quoted = set(terms(citation.quote)) - _FRAMING
-                belief = self._ledger.get(citation.subject)
+                belief = self._reader.get(citation.subject)
                 changed = belief is not None and belief.status not in ("forgotten", "archived")
                 share = _ECHO_OF_CHANGED if changed else _ECHO_OF_DROPPED
                 echoes = len(quoted & set(terms(reply))) >= share * len(quoted)
@@ -63,7 +63,7 @@ class OutdatedCheck:
         """Whether a belief says much the same as this span, and so speaks for it."""
         least = _RESTATED * len(episode.text[start:end])
         long = (each for each in self._citations(episode, start, end) if len(each.quote) >= least)
-        return any(self._ledger.get(citation.subject) for citation in long)
+        return any(self._reader.get(citation.subject) for citation in long)
 
     def _citations(self, episode: Episode, start: int, end: int | None) -> list[Citation]:
         def overlaps(quote: str) -> bool:
@@ -73,14 +73,14 @@ class OutdatedCheck:
         return [each for each in self._citing(episode.id) if overlaps(each.quote)]
 
     def _withdrawn(self, episode: Episode, citation: Citation) -> bool:
-        rows = self._ledger.rows
+        rows = self._reader.rows
         if self._is_undone(citation.batch):
             # Undoing a dream says that it misread. Undoing a prompt's own effect takes it back.
             return citation.batch == episode.batch
         if proposal := rows.get(PROPOSALS, citation.subject):
             unreviewed = proposal.status == "waiting" and episode.standing != "user"
             return proposal.status == "rejected" or unreviewed
-        belief = self._ledger.get(citation.subject)
+        belief = self._reader.get(citation.subject)
         if belief is None:
             return False
         reworded = belief.reworded and episode.at <= belief.reworded
@@ -93,7 +93,7 @@ class OutdatedCheck:
         if belief.kind in ("question", "summary"):
             return False
         old = set(terms(belief.text)) - _FRAMING
-        successor = self._ledger.get(belief.superseded_by) if belief.superseded_by else None
+        successor = self._reader.get(belief.superseded_by) if belief.superseded_by else None
         if successor is None:
             return len(old & words) >= max(2, 0.8 * len(old))
         new = set(terms(successor.text)) - _FRAMING

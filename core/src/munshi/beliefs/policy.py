@@ -9,10 +9,10 @@ from typing import Annotated, ClassVar, Literal
 
 import msgspec
 
+from munshi.base.vocabulary import GLOBAL, TRUST, Standing
 from munshi.beliefs import events as e
 from munshi.beliefs.model import GUIDELINES, Belief, Claim
 from munshi.settings import Section
-from munshi.vocabulary import GLOBAL, TRUST, Standing
 
 
 class Review(Section, frozen=True):

@@ -11,8 +11,8 @@ from munshi.beliefs import events as e
 from munshi.beliefs.fold import Proposal, fold_belief, fold_proposal, to_refold
 from munshi.beliefs.model import GUIDELINES, Belief, Claim, Evidence, plain
 from munshi.episodes.batches import ImportBegan, is_undone, note_undoing
-from munshi.log.envelope import Entry, Record
-from munshi.projections.contract import Projection, Rows, Table
+from munshi.store.log.envelope import Entry, Record
+from munshi.store.projections.contract import Projection, Rows, Table
 from munshi.text.words import terms
 
 _INDEXED_TERMS = 40
@@ -72,7 +72,7 @@ class Beliefs(Projection):
         for record, event in entries:
             if record.batch not in batches:
                 batches[record.batch] = rows.get(BATCHES, record.batch) or Batch(record.batch, "")
-            _note(rows, batches[record.batch], record, cast(e.LedgerEvent, event))
+            _note(rows, batches[record.batch], record, cast(e.HistoryEvent, event))
             touched.update(filter(None, [record.subject]))
         for batch in batches.values():
             batch.scopes, batch.subjects = sorted({*batch.scopes}), sorted({*batch.subjects})
@@ -86,7 +86,7 @@ class Beliefs(Projection):
             _refold(rows, subject)
 
 
-def _note(rows: Rows, batch: Batch, record: Record, event: e.LedgerEvent | ImportBegan) -> None:
+def _note(rows: Rows, batch: Batch, record: Record, event: e.HistoryEvent | ImportBegan) -> None:
     batch.last = max(batch.last, record.id)
     batch.scopes.append(record.scope)
     if isinstance(event, e.BatchUndone):
@@ -111,7 +111,7 @@ def _note(rows: Rows, batch: Batch, record: Record, event: e.LedgerEvent | Impor
             rows.put(CITATIONS, (evidence.episode, record.id, number), citation)
 
 
-def evidence_in(event: e.LedgerEvent) -> tuple[Evidence, ...]:
+def evidence_in(event: e.HistoryEvent) -> tuple[Evidence, ...]:
     if isinstance(event, e.ProposalMade):
         return tuple(each for change in event.changes for each in evidence_in(change.event))
     return getattr(event, "evidence", ())

@@ -9,12 +9,12 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from munshi.base.errors import only
 from munshi.beliefs import events as e
 from munshi.beliefs import projection as p
 from munshi.beliefs.fold import Proposal, fold_belief, with_contest_settled
 from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief, Claim
-from munshi.errors import only
-from munshi.projections.contract import Rows
+from munshi.store.projections.contract import Rows
 
 _NEIGHBOURS = 40
 _COMMON_TERM = 300  # A term that more beliefs than this share says little about any of them.

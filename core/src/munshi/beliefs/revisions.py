@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from munshi.base.errors import InputError
 from munshi.beliefs import events as e
 from munshi.beliefs.model import LIVE_STATUSES, Belief, Claim
-from munshi.errors import InputError
 
 
 def change(belief: Belief, event: e.BeliefEvent, scope: str | None = None) -> list[e.Change]:

@@ -10,8 +10,8 @@ from munshi.beliefs import projection as p
 from munshi.beliefs.fold import Proposal, fold_belief, fold_proposal
 from munshi.beliefs.model import Belief
 from munshi.beliefs.reader import BeliefReader
-from munshi.log.log import Writer
-from munshi.projections.contract import Rows
+from munshi.store.log.log import Writer
+from munshi.store.projections.contract import Rows
 
 
 class BeliefTransaction(BeliefReader):
@@ -59,7 +59,7 @@ class BeliefTransaction(BeliefReader):
     def proposal(self, proposal_id: str) -> Proposal | None:
         return self._proposals.get(proposal_id) or super().proposal(proposal_id)
 
-    def _append(self, subject: str, scope: str, event: e.LedgerEvent, at: datetime | None) -> None:
+    def _append(self, subject: str, scope: str, event: e.HistoryEvent, at: datetime | None) -> None:
         sources = [evidence.episode for evidence in p.evidence_in(event)]
         if isinstance(event, e.ProposalMade):  # It holds the words of what it would edit or add.
             sources += [c.belief for c in event.changes if isinstance(c.event, e.WORDINGS)]

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator
 
+from munshi.base.errors import InputError, NotFoundError, only
 from munshi.beliefs import projection as p
 from munshi.beliefs.reader import BeliefReader
 from munshi.episodes.batches import is_undone
-from munshi.errors import InputError, NotFoundError, only
 
 
 def batch_to_undo(beliefs: BeliefReader, reference: str | None) -> p.Batch:

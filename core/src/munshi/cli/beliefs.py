@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from munshi.base.errors import NotFoundError
+from munshi.base.vocabulary import KINDS
 from munshi.cli import completion, when
-from munshi.cli.accounts import account_lines
-from munshi.cli.frame import command, confirm, open_memory, text_argument
+from munshi.cli.options import command, confirm, open_memory, text_argument
 from munshi.cli.output import belief_line, count, emit, emit_outcome
-from munshi.errors import NotFoundError
-from munshi.vocabulary import KINDS
+from munshi.cli.why import explanation_lines
 
 if TYPE_CHECKING:
     from munshi.beliefs.model import Belief
@@ -74,7 +74,7 @@ def beliefs(everything: bool, only_global: bool, kind: str | None, as_of: str | 
 def why(belief: str) -> None:
     """Show who said it, what it replaced, and when it was served."""
     account = open_memory().why(belief)
-    emit(account, account_lines(account))
+    emit(account, explanation_lines(account))
 
 
 @command()

@@ -7,9 +7,9 @@ from pathlib import Path
 import click
 from click.shell_completion import CompletionItem, get_completion_class
 
-from munshi.cli.frame import command, open_configuration, open_engine, open_memory
+from munshi.base.errors import MunshiError
+from munshi.cli.options import command, open_configuration, open_engine, open_memory
 from munshi.cli.output import brief, printable
-from munshi.errors import MunshiError
 
 _SHELLS = ("bash", "zsh", "fish")
 

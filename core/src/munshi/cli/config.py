@@ -6,7 +6,7 @@ import sys
 import click
 
 from munshi.cli import completion
-from munshi.cli.frame import (
+from munshi.cli.options import (
     Group,
     open_configuration,
     open_engine,

@@ -4,11 +4,11 @@ import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from munshi.cli import frame, output
+from munshi.cli import options, output
 
 if TYPE_CHECKING:
+    from munshi.base.vocabulary import Standing
     from munshi.memory.memory import Memory
-    from munshi.vocabulary import Standing
 
 
 class Console:
@@ -19,11 +19,11 @@ class Console:
 
         With `server`, it is for a command that a host starts, and survives a bad setting.
         """
-        return frame.open_memory(standing, server=server)
+        return options.open_memory(standing, server=server)
 
     def read(self) -> str:
         """Return standard input as text, and refuse more than 10 MB."""
-        return frame.read_text(sys.stdin.buffer)
+        return options.read_text(sys.stdin.buffer)
 
     def emit(self, value: object, lines: Iterable[str]) -> None:
         """Print `value` under `--json`, and otherwise `lines`."""
@@ -35,10 +35,10 @@ class Console:
 
     def confirm(self, question: str) -> None:
         """Stop unless the user agrees, or gave `--yes`."""
-        frame.confirm(question)
+        options.confirm(question)
 
     def daemon(self) -> dict[str, Any]:
         """Start the daemon if need be, and return its state."""
         from munshi.daemon import control
 
-        return control.start(frame.home())
+        return control.start(options.home())

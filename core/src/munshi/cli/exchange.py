@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from munshi.cli import completion
-from munshi.cli.frame import (
+from munshi.cli.options import (
     command,
     confirm,
     given,
@@ -22,9 +22,9 @@ from munshi.cli.frame import (
 from munshi.cli.output import count, emit, ensure_model, note, progress
 
 if TYPE_CHECKING:
-    from munshi.formats.format import Format
-    from munshi.importing.result import Import
     from munshi.memory.memory import Memory
+    from munshi.transfer.format import Format
+    from munshi.transfer.importing.result import Import
 
 _UNREAD_SHOWN = 20
 _MATCHED = {
@@ -38,8 +38,8 @@ _MATCHED = {
 
 def _formats(method: str) -> "dict[str, Format | None]":
     """Those that can `read`, or `write`. The log's own is no plugin's."""
-    from munshi.custody.transcribing import NAME
-    from munshi.formats.format import Format
+    from munshi.transfer.event_log import NAME
+    from munshi.transfer.format import Format
 
     offered, refusal = open_engine(tolerant=True).plugins.formats, getattr(Format, method)
     able = {n: f for n, f in offered.items() if getattr(type(f), method) is not refusal}

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from munshi.cli.frame import open_configuration, open_engine, open_memory, yield_to_hooks
+from munshi.base.errors import MunshiError
+from munshi.cli.options import open_configuration, open_engine, open_memory, yield_to_hooks
 from munshi.cli.output import count, note, progress
-from munshi.errors import MunshiError
 
 if TYPE_CHECKING:
-    from munshi.plugins.agent import App
+    from munshi.agents.agent import App
 
 
 def choose_apps(found: "list[App]") -> "list[App]":
@@ -44,7 +44,7 @@ def offer_provider() -> None:
 
 
 def offer_history(apps: "list[App]") -> None:
-    from munshi.plugins.agent import Agent
+    from munshi.agents.agent import Agent
 
     yield_to_hooks()
     memory = open_memory()

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from munshi.base.errors import InputError
 from munshi.cli import completion, when
-from munshi.cli.frame import command, home, open_memory
+from munshi.cli.options import command, home, open_memory
 from munshi.cli.output import count, emit, emit_paged, minute
 from munshi.cli.setup import switch_state
-from munshi.errors import InputError
 
 if TYPE_CHECKING:
+    from munshi.health.report import Report
     from munshi.memory.evaluating import Evaluation
     from munshi.memory.keeping import Overview
-    from munshi.plugins.report import Report
 
 
 @command()
@@ -23,8 +23,8 @@ def status() -> None:
     """Show counts, what is queued, and what is degraded."""
     import msgspec
 
+    from munshi.agents.install.record import installed
     from munshi.daemon.control import running
-    from munshi.install.record import installed
 
     report, daemon = open_memory().status(), "running" if running(home()) else "stopped"
     try:

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from munshi.cli import completion, when
-from munshi.cli.frame import command, given, open_memory, yield_to_hooks
+from munshi.cli.options import command, given, open_memory, yield_to_hooks
 from munshi.cli.output import brief, count, emit, ensure_model, minute, note, progress, show
 
 if TYPE_CHECKING:
-    from munshi.memory.keeping import Logged
+    from munshi.memory.keeping import ReplayedEvent
 
 
 @command()
@@ -54,7 +54,7 @@ def replay(first: int, last: int | None, follow: bool, into: str | None, **filte
         time.sleep(0.2)
 
 
-def _event_line(event: "Logged") -> str:
+def _event_line(event: "ReplayedEvent") -> str:
     body = event.body or {}
     if text := body.get("claim", body).get("text"):
         gist = f"{body.get('role') or body.get('author') or 'now'}: {text}"

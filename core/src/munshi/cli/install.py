@@ -9,14 +9,22 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from munshi.base.errors import InputError
 from munshi.cli import completion
-from munshi.cli.frame import command, confirm, given, home, open_engine, open_memory, require_person
+from munshi.cli.options import (
+    command,
+    confirm,
+    given,
+    home,
+    open_engine,
+    open_memory,
+    require_person,
+)
 from munshi.cli.output import emit, ensure_model, note
-from munshi.errors import InputError
 
 if TYPE_CHECKING:
-    from munshi.install.setup import Setup
-    from munshi.plugins.agent import App
+    from munshi.agents.agent import App
+    from munshi.agents.install.setup import Setup
 
 _SERVICE = "service"
 
@@ -39,8 +47,8 @@ def install(names: tuple[str, ...], dry_run: bool, repo: bool, service: bool) ->
 
     Run bare at a terminal, it asks about each, about a model, and about past sessions.
     """
+    from munshi.agents.install.launch import is_temporary
     from munshi.cli import guide
-    from munshi.install.launch import is_temporary
 
     if not dry_run:
         require_person("connect an app")
@@ -95,8 +103,8 @@ def _named(names: tuple[str, ...], service: bool) -> "list[App]":
 
 def _wire(apps: "list[App]", *, removing: bool, repo: bool, dry_run: bool, asked: bool) -> bool:
     """One app's bad file holds up no other app. Returns whether there was none."""
-    from munshi.install import record
-    from munshi.install.edits import carry_out
+    from munshi.agents.install import record
+    from munshi.agents.install.edits import carry_out
 
     plans, errors = dict["App", "Setup"](), list[InputError]()
     for app in apps:
@@ -133,7 +141,7 @@ def _wire(apps: "list[App]", *, removing: bool, repo: bool, dry_run: bool, asked
 
 
 def _plan(app: "App", removing: bool, repository: Path | None) -> "Setup":
-    from munshi.install.setup import Setup
+    from munshi.agents.install.setup import Setup
 
     if repository and not app.per_repository:
         raise InputError(f"{app.title} has no settings per repository.", hint="Leave out --repo.")
@@ -143,7 +151,7 @@ def _plan(app: "App", removing: bool, repository: Path | None) -> "Setup":
 
 
 def _repository() -> Path:
-    from munshi.episodes.checkout import inspect
+    from munshi.projects.checkout import inspect
 
     checkout = inspect(Path(given("project") or os.curdir).expanduser())
     if checkout.gone:

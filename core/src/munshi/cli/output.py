@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from munshi.cli.frame import given
+from munshi.cli.options import given
 
 if TYPE_CHECKING:
     from munshi.beliefs.handler import Outcome
     from munshi.beliefs.model import Belief
     from munshi.memory.memory import Memory
-    from munshi.projections.view import Progress
+    from munshi.store.projections.view import Progress
 
 # Remembered text must not be able to drive the terminal.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -128,7 +128,7 @@ def progress(label: str, total: int | None) -> Iterator["Progress"]:
 
 def ensure_model(memory: "Memory") -> None:
     """Without the model everything still works, so failing to get it is no failure here."""
-    from munshi.errors import MunshiError
+    from munshi.base.errors import MunshiError
 
     if download := memory.missing_model():
         note(f"Fetching {download}. This happens once.")

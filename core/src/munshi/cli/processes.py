@@ -7,7 +7,7 @@ import time
 
 import click
 
-from munshi.cli.frame import Group, command, home
+from munshi.cli.options import Group, command, home
 from munshi.cli.output import emit
 
 _start_lock = click.option(

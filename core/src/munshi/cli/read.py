@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from munshi.base.vocabulary import KINDS, MODES, ROLES
 from munshi.cli import when
-from munshi.cli.frame import agent_name, command, open_memory, text_argument
+from munshi.cli.options import agent_name, command, open_memory, text_argument
 from munshi.cli.output import brief, count, emit, minute
-from munshi.vocabulary import KINDS, MODES, ROLES
 
 if TYPE_CHECKING:
     from munshi.recall.query import Hit, Recall

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from munshi.base.errors import UnmatchedError, only
 from munshi.cli import completion
-from munshi.cli.frame import command, confirm, given, open_memory
+from munshi.cli.options import command, confirm, given, open_memory
 from munshi.cli.output import brief, count, emit, minute, note, show
-from munshi.errors import UnmatchedError, only
 
 if TYPE_CHECKING:
     from munshi.beliefs.fold import Proposal

@@ -11,14 +11,14 @@ from typing import Any
 
 import click
 
+from munshi.base.crashes import explain_faults
+from munshi.base.errors import MunshiError, OutOfMemoryError, memory_limit
+from munshi.base.home import Home
 from munshi.cli.console import Console
 from munshi.cli.examples import epilog
-from munshi.cli.frame import Group, open_engine, shared_options
+from munshi.cli.options import Group, open_engine, shared_options
 from munshi.cli.output import printable
-from munshi.cli.slips import advice, meant_command
-from munshi.crashes import explain_faults
-from munshi.errors import MunshiError, OutOfMemoryError, memory_limit
-from munshi.home import Home
+from munshi.cli.suggestions import advice, meant_command
 
 
 class Bundled(click.Command):
@@ -98,7 +98,7 @@ class Root(Group):
         gc.set_threshold(50_000)  # Collecting while modules load is a tenth of a short command.
         if self._is_program:
             ctx.meta["munshi.program"] = True
-            explain_faults(lambda: Home.locate(ctx.meta.get("munshi.home")).crashed)
+            explain_faults(lambda: Home.locate(ctx.meta.get("munshi.base.home")).crashed)
             ctx.call_on_close(gc.freeze)  # Or Python looks for garbage in all of it as it ends.
         try:
             result = super().invoke(ctx)

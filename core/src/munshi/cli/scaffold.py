@@ -6,9 +6,9 @@ from string import Template
 
 import click
 
-from munshi.cli.frame import command, open_engine
+from munshi.base.errors import InputError
+from munshi.cli.options import command, open_engine
 from munshi.cli.output import emit
-from munshi.errors import InputError
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _KINDS = ("agent", "provider", "stage", "projection")
@@ -50,7 +50,7 @@ def _own_name(given: str) -> str:
             f"{given!r} cannot name a plugin.",
             hint="Use up to 40 lower-case letters, digits and hyphens, as in prefer-notes.",
         )
-    from munshi.log.envelope import is_ours
+    from munshi.store.log.envelope import is_ours
 
     plugins = open_engine(tolerant=True).plugins
     taken = {each.name for each in plugins.survey(thorough=False)}.union(

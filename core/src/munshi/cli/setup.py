@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from munshi.cli.frame import (
+from munshi.cli.options import (
     Group,
     command,
     confirm,
@@ -17,8 +17,8 @@ from munshi.cli.output import emit, note, show
 from munshi.cli.scaffold import new
 
 if TYPE_CHECKING:
-    from munshi.episodes.projects import Project
     from munshi.memory.memory import Memory
+    from munshi.projects.projection import Project
 
 _SWITCH = click.Choice(["on", "off"])
 
@@ -26,7 +26,7 @@ _SWITCH = click.Choice(["on", "off"])
 @command()
 def demo() -> None:
     """Play a short story through the real hook, in a temporary store."""
-    from munshi.cli.story import play
+    from munshi.cli.demo import play
 
     for line in play():
         show(line)

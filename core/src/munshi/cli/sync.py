@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from munshi.cli.frame import command, confirm, given, open_memory, yield_to_hooks
+from munshi.base.errors import InputError, MunshiError
+from munshi.cli.options import command, confirm, given, open_memory, yield_to_hooks
 from munshi.cli.output import count, emit, minute, note
-from munshi.errors import InputError, MunshiError
 
 if TYPE_CHECKING:
     from munshi.memory.memory import Memory

@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 
 import click
 
-from munshi.cli.frame import Decorator
-from munshi.errors import InputError
+from munshi.base.errors import InputError
+from munshi.cli.options import Decorator
 
 _AGO = re.compile(r"(\d{1,4}) ?(min(?:ute)?s?|h|hours?|d|days?|w|weeks?)(?: ago)?")
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
+from munshi.base.errors import UnmatchedError
+from munshi.base.vocabulary import ROLES, Role
 from munshi.cli import completion, when
 from munshi.cli.beliefs import claim_options, stated
-from munshi.cli.frame import (
+from munshi.cli.options import (
     Group,
     command,
     open_memory,
@@ -17,8 +19,6 @@ from munshi.cli.frame import (
     yield_to_hooks,
 )
 from munshi.cli.output import brief, count, emit, emit_outcome, note
-from munshi.errors import UnmatchedError
-from munshi.vocabulary import ROLES, Role
 
 if TYPE_CHECKING:
     from munshi.dream.dreamer import Dream

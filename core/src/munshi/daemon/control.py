@@ -9,10 +9,10 @@ import sys
 import time
 from typing import Any
 
+from munshi.base.errors import BusyError, InputError, StoreError
+from munshi.base.files import locked, make_folder
+from munshi.base.home import Home
 from munshi.diagnostics import Diagnostics
-from munshi.errors import BusyError, InputError, StoreError
-from munshi.files import locked, make_folder
-from munshi.home import Home
 from munshi.hook import client
 from munshi.settings import General, Settings
 

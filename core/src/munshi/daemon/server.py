@@ -10,14 +10,14 @@ import time
 from pathlib import Path
 from typing import Any
 
+from munshi.base.errors import BusyError
+from munshi.base.files import locked, make_folder, stamp_of
+from munshi.base.home import Home
+from munshi.daemon.background import BackgroundWork
 from munshi.daemon.control import CONTROL, stop
 from munshi.daemon.queue import HookQueue
 from munshi.daemon.services import Services
-from munshi.daemon.upkeep import Upkeep
 from munshi.engine import Engine
-from munshi.errors import BusyError
-from munshi.files import locked, make_folder, stamp_of
-from munshi.home import Home
 from munshi.hook import client
 from munshi.hook.handler import Handler
 from munshi.hook.request import Request, release_of
@@ -61,8 +61,8 @@ class _Daemon(socketserver.ThreadingUnixStreamServer):
         self._started = time.time()
         self._leaving = False
         self._queue = HookQueue()
-        self._upkeep = Upkeep(self.engine, self._queue, embedding, staying)
-        self._services = Services(self.engine, self._upkeep)
+        self._background = BackgroundWork(self.engine, self._queue, embedding, staying)
+        self._services = Services(self.engine, self._background)
 
     def engine(self) -> Engine:
         """Opened again whenever the settings or the generation change."""
@@ -76,20 +76,20 @@ class _Daemon(socketserver.ThreadingUnixStreamServer):
         """Loads what a recall by keywords needs, which many threads would otherwise race for."""
         engine = self.engine()
         with engine.diagnostics.guard("the daemon could not prepare for hooks"):
-            engine.pipeline(engine.store, engine.present(""))
+            engine.pipeline(engine.store, engine.aging(""))
 
     def run(self) -> None:
         signal.signal(signal.SIGTERM, lambda *_: setattr(self, "_leaving", True))
         # It leaves if its home is deleted, or if an upgrade replaces its code.
         watched = (self._home.socket, Path(client.__file__))
         stamps = [stamp_of(path) for path in watched]
-        with self._upkeep:
+        with self._background:
             while not self._leaving and stamps == [stamp_of(path) for path in watched]:
                 general = self.engine().settings.get(General)
-                idle = not self._staying and self._upkeep.idle_for() > general.idle_seconds
+                idle = not self._staying and self._background.idle_for() > general.idle_seconds
                 if general.daemon == "off" or idle:
                     break
-                if self._upkeep.state()["ready"]:
+                if self._background.state()["ready"]:
                     self._services.start()
                 self.handle_request()
             if stamps[0] == stamp_of(self._home.socket):
@@ -117,19 +117,19 @@ class _Daemon(socketserver.ThreadingUnixStreamServer):
             connection.sendall(client.RECEIVED)
         except OSError:
             deadline = 0  # The client has gone, so the turn is recorded but nothing counts as told.
-        handler = Handler(engine, asked, deadline, embedding and self._upkeep.warm(engine))
+        handler = Handler(engine, asked, deadline, embedding and self._background.warm(engine))
         try:
             with self._queue.turn():
                 answer = handler.answer()
             connection.sendall(client.ANSWERED + answer.encode())
             connection.shutdown(socket.SHUT_WR)
         finally:
-            self._upkeep.heard(handler.moment, handler.checkout, embedding)
+            self._background.heard(handler.moment, handler.checkout, embedding)
 
     def _control(self, asked: Request) -> bytes:
         if asked.payload == b"stop":
             self._leaving = True
         elif asked.payload == b"wake":
-            self._upkeep.heard(None, None, asked.variables.get("MUNSHI_EMBEDDER") != "off")
+            self._background.heard(None, None, asked.variables.get("MUNSHI_EMBEDDER") != "off")
         state = {"pid": os.getpid(), "release": client.RELEASE, "started": self._started}
-        return json.dumps(self._services.state() | state | self._upkeep.state()).encode()
+        return json.dumps(self._services.state() | state | self._background.state()).encode()

@@ -4,14 +4,14 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from munshi.daemon.upkeep import Upkeep
+from munshi.daemon.background import BackgroundWork
 from munshi.engine import Engine
 from munshi.memory.memory import Memory
 from munshi.plugins.service import Daemon, Service
 
 
 class Services:
-    def __init__(self, engine: Callable[[], Engine], upkeep: Upkeep) -> None:
+    def __init__(self, engine: Callable[[], Engine], background: BackgroundWork) -> None:
         def memory(note: Callable[[], None]) -> Memory:
             note()
             return Memory(engine(), None, "user")
@@ -20,8 +20,8 @@ class Services:
         self._threads: list[threading.Thread] | None = None
         self.daemon = Daemon(
             home=engine().home.path,
-            memory=lambda: memory(upkeep.used),
-            glance=lambda: memory(upkeep.watched),
+            memory=lambda: memory(background.used),
+            glance=lambda: memory(background.watched),
             report=lambda event, error: engine().diagnostics.report(event, error),
             routes=lambda: list(engine().plugins.routes.values()),
         )

@@ -6,10 +6,10 @@ import os
 import sys
 import time
 
+from munshi.base.home import Home
 from munshi.daemon import control
 from munshi.diagnostics import Diagnostics
 from munshi.engine import Engine
-from munshi.home import Home
 from munshi.hook import client
 from munshi.hook.handler import Handler
 from munshi.hook.request import Request

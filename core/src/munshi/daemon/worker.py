@@ -6,16 +6,17 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from munshi.custody import backups, purging
+from munshi.backup import backups
+from munshi.base.errors import RemoteError
+from munshi.base.home import Home
 from munshi.engine import Engine
-from munshi.errors import RemoteError
-from munshi.home import Home
 from munshi.maintenance import (
     maintenance_lock,
 )
 from munshi.memory.memory import Memory
-from munshi.projections.view import quietly
-from munshi.settings import Backups
+from munshi.purge import erase
+from munshi.settings import BackupSettings
+from munshi.store.projections.view import quietly
 
 
 def work(home: Home, jobs: Sequence[str]) -> bool:
@@ -31,8 +32,8 @@ def work(home: Home, jobs: Sequence[str]) -> bool:
                 _chores(engine, memory.at(root), Path(root))
             elif name == "dream":
                 _dream(engine, memory)
-            elif name == "custody":
-                _custody(engine)
+            elif name == "backup":
+                _back_up(engine)
             elif name == "sync":
                 _sync(engine, memory)
             elif name == "mirrors":
@@ -40,7 +41,9 @@ def work(home: Home, jobs: Sequence[str]) -> bool:
             elif name == "fetch":
                 memory.fetch_model()
             else:
-                engine.store.steadily(lambda: engine.indexes.complete(quietly, patience=600))
+                engine.store.retry_if_replaced(
+                    lambda: engine.indexes.complete(quietly, timeout=600)
+                )
         except Exception as error:
             engine.diagnostics.report(f"the background job {name} failed", error)
             healthy &= name != "index"  # The one job that the daemon would ask for again at once.
@@ -53,10 +56,10 @@ def _chores(engine: Engine, memory: Memory, root: Path) -> None:
             chore.run(memory, root)
 
 
-def _custody(engine: Engine) -> None:
-    settings = engine.settings.get(Backups)
+def _back_up(engine: Engine) -> None:
+    settings = engine.settings.get(BackupSettings)
     with maintenance_lock(engine.home):
-        purging.finish(engine)
+        erase.finish(engine)
         if backups.is_due(engine.home, engine.store.log, settings):
             backups.rotate(engine.home, engine.store.log, engine.clock(), settings.keep)
 

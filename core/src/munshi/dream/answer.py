@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
+from munshi.base.vocabulary import TRUST, Standing
 from munshi.beliefs import events as e
 from munshi.beliefs.claims import ClaimPreparer
 from munshi.beliefs.commands import Revise, State
@@ -12,14 +13,13 @@ from munshi.beliefs.extraction import standing_of
 from munshi.beliefs.handler import BeliefHandler
 from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief, Claim, Evidence, Relation, plain
 from munshi.beliefs.policy import Requester
-from munshi.dream.batches import Batch
+from munshi.dream.batches import EpisodeBatch
 from munshi.dream.prompt import Answer, Compressed, Found, Summary
 from munshi.episodes.model import Episode
-from munshi.log.envelope import new_id
+from munshi.store.log.envelope import new_id
 from munshi.text.redaction import redact
 from munshi.text.speech import own_words, sentences
 from munshi.text.words import terms
-from munshi.vocabulary import TRUST, Standing
 
 _MIN_QUOTE_CHARS, _MAX_TEXT_CHARS = 6, 1000
 _Ending = tuple[Belief, e.BeliefEvent]
@@ -53,7 +53,7 @@ class CheckedAnswer:
     def __init__(
         self,
         answer: Answer,
-        batch: Batch,
+        batch: EpisodeBatch,
         shown: list[Belief],
         claims: ClaimPreparer,
         *,

@@ -17,19 +17,19 @@ from munshi.episodes.projection import (
     Tally,
     undone_imports,
 )
-from munshi.log.codec import family
-from munshi.log.envelope import Entry, author_of, tag_of, written_at
-from munshi.store import Store
+from munshi.store.log.codec import family
+from munshi.store.log.envelope import Entry, author_of, tag_of, written_at
+from munshi.store.store import Store
 
 _EPISODE = family(tag_of(EpisodeRecorded))
-_MOST_SHOWN = {"user": 3000, "note": 3000, "assistant": 1500, "tool": 300}
-_MOST_EPISODES = 500
+_MAX_SHOWN = {"user": 3000, "note": 3000, "assistant": 1500, "tool": 300}
+_MAX_EPISODES = 500
 _LEFT_TO_ITS_MACHINE = timedelta(days=7)
 _OVERHEAD = 60  # Of the JSON around each episode.
 
 
 @dataclass(frozen=True)
-class Batch:
+class EpisodeBatch:
     scope: str
     episodes: list[Episode]
     """Fewer than its span, or none, where some were purged or their import undone."""
@@ -39,7 +39,7 @@ class Batch:
 
 def excerpt(episode: Episode) -> str:
     """As much as a model is shown: the start, which asks, and the end, which concludes."""
-    half, text = _MOST_SHOWN[episode.role] // 2, episode.text
+    half, text = _MAX_SHOWN[episode.role] // 2, episode.text
     return text if len(text) <= 2 * half else f"{text[:half]} […] {text[-half:]}"
 
 
@@ -47,7 +47,7 @@ def backlog(store: Store, scope: str, *, by_model: bool) -> Tally:
     return reduce(Tally.plus, (left for *_, left in _waiting(store, scope, by_model)), Tally())
 
 
-def unread(store: Store, scope: str, characters: int, *, by_model: bool) -> Iterator[Batch]:
+def unread(store: Store, scope: str, characters: int, *, by_model: bool) -> Iterator[EpisodeBatch]:
     """What is there now. Episodes that arrive meanwhile wait for the next dream."""
     undone = undone_imports(store)
     for author, after, left in list(_waiting(store, scope, by_model)):
@@ -55,7 +55,7 @@ def unread(store: Store, scope: str, characters: int, *, by_model: bool) -> Iter
         size = 0
         for episode in islice(_episodes(store, scope, author, after), left.episodes):
             cost = 0 if episode.batch in undone else len(excerpt(episode)) + _OVERHEAD
-            if run and (size + cost > characters or len(run) == _MOST_EPISODES):
+            if run and (size + cost > characters or len(run) == _MAX_EPISODES):
                 yield _batch(store, scope, run, undone)
                 run, size = [], 0
             run.append(episode)
@@ -64,18 +64,18 @@ def unread(store: Store, scope: str, characters: int, *, by_model: bool) -> Iter
             yield _batch(store, scope, run, undone)
 
 
-def batch_at(store: Store, scope: str, span: Span, *, retry: bool) -> Batch:
+def batch_at(store: Store, scope: str, span: Span, *, retry: bool) -> EpisodeBatch:
     """Read again the batch that had a span, as when it was parked or shown to an agent."""
     first, last = _position(store, span.first), _position(store, span.last)
     author, undone = span.author, undone_imports(store)
     within = _episodes(store, scope, author, first - 1, last) if first else ()
-    return Batch(scope, [each for each in within if each.batch not in undone], span, retry)
+    return EpisodeBatch(scope, [each for each in within if each.batch not in undone], span, retry)
 
 
-def _batch(store: Store, scope: str, run: list[Episode], undone: set[str]) -> Batch:
+def _batch(store: Store, scope: str, run: list[Episode], undone: set[str]) -> EpisodeBatch:
     kept = [episode for episode in run if episode.batch not in undone]
     characters, through = sum(len(each.text) for each in kept), store.log.get(run[-1].position).id
-    return Batch(scope, kept, Span(run[0].id, run[-1].id, len(kept), characters, through))
+    return EpisodeBatch(scope, kept, Span(run[0].id, run[-1].id, len(kept), characters, through))
 
 
 def _waiting(store: Store, scope: str, by_model: bool) -> Iterator[tuple[str, int, Tally]]:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from munshi.episodes.checkout import Checkout, inspect
 from munshi.episodes.projection import list_sessions
-from munshi.episodes.projects import Project
-from munshi.store import Store
+from munshi.projects.checkout import Checkout, inspect
+from munshi.projects.projection import Project
+from munshi.store.store import Store
 
 
 @dataclass(frozen=True)

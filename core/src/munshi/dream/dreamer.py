@@ -8,6 +8,8 @@ from itertools import chain
 
 import msgspec
 
+from munshi.base.errors import BusyError, InputError, MunshiError
+from munshi.base.vocabulary import Standing
 from munshi.beliefs import events as e
 from munshi.beliefs.handler import BeliefHandler
 from munshi.beliefs.inbox import describe as describe_change
@@ -16,16 +18,14 @@ from munshi.beliefs.reader import BeliefReader
 from munshi.diagnostics import describe
 from munshi.dream import journal as j
 from munshi.dream.answer import CheckedAnswer
-from munshi.dream.batches import Batch, batch_at, excerpt, unread
+from munshi.dream.batches import EpisodeBatch, batch_at, excerpt, unread
 from munshi.dream.offers import open_offer, save_offer
 from munshi.dream.prompt import Answer, most_tokens, read_answer, request_for
 from munshi.dream.provider import ChatReply, ChatRequest, ProviderError
 from munshi.engine import Engine
-from munshi.episodes.projects import Project
-from munshi.errors import BusyError, InputError, MunshiError
-from munshi.log.envelope import GLOBAL, new_id
+from munshi.projects.projection import Project
+from munshi.store.log.envelope import GLOBAL, new_id
 from munshi.text.redaction import redact
-from munshi.vocabulary import Standing
 
 _HELD_SHOWN, _FADED_SHOWN = 40, 12
 _ASKS, _UNPROMPTED_TRIES, _PARKED_IN_A_ROW = 2, 3, 3
@@ -76,7 +76,7 @@ class Dreamer:
     def __post_init__(self) -> None:
         engine = self.engine
         self.store, self.settings = engine.store, engine.settings.get(j.DreamSettings)
-        self.claims, self.present = engine.claims(self.root), engine.present(self.root)
+        self.claims, self.aging = engine.claims(self.root), engine.aging(self.root)
         self._began_in = self.store.generation.folder
 
     def handling(self) -> AbstractContextManager[BeliefHandler]:
@@ -125,13 +125,13 @@ class Dreamer:
             self._apply(answer, batch, shown, 0, by_agent=standing != "user", read=bool(offered))
         return self.dream
 
-    def _offered(self, batch: Batch) -> Batch | None:
+    def _offered(self, batch: EpisodeBatch) -> EpisodeBatch | None:
         """Cut the next batch back to what an agent was shown of it, if one was."""
         span = open_offer(self.store.home, batch.scope, batch.span.first)
         offered = batch_at(self.store, batch.scope, span, retry=batch.retry) if span else None
         return offered if offered and offered.episodes else None
 
-    def _batches(self, prompted: bool) -> Iterator[Batch]:
+    def _batches(self, prompted: bool) -> Iterator[EpisodeBatch]:
         for scope in self.project.scopes:
             with self.store.read_head("dreams") as rows:
                 parked = list(rows.scan(j.PARKED, scope))
@@ -151,7 +151,7 @@ class Dreamer:
                     with self.store.writing(batch=self.dream.id) as writer:
                         writer.append(done, scope)
 
-    def _read(self, batch: Batch, model: Model) -> bool:
+    def _read(self, batch: EpisodeBatch, model: Model) -> bool:
         request, shown = self._prepare(batch)
         before, cause = self.dream.tokens, ""
         for _ in range(_ASKS):
@@ -170,23 +170,23 @@ class Dreamer:
                 writer.append(parked, batch.scope, sources=self._sources(batch, shown))
         return False
 
-    def _prepare(self, batch: Batch) -> tuple[ChatRequest, list[Belief]]:
+    def _prepare(self, batch: EpisodeBatch) -> tuple[ChatRequest, list[Belief]]:
         """The request stays the same size however many beliefs are held."""
         with self.store.read_head("beliefs") as rows:
-            ledger = BeliefReader(rows, self.project.sees)
+            reader = BeliefReader(rows, self.project.sees)
             spoken = (episode for episode in batch.episodes if episode.role != "tool")
             votes: Counter[str] = Counter()
             for episode in spoken:
-                near = ledger.near(Claim(text=excerpt(episode)))
+                near = reader.near(Claim(text=excerpt(episode)))
                 votes.update({b.id: _HELD_SHOWN - rank for rank, b in enumerate(near)})
-            standing = [self.present(b) for b in ledger.all() if b.status in LIVE_STATUSES]
+            standing = [self.aging(b) for b in reader.all() if b.status in LIVE_STATUSES]
         claims = [belief for belief in standing if belief.kind != "summary"]
         held = sorted(claims, key=lambda b: (-votes[b.id], -b.importance))[:_HELD_SHOWN]
         faded = [b for b in standing if self._faded(b)][:_FADED_SHOWN]
         return request_for(batch, held, faded, self.settings.reply_tokens), held + faded
 
     def _faded(self, belief: Belief) -> bool:
-        weak = belief.status == "stale" or belief.confidence <= self.present.decay.floor
+        weak = belief.status == "stale" or belief.confidence <= self.aging.decay.floor
         return (
             weak and not belief.pinned and belief.kind not in GUIDELINES and belief.scope != GLOBAL
         )
@@ -220,7 +220,7 @@ class Dreamer:
     def _apply(
         self,
         answer: Answer,
-        batch: Batch,
+        batch: EpisodeBatch,
         shown: list[Belief],
         tokens: int,
         *,
@@ -245,7 +245,7 @@ class Dreamer:
     def finish(
         self,
         handler: BeliefHandler,
-        batch: Batch,
+        batch: EpisodeBatch,
         done: j.DreamCompleted,
         shown: Sequence[Belief] = (),
         *,
@@ -269,7 +269,7 @@ class Dreamer:
         if self.dry_run:  # Each decision had to see those before it, but none is committed.
             writer.entries.clear()
 
-    def _sources(self, batch: Batch, shown: Sequence[Belief]) -> tuple[str, ...]:
+    def _sources(self, batch: EpisodeBatch, shown: Sequence[Belief]) -> tuple[str, ...]:
         """All that was read, asked for under the write lock: if it may be purged, none is used."""
         if self.store.generation.folder != self._began_in:
             raise BusyError(

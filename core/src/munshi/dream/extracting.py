@@ -12,7 +12,7 @@ from munshi.beliefs.extractor import Finding
 from munshi.beliefs.handler import BeliefHandler
 from munshi.beliefs.model import Belief, Evidence
 from munshi.beliefs.policy import Requester
-from munshi.dream.batches import Batch, unread
+from munshi.dream.batches import EpisodeBatch, unread
 from munshi.dream.conventions import Changed, changed_by
 from munshi.dream.dreamer import Dream, Dreamer
 from munshi.dream.journal import DreamCompleted
@@ -37,7 +37,9 @@ def dream_with_extractors(dreamer: Dreamer) -> Dream:
     return dreamer.dream
 
 
-def _findings(dreamer: Dreamer, batch: Batch) -> Iterator[tuple[Finding, Episode, Changed | None]]:
+def _findings(
+    dreamer: Dreamer, batch: EpisodeBatch
+) -> Iterator[tuple[Finding, Episode, Changed | None]]:
     for episode in sorted(batch.episodes, key=lambda episode: episode.at):
         for found in extract(episode, dreamer.claims):
             if isinstance(found, Finding):

@@ -7,9 +7,9 @@ from typing import Annotated, ClassVar
 import msgspec
 from msgspec.structs import replace
 
-from munshi.log.envelope import Entry, Event, Record, author_of
-from munshi.projections.contract import Projection, Rows, Table
 from munshi.settings import Section
+from munshi.store.log.envelope import Entry, Event, Record, author_of
+from munshi.store.projections.contract import Projection, Rows, Table
 
 Positive = Annotated[int, msgspec.Meta(gt=0)]
 

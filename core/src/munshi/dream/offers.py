@@ -4,9 +4,9 @@ from pathlib import Path
 
 import msgspec
 
+from munshi.base.files import replace_file
+from munshi.base.home import Home
 from munshi.dream.journal import Span
-from munshi.files import replace_file
-from munshi.home import Home
 
 
 def save_offer(home: Home, scope: str, span: Span) -> None:

@@ -6,14 +6,14 @@ from typing import Any, Literal
 
 import msgspec
 
+from munshi.base.errors import InputError
+from munshi.base.vocabulary import Kind
 from munshi.beliefs.model import Belief
-from munshi.dream.batches import Batch, excerpt
+from munshi.dream.batches import EpisodeBatch, excerpt
 from munshi.dream.provider import ChatReply, ChatRequest
-from munshi.errors import InputError
 from munshi.text.block import one_line
 from munshi.text.redaction import redact
 from munshi.text.times import day
-from munshi.vocabulary import Kind
 
 SYSTEM = """\
 You keep the long-term memory of a software project. You are given, as JSON, the beliefs held so \
@@ -83,7 +83,7 @@ class Answer(msgspec.Struct, kw_only=True):
 
 
 def request_for(
-    batch: Batch, held: Sequence[Belief], faded: Sequence[Belief], max_tokens: int
+    batch: EpisodeBatch, held: Sequence[Belief], faded: Sequence[Belief], max_tokens: int
 ) -> ChatRequest:
     beliefs = [
         {"id": b.id[:8], "kind": b.kind, "said": day(b.affirmed), "text": one_line(b.text, 240)}

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from munshi.errors import MunshiError
+from munshi.base.errors import MunshiError
 from munshi.settings import Section
 from munshi.text.redaction import MASK
 

@@ -1,1 +1,1 @@
-"""What was said, word for word, and which project it was said in."""
+"""What was said, word for word, and how it is captured."""

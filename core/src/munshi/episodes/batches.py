@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
-from munshi.log.envelope import Event, Record
-from munshi.projections.contract import Rows, Table
+from munshi.store.log.envelope import Event, Record
+from munshi.store.projections.contract import Rows, Table
 
 
 class BatchUndone(Event, frozen=True, kw_only=True, tag="batch.undone.v1"):

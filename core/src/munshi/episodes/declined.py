@@ -3,8 +3,8 @@
 import hashlib
 from collections.abc import Sequence
 
-from munshi.log.envelope import Entry, Event
-from munshi.projections.contract import Projection, Rows, Table
+from munshi.store.log.envelope import Entry, Event
+from munshi.store.projections.contract import Projection, Rows, Table
 
 
 class SessionDeclined(Event, frozen=True, kw_only=True, tag="import.session-declined.v1"):

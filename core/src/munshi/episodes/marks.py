@@ -12,12 +12,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
+from munshi.base.files import private, replace_file
 from munshi.episodes.declined import DECLINED, SessionDeclined, digest_of
 from munshi.episodes.model import Turn
 from munshi.episodes.projection import SESSIONS, Session, read_episode, said, session_positions
-from munshi.files import private, replace_file
-from munshi.log.envelope import GLOBAL
-from munshi.store import Store
+from munshi.store.log.envelope import GLOBAL
+from munshi.store.store import Store
 
 _MARK = re.compile(rb"^([0-9a-f]{24}) (\d{13})\b", re.MULTILINE)
 _PER_COMMIT = 500

@@ -5,14 +5,14 @@ from typing import cast
 
 import msgspec
 
-from munshi.errors import InputError
-from munshi.log.envelope import Entry, Event
+from munshi.base.errors import InputError
+from munshi.base.vocabulary import TRUST, Role, Standing
+from munshi.store.log.envelope import Entry, Event
 from munshi.text.block import without_blocks
 from munshi.text.redaction import redact
 from munshi.text.times import parse_time
-from munshi.vocabulary import TRUST, Role, Standing
 
-MOST_CHARS = 200_000
+MAX_CHARS = 200_000
 
 _STANDING_OF: dict[Role, Standing] = {
     "user": "user",
@@ -97,17 +97,17 @@ def episode_of(entry: Entry) -> Episode:
     )
 
 
-def cleaned(turn: Turn, channel: Standing, headless: Standing) -> Turn:
+def cleaned(turn: Turn, standing: Standing, headless: Standing) -> Turn:
     """A turn fit for the disk: redacted, and trusted no further than the way it came in."""
 
     def label(value: str | None) -> str | None:
         return redact(value, 300).strip() or None if value else None
 
-    claims: list[Standing] = [_STANDING_OF[turn.role], turn.standing or channel, channel]
+    claims: list[Standing] = [_STANDING_OF[turn.role], turn.standing or standing, standing]
     claims += [headless] if turn.headless else []
     return msgspec.structs.replace(
         turn,
-        text=redact(without_blocks(turn.text), MOST_CHARS).strip(),
+        text=redact(without_blocks(turn.text), MAX_CHARS).strip(),
         at=turn.at and parse_time(turn.at),
         standing=min(claims, key=TRUST.__getitem__),
         session=label(turn.session) or "",
@@ -121,9 +121,9 @@ def cleaned(turn: Turn, channel: Standing, headless: Standing) -> Turn:
 
 def whole(turn: Turn) -> Turn:
     """A hook must cut an overlong turn. A person can be asked to split it, and lose nothing."""
-    if len(turn.text) > MOST_CHARS and not turn.agent:
+    if len(turn.text) > MAX_CHARS and not turn.agent:
         raise InputError(
-            f"a turn has {len(turn.text):,} characters, and an episode holds {MOST_CHARS:,}.",
+            f"a turn has {len(turn.text):,} characters, and an episode holds {MAX_CHARS:,}.",
             hint=f"Split the one that starts {turn.text[:30]!r} into several.",
         )
     return turn

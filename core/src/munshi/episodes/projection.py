@@ -7,13 +7,13 @@ from typing import cast
 
 import msgspec
 
+from munshi.base.errors import ReplacedError, only
+from munshi.base.vocabulary import Role
 from munshi.episodes.batches import BatchUndone, ImportBegan, is_undone, note_undoing
 from munshi.episodes.model import Episode, EpisodeRecorded, episode_of
-from munshi.errors import RenewedError, only
-from munshi.log.envelope import Entry, Erased, Record, author_of
-from munshi.projections.contract import Projection, Rows, Table
-from munshi.store import Store
-from munshi.vocabulary import Role
+from munshi.store.log.envelope import Entry, Erased, Record, author_of
+from munshi.store.projections.contract import Projection, Rows, Table
+from munshi.store.store import Store
 
 _RECENT_FILES = 12
 
@@ -144,7 +144,7 @@ def _with(session: Session | None, record: Record, episode: EpisodeRecorded) -> 
 
 def read_episode(store: Store, position: int) -> Episode:
     if (entry := store.entry(position)) is None:
-        raise RenewedError("an episode was purged while it was being read.")
+        raise ReplacedError("an episode was purged while it was being read.")
     return episode_of(entry)
 
 

@@ -22,12 +22,12 @@ SOCKET, START_LOCK, DECLINED = "daemon.sock", "start.lock", "declined.txt"
 RECEIVED, ANSWERED = b".", b"+"
 """The daemon sends the first when it has read a hook's request, and the second before an answer."""
 
-MOST_BYTES = 32 << 20
+MAX_BYTES = 32 << 20
 TOO_LONG = b'{"munshi": "too long"}'
-"""This is sent in place of an input of more than `MOST_BYTES`."""
+"""This is sent in place of an input of more than `MAX_BYTES`."""
 
 DEADLINE, DAEMON_WAIT = 1.75, 0.9
-PATIENCE = 10.0
+TIMEOUT = 10.0
 """A daemon that has been starting, or working on one request, for this long is given up on."""
 OUR_VARIABLES = ("MUNSHI_DAEMON", "MUNSHI_EMBEDDER")
 
@@ -44,7 +44,7 @@ def disabled() -> bool:
 def read_input() -> bytes:
     """Returns standard input, or `TOO_LONG` if there is too much of it."""
     until = time.monotonic() + _DISCARDING
-    if len(payload := sys.stdin.buffer.read(MOST_BYTES + 1)) <= MOST_BYTES:
+    if len(payload := sys.stdin.buffer.read(MAX_BYTES + 1)) <= MAX_BYTES:
         return payload
     while time.monotonic() < until and sys.stdin.buffer.read(1 << 20):
         pass  # A host may take a closed pipe for a failed hook.
@@ -117,7 +117,7 @@ def ask_daemon(
                 if busy or not answer:
                     raise
                 when_busy()
-                deadline, busy = deadline + PATIENCE, True
+                deadline, busy = deadline + TIMEOUT, True
     except OSError:
         return None
     finally:
@@ -152,7 +152,7 @@ def _wait_for_start(home: str) -> None:
 
     with open(_open(home, START_LOCK, os.O_RDONLY), "rb") as lock:
         time.sleep(0.01)  # Whoever took the lock is about to note the time.
-        while abs(time.time() - os.fstat(lock.fileno()).st_mtime) < PATIENCE:
+        while abs(time.time() - os.fstat(lock.fileno()).st_mtime) < TIMEOUT:
             try:
                 fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
                 return

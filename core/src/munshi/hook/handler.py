@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
+from munshi.agents.agent import Agent, Moment
+from munshi.agents.responder import HOOK_LOCK_TIMEOUT, Delivery, Responder
+from munshi.base.errors import InputError
 from munshi.diagnostics import describe
 from munshi.engine import Engine
-from munshi.episodes.checkout import Checkout, inspect
-from munshi.errors import InputError
 from munshi.hook import client
 from munshi.hook.request import PROBE, Request
-from munshi.hook.responder import HOOK_LOCK_TIMEOUT, Delivery, Responder
-from munshi.plugins.agent import Agent, Moment
 from munshi.plugins.registry import choose
+from munshi.projects.checkout import Checkout, inspect
 from munshi.settings import General
 from munshi.text.block import one_line
 
@@ -64,7 +64,7 @@ class Handler:
         engine, problem = self.engine, ""
         try:
             choose(engine.plugins.agents, self.request.agent, "agent")
-            store = engine.store.hurried(HOOK_LOCK_TIMEOUT)
+            store = engine.store.with_timeout(HOOK_LOCK_TIMEOUT)
             with store.writing("projects", "beliefs"):
                 engine.recognise(store, inspect(Path(self.request.folder)))
         except Exception as error:
@@ -94,7 +94,7 @@ class Handler:
 def _decoded(payload: bytes) -> dict[str, object]:
     if payload == client.TOO_LONG:
         raise InputError(
-            f"its input was over {client.MOST_BYTES >> 20} MB, so it was not recorded.",
+            f"its input was over {client.MAX_BYTES >> 20} MB, so it was not recorded.",
             hint="Give the agent a text of that size as a file.",
         )
     try:

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 
-from munshi.errors import InputError
+from munshi.base.errors import InputError
 from munshi.hook.client import PROTOCOL
 
 PROBE = b'{"munshi": "probe"}'

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from munshi.indexes import text
-from munshi.projections.contract import Rows
+from munshi.store.projections.contract import Rows
 
 Numbers = NDArray[np.int64]
 """Passage numbers."""

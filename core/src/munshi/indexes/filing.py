@@ -8,14 +8,14 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from munshi.base.errors import ReplacedError
+from munshi.base.files import private, sync_file
 from munshi.diagnostics import Diagnostics
 from munshi.episodes.model import EpisodeRecorded
-from munshi.errors import RenewedError
-from munshi.files import private, sync_file
 from munshi.indexes import text
 from munshi.indexes.manifest import MANIFEST, Manifest, VectorFiles, vector_builds
-from munshi.projections.contract import Table
-from munshi.store import Store
+from munshi.store.projections.contract import Table
+from munshi.store.store import Store
 
 _CACHE = Table[tuple[int, int]]("cache", tuple[int, int])  # Row and checksum, by digest of text.
 _EMBEDDED_PER_COMMIT, _COPIED_PER_COMMIT = 128, 2048
@@ -65,10 +65,10 @@ def carry_over(old: Path, new: Store, diagnostics: Diagnostics) -> None:
             vector_builds(each, folder.name, diagnostics) for each in (old, new.generation.folder)
         )
         try:
-            source, files = (VectorFiles(each.open(new.patience)) for each in (theirs, ours))
+            source, files = (VectorFiles(each.open(new.timeout)) for each in (theirs, ours))
             while extend(new, files, source, None):
                 pass
-        except RenewedError:
+        except ReplacedError:
             continue  # They were damaged, which is reported. The rest are embedded again.
 
 

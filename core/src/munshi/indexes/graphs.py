@@ -15,11 +15,11 @@ from munshi.diagnostics import Diagnostics
 from munshi.indexes.columns import Numbers, Shelf
 from munshi.indexes.manifest import VectorFiles, checksum
 from munshi.indexes.vectors import Matrix
-from munshi.log.envelope import new_id
-from munshi.projections.contract import Table
+from munshi.store.log.envelope import new_id
+from munshi.store.projections.contract import Table
 
 # Up to this many rows, exact search takes about as long as a walk through a graph.
-LONGEST_TAIL = 2000
+MAX_TAIL = 2000
 _LINKS, _BUILD_BREADTH, _SEARCH_BREADTH = 16, 200, 200
 _LONERS, _SAMPLE, _CHUNK = 1000, 256, 10_000
 
@@ -89,7 +89,7 @@ class Graphs:
 def is_due(files: VectorFiles, shelf: Shelf, embedded: int) -> bool:
     snapshot = _snapshot(files, shelf)
     tail = int(shelf.numbers.searchsorted(embedded)) - (snapshot.count if snapshot else 0)
-    return tail > LONGEST_TAIL and _has_hnswlib()
+    return tail > MAX_TAIL and _has_hnswlib()
 
 
 def _has_hnswlib() -> bool:

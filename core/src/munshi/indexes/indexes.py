@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from munshi.diagnostics import Diagnostics
 from munshi.indexes.columns import ColumnCache, Shelf
 from munshi.indexes.embedder import Embedder
-from munshi.indexes.graphs import LONGEST_TAIL, Graphs, is_due, take_snapshot
+from munshi.indexes.graphs import MAX_TAIL, Graphs, is_due, take_snapshot
 from munshi.indexes.vectors import Matrix, Vectors
-from munshi.projections.view import Progress
-from munshi.store import Store
+from munshi.store.projections.view import Progress
+from munshi.store.store import Store
 
 
 class Indexes:
@@ -44,12 +44,12 @@ class Indexes:
             is_due(vectors.files(), shelf, len(matrix)) for shelf, matrix in self._shelves(vectors)
         )
 
-    def complete(self, progress: Progress, patience: float, threads: int = 1) -> None:
+    def complete(self, progress: Progress, timeout: float, threads: int = 1) -> None:
         """Embed every passage, and bring the snapshots up to date."""
         if vectors := self.vectors():
-            vectors.catch_up(progress, patience)
+            vectors.catch_up(progress, timeout)
             for shelf, matrix in self._shelves(vectors):
-                with vectors.builds.lock(patience, "snapshot"):
+                with vectors.builds.lock(timeout, "snapshot"):
                     if is_due(vectors.files(), shelf, len(matrix)):
                         take_snapshot(vectors.files(), shelf, matrix, threads)
 
@@ -60,4 +60,4 @@ class Indexes:
     def _shelves(self, vectors: Vectors) -> Iterator[tuple[Shelf, Matrix]]:
         with self._store.read("text") as rows:
             shelves, matrix = self.columns.load(rows)[1], vectors.matrix(rows)
-        return ((shelf, matrix) for shelf in shelves if len(shelf.numbers) > LONGEST_TAIL)
+        return ((shelf, matrix) for shelf in shelves if len(shelf.numbers) > MAX_TAIL)

@@ -8,8 +8,8 @@ import msgspec
 
 from munshi.diagnostics import Diagnostics
 from munshi.indexes import text
-from munshi.projections.builds import Build, Builds
-from munshi.projections.contract import Rows, Table
+from munshi.store.projections.builds import Build, Builds
+from munshi.store.projections.contract import Rows, Table
 
 
 class Manifest(msgspec.Struct, frozen=True):

@@ -11,13 +11,13 @@ from collections.abc import Sequence
 from functools import partial
 from typing import cast
 
+from munshi.base.vocabulary import ROLES
 from munshi.beliefs.events import BeliefEdited, BeliefStated
 from munshi.episodes.model import EpisodeRecorded
-from munshi.log.envelope import Entry, Event, Record
-from munshi.projections.contract import Projection, Rows, Table
+from munshi.store.log.envelope import Entry, Event, Record
+from munshi.store.projections.contract import Projection, Rows, Table
 from munshi.text.passages import passages
 from munshi.text.words import terms
-from munshi.vocabulary import ROLES
 
 FIELDS = {
     "position": "q",  # Of the event that holds the text.
@@ -38,7 +38,7 @@ BELIEF = len(ROLES)
 
 # A posting is a passage's number, then how often it holds the term.
 COUNT_BITS = 4
-_MOST_COUNTED = (1 << COUNT_BITS) - 1
+_MAX_COUNTED = (1 << COUNT_BITS) - 1
 
 # Lists are stored in blocks of a fixed length, so that an append rewrites only the last, and the
 # rows come out the same however events were batched.
@@ -107,7 +107,7 @@ class _Additions:
                 held = postings[term]
                 if not held or held[-1] < posting:
                     held.append(posting)
-                elif held[-1] - posting < _MOST_COUNTED - 1:
+                elif held[-1] - posting < _MAX_COUNTED - 1:
                     held[-1] += 1
             previous = self._follow(labels[1]) if chained else -1
             asks = "?" in part or "？" in part

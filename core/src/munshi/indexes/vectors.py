@@ -11,9 +11,9 @@ from munshi.indexes import text
 from munshi.indexes.embedder import Embedder
 from munshi.indexes.filing import extend
 from munshi.indexes.manifest import VectorFiles, vector_builds
-from munshi.projections.contract import Rows
-from munshi.projections.view import Progress
-from munshi.store import Store
+from munshi.store.projections.contract import Rows
+from munshi.store.projections.view import Progress
+from munshi.store.store import Store
 
 Matrix = NDArray[np.float32]
 
@@ -36,11 +36,11 @@ class Vectors:
 
     def files(self) -> VectorFiles:
         """Their rows are checked once in each process, since a damaged one would only misrank."""
-        build = self._store.steadily(lambda: self.builds.open(self._store.patience))
+        build = self._store.retry_if_replaced(lambda: self.builds.open(self._store.timeout))
         if self._files is None or self._files.build is not build:
             files = VectorFiles(build)
             if not files.sound():
-                with self.builds.lock(self._store.patience):
+                with self.builds.lock(self._store.timeout):
                     if not files.sound():
                         self._diagnostics.report("the vectors are filed anew", "some are damaged")
                         files.disown()
@@ -78,11 +78,11 @@ class Vectors:
         with self._store.read("text") as index:
             return text.passage_count(index) - self.files().usable(index).count
 
-    def catch_up(self, progress: Progress, patience: float, most: int | None = None) -> None:
+    def catch_up(self, progress: Progress, timeout: float, most: int | None = None) -> None:
         done = 0
         while most is None or done < most:
             files = self.files()
-            with files.build.locked(patience):
+            with files.build.locked(timeout):
                 added = extend(self._store, files, None, self.embed)
             if not added:
                 return
@@ -91,7 +91,7 @@ class Vectors:
 
     def rebuild(self, progress: Progress) -> None:
         """The old build serves as the cache, so only rows that fail their checksum are redone."""
-        with self.builds.lock(self._store.patience, "rebuild"):
+        with self.builds.lock(self._store.timeout, "rebuild"):
             old, new = self.files(), VectorFiles(self.builds.start())
             try:
                 while added := extend(self._store, new, old, self.embed):

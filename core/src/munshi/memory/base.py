@@ -7,30 +7,36 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Self
 
-from munshi import intake
+from munshi.backup import switch_notes
+from munshi.base.errors import InputError, only
+from munshi.base.home import Home
+from munshi.base.vocabulary import Standing
 from munshi.beliefs.handler import BeliefHandler
-from munshi.custody import switch_notes
 from munshi.engine import Engine
-from munshi.episodes.checkout import Checkout, inspect, marked
-from munshi.episodes.projects import Project, ProjectMerged, capture_switch, listed, place_projects
-from munshi.episodes.switches import SWITCH_EVENTS, CaptureSwitched, Feature
-from munshi.errors import InputError, only
-from munshi.home import Home
-from munshi.log.envelope import LONGEST_LABEL, Event
-from munshi.log.log import Clock, Writer, system_clock
+from munshi.episodes import capture as intake
 from munshi.plugins.redacting import redacted
-from munshi.plugins.vetting import flaw_in_event_type
-from munshi.projections.contract import Rows
+from munshi.plugins.validation import flaw_in_event_type
+from munshi.projects.checkout import Checkout, inspect, marked
+from munshi.projects.projection import (
+    Project,
+    ProjectMerged,
+    capture_switch,
+    listed,
+    place_projects,
+)
+from munshi.projects.switches import SWITCH_EVENTS, CaptureSwitched, Feature
 from munshi.settings import S
+from munshi.store.log.envelope import MAX_LABEL_CHARS, Event
+from munshi.store.log.log import Clock, Writer, system_clock
+from munshi.store.projections.contract import Rows
 from munshi.text.redaction import redact
-from munshi.vocabulary import Standing
 
 
 class Base:
-    def __init__(self, engine: Engine, place: Path | Checkout | None, channel: Standing) -> None:
+    def __init__(self, engine: Engine, place: Path | Checkout | None, standing: Standing) -> None:
         self._engine = engine
         self._place = place
-        self._channel = channel
+        self._standing = standing
         self._hold: str | None = None
 
     @classmethod
@@ -87,13 +93,13 @@ class Base:
     def as_agent(self) -> Self:
         """The same, with no more than an agent's standing."""
         other = copy.copy(self)
-        other._channel = "agent" if self._channel == "user" else self._channel
+        other._standing = "agent" if self._standing == "user" else self._standing
         return other
 
     def proposing(self, reason: str) -> Self:
         """The same, but each change to a belief waits in the inbox, for this reason."""
         other = copy.copy(self)
-        other._hold, other._channel = redact(reason, 300), "outside"
+        other._hold, other._standing = redact(reason, 300), "outside"
         return other
 
     def settings(self, section: type[S]) -> S:
@@ -103,7 +109,7 @@ class Base:
     @property
     def standing(self) -> Standing:
         """The most that anything written through this is trusted."""
-        return self._channel
+        return self._standing
 
     def close(self) -> None:
         """Let go of the store's files. Using it again opens them again."""
@@ -186,9 +192,9 @@ class Base:
                 f"{kind.__name__} would not be read back, since its tag is not declared for it.",
                 hint="List it in `munshi_event_types`, under a tag that no other class has.",
             )
-        if subject is not None and not 0 < len(subject) <= LONGEST_LABEL:
+        if subject is not None and not 0 < len(subject) <= MAX_LABEL_CHARS:
             raise InputError(f"{subject!r} cannot be a subject.", hint="Give an id, or none.")
-        event, subject = redacted(event), redact(subject or "")[:LONGEST_LABEL] or None
+        event, subject = redacted(event), redact(subject or "")[:MAX_LABEL_CHARS] or None
         with self._writing() as (writer, project):
             return writer.append(event, project.id, subject=subject).record.id
 
@@ -226,7 +232,7 @@ class Base:
         switch_notes.note(self._engine.home, record, project)
 
     def _require_person(self, action: str) -> None:
-        if self._channel != "user":
+        if self._standing != "user":
             raise InputError(
                 f"only a person can {action}, and this comes from an agent.",
                 hint="Run the command in a terminal of your own.",

@@ -7,6 +7,8 @@ from typing import Any
 
 import msgspec
 
+from munshi.base.errors import InputError
+from munshi.base.vocabulary import Kind
 from munshi.beliefs import events as e
 from munshi.beliefs import inbox, revisions
 from munshi.beliefs.claims import with_fields
@@ -15,22 +17,20 @@ from munshi.beliefs.handler import BeliefHandler, Outcome
 from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief, Claim, Evidence, Relation, plain
 from munshi.beliefs.policy import Requester, Source
 from munshi.beliefs.reader import BeliefReader
-from munshi.episodes.model import MOST_CHARS, Episode
+from munshi.episodes.model import MAX_CHARS, Episode
 from munshi.episodes.projection import find_episode
-from munshi.errors import InputError
-from munshi.log.envelope import GLOBAL, new_id
 from munshi.memory.recalling import Recalling
 from munshi.recall.usage import SERVINGS, Serving
+from munshi.store.log.envelope import GLOBAL, new_id
 from munshi.text.redaction import redact
 from munshi.text.speech import own_words, sentences
 from munshi.text.times import parse_time
-from munshi.vocabulary import Kind
 
 Reference = str | int
 """A belief's id, any unique start of it, or a rule's number."""
 
 
-class Happening(msgspec.Struct, frozen=True):
+class HistoryStep(msgspec.Struct, frozen=True):
     """One step in a belief's history. `undo` takes its batch."""
 
     at: datetime
@@ -39,13 +39,13 @@ class Happening(msgspec.Struct, frozen=True):
     undone: bool
 
 
-class Account(msgspec.Struct, frozen=True, kw_only=True):
+class Explanation(msgspec.Struct, frozen=True, kw_only=True):
     """Everything known about a belief."""
 
     belief: Belief
     episodes: list[Episode]
     replaced: list[Belief]
-    history: list[Happening]
+    history: list[HistoryStep]
     served: list[Serving]
 
 
@@ -56,8 +56,8 @@ class Believing(Recalling):
         self, text: str, *, kind: Kind | None = None, everywhere: bool = False, **details: Any
     ) -> Outcome:
         """State a belief, in any language. `details` are other fields of `Claim`."""
-        if len(text) > MOST_CHARS:
-            raise InputError(f"a belief holds {MOST_CHARS:,} characters.", hint="Split it.")
+        if len(text) > MAX_CHARS:
+            raise InputError(f"a belief holds {MAX_CHARS:,} characters.", hint="Split it.")
         by, claims = self._requester, self._engine.claims(self._checkout.root)
         typed = by.source == "command"
         quoted = [] if typed else self._users_words(text)
@@ -84,29 +84,30 @@ class Believing(Recalling):
     ) -> list[Belief]:
         """This project's and the global ones, oldest first. `all` includes those that ended."""
         then = parse_time(as_of, end_of_day=True) if as_of else None
-        present = self._engine.present(self._checkout.root, then)
+        aging = self._engine.aging(self._checkout.root, then)
         with self.rows("beliefs") as rows:
             beliefs = BeliefReader(rows, self.project.sees, then).all()
         seen = (belief for belief in beliefs if belief.scope == GLOBAL or not only_global)
-        return [present(belief) for belief in seen if all or belief.status in LIVE_STATUSES]
+        return [aging(belief) for belief in seen if all or belief.status in LIVE_STATUSES]
 
-    def why(self, reference: Reference) -> Account:
+    def why(self, reference: Reference) -> Explanation:
         """A belief, with its evidence, its history and when it was served."""
         with self.rows("beliefs") as rows:
-            ledger = BeliefReader(rows, self.project.sees)
-            belief = ledger.require(reference)
-            replaced = [each for each in ledger.all() if each.superseded_by == belief.id]
-            steps = sorted(ledger.history(belief.id), key=lambda step: (step.at, step.id))
+            reader = BeliefReader(rows, self.project.sees)
+            belief = reader.require(reference)
+            replaced = [each for each in reader.all() if each.superseded_by == belief.id]
+            steps = sorted(reader.history(belief.id), key=lambda step: (step.at, step.id))
         with self.rows("usage") as rows:
             served = list(rows.scan(SERVINGS, belief.id))
         cited = dict.fromkeys(each.episode for each in belief.evidence)
         root = self._checkout.root if belief.scope in self.project.scopes else ""
-        return Account(
-            belief=self._engine.present(root)(belief),
+        return Explanation(
+            belief=self._engine.aging(root)(belief),
             episodes=list(filter(None, (find_episode(self._engine.store, i) for i in cited))),
             replaced=replaced,
             history=[
-                Happening(s.at, inbox.describe(s.event, s.scope), s.batch, s.undone) for s in steps
+                HistoryStep(s.at, inbox.describe(s.event, s.scope), s.batch, s.undone)
+                for s in steps
             ],
             served=served,
         )
@@ -126,11 +127,11 @@ class Believing(Recalling):
 
     def confirm(self, reference: Reference) -> Outcome:
         """Vouch for a belief, which makes a stale, contested or archived one active."""
-        present = self._engine.present(self._checkout.root)
+        aging = self._engine.aging(self._checkout.root)
 
         def changes(belief: Belief, beliefs: BeliefReader) -> list[e.Change]:
             rivals = list(filter(None, map(beliefs.get, belief.rivals)))
-            return revisions.confirm(belief, rivals, present.missing(belief))
+            return revisions.confirm(belief, rivals, aging.missing(belief))
 
         return self._change(reference, changes)
 
@@ -207,8 +208,8 @@ class Believing(Recalling):
 
     @property
     def _requester(self) -> Requester:
-        source: Source = "command" if self._channel == "user" else "agent"
-        return Requester(self._channel, source, self._hold)
+        source: Source = "command" if self._standing == "user" else "agent"
+        return Requester(self._standing, source, self._hold)
 
     def _users_words(self, text: str) -> list[tuple[Episode, str]]:
         """Where the user said this as a whole sentence. A fragment could mean the opposite."""

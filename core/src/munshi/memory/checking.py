@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from munshi.base.errors import MunshiError, ReplacedError
 from munshi.diagnostics import describe
-from munshi.errors import MunshiError, RenewedError
+from munshi.health.check import Check, Checked, Sign
 from munshi.indexes.manifest import VectorFiles, vector_builds
 from munshi.memory.base import Base
-from munshi.plugins.check import Check, Checked, Sign
-from munshi.store import PATIENCE, explained
+from munshi.store.store import TIMEOUT, explained
 
 
-class Soundness(NamedTuple):
+class ProjectionHealth(NamedTuple):
     """Of a projection, or of the vectors."""
 
     name: str
@@ -54,10 +54,10 @@ class Checking(Base):
                 with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
                     file.write(bytes(1 << 16))
 
-    def soundness(self) -> Iterator[Soundness]:
+    def soundness(self) -> Iterator[ProjectionHealth]:
         """Read every row of every projection. One that is damaged is set aside, as on any read."""
         from munshi.indexes.graphs import drop_damaged
-        from munshi.projections.examination import examine
+        from munshi.store.projections.examination import examine
 
         engine = self._engine
         generation = engine.store.generation
@@ -65,19 +65,19 @@ class Checking(Base):
         for name, view in generation.views.items():
             try:
                 flaw = next((each for each in broken if f" {name} " in each), None)
-                yield Soundness(name, view.read_through(PATIENCE), flaw)
-            except RenewedError as error:
-                yield Soundness(name, 0, str(error))
+                yield ProjectionHealth(name, view.read_through(TIMEOUT), flaw)
+            except ReplacedError as error:
+                yield ProjectionHealth(name, 0, str(error))
         for folder in (generation.folder / "vectors").glob("*"):
             try:
                 builds = vector_builds(generation.folder, folder.name, engine.diagnostics)
-                files = VectorFiles(builds.open(PATIENCE))
-                with builds.lock(PATIENCE):
+                files = VectorFiles(builds.open(TIMEOUT))
+                with builds.lock(TIMEOUT):
                     sound = files.sound() and not drop_damaged(files)
                 sound &= not any(folder.name in each for each in broken)
-                yield Soundness("vectors", 0, None if sound else "the vectors are damaged.")
-            except RenewedError as error:
-                yield Soundness("vectors", 0, str(error))
+                yield ProjectionHealth("vectors", 0, None if sound else "the vectors are damaged.")
+            except ReplacedError as error:
+                yield ProjectionHealth("vectors", 0, str(error))
 
     def try_embedder(self) -> str | None:
         """Embed a word, and return the model's name. None if there is no model."""

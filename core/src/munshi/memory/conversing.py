@@ -4,18 +4,18 @@ import sys
 from collections.abc import Mapping
 from typing import Any, Literal
 
+from munshi.agents.agent import Agent, Moment
+from munshi.agents.responder import Delivery, Responder
+from munshi.agents.tool import Reply, Toolset
+from munshi.base.errors import InputError, MunshiError
+from munshi.base.vocabulary import ROLES, Role
 from munshi.episodes.model import Episode, Turn
-from munshi.errors import InputError, MunshiError
-from munshi.hook.responder import Delivery, Responder
-from munshi.log.envelope import new_id
 from munshi.memory.recalling import Recalling
 from munshi.memory.recording import Recording
-from munshi.plugins.agent import Agent, Moment
 from munshi.plugins.registry import choose
-from munshi.plugins.tool import Reply, Toolset
 from munshi.settings import General
+from munshi.store.log.envelope import new_id
 from munshi.text.redaction import redact
-from munshi.vocabulary import ROLES, Role
 
 
 class Conversing(Recording, Recalling):
@@ -85,7 +85,7 @@ class Conversation:
         if engine.settings.get(General).disabled:
             return "", []
         moment = Moment(event="conversation", session=self.session, turns=[turn], wants=wants)
-        delivery = Delivery(nonce=new_id(), at=engine.clock(), standing=self._memory._channel)
+        delivery = Delivery(nonce=new_id(), at=engine.clock(), standing=self._memory._standing)
         responder = Responder(engine, self._agent, moment, delivery, checkout)
         return responder.respond(checkout), responder.episodes
 

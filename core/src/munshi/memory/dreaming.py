@@ -7,16 +7,16 @@ from datetime import timedelta
 from functools import partial
 from typing import NamedTuple, Self
 
-from munshi import intake
+from munshi.base.errors import InputError
+from munshi.base.files import locked, make_folder
 from munshi.dream.batches import backlog, unread
 from munshi.dream.dreamer import Dream, Dreamer, Model
 from munshi.dream.extracting import dream_with_extractors
 from munshi.dream.journal import DreamSettings, health_here
 from munshi.dream.prompt import read_answer
 from munshi.dream.provider import ChatReply, ChatRequest, ProviderSettings, ask
+from munshi.episodes import capture as intake
 from munshi.episodes.projection import tally
-from munshi.errors import InputError
-from munshi.files import locked, make_folder
 from munshi.memory.base import Base
 from munshi.plugins.registry import choose
 
@@ -63,7 +63,7 @@ class Dreaming(Base):
     def hand_in(self, answer: str, *, dry_run: bool = False) -> Dream:
         """Apply an answer to `dream_request`, under the same checks as a model's."""
         with self._dreamer(dry_run) as dreamer:
-            return dreamer.hand_in(read_answer(ChatReply(answer)), self._channel)
+            return dreamer.hand_in(read_answer(ChatReply(answer)), self._standing)
 
     def try_provider(self) -> str | None:
         """Ask the chosen model for a few tokens, and return its name. None if there is none."""
@@ -119,7 +119,7 @@ class Dreaming(Base):
         store = engine.store
         intake.drain(engine, store)
         make_folder(engine.home.path)
-        with locked(engine.home.dream_lock, store.patience):
+        with locked(engine.home.dream_lock, store.timeout):
             yield Dreamer(engine, self.project, self._checkout.root, self._handling, dry_run)
 
 

@@ -11,6 +11,9 @@ from unicodedata import normalize
 
 import msgspec
 
+from munshi.agents.agent import HostSession
+from munshi.base.errors import InputError
+from munshi.base.files import private
 from munshi.beliefs.events import BeliefEdited, BeliefStated
 from munshi.beliefs.extractor import Finding
 from munshi.beliefs.fold import in_order
@@ -18,19 +21,16 @@ from munshi.beliefs.inbox import describe
 from munshi.beliefs.model import Belief, Claim, Relation
 from munshi.beliefs.outdated import OutdatedCheck
 from munshi.beliefs.reader import BeliefReader
-from munshi.episodes.checkout import inspect
 from munshi.episodes.model import Episode, EpisodeRecorded, episode_of
 from munshi.episodes.projection import POSITIONS, read_episode, undone_imports
-from munshi.errors import InputError
-from munshi.files import private
-from munshi.formats.lines import json_lines
-from munshi.log.codec import family
-from munshi.log.envelope import Entry, tag_of
+from munshi.health.report import Report, Reported
 from munshi.memory.recalling import Recalling
-from munshi.plugins.agent import HostSession
 from munshi.plugins.registry import choose
-from munshi.plugins.report import Report, Reported
+from munshi.projects.checkout import inspect
 from munshi.recall.query import Hit
+from munshi.store.log.codec import family
+from munshi.store.log.envelope import Entry, tag_of
+from munshi.transfer.lines import json_lines
 
 _SHAPE = (
     'Each line is like {"question": "...", "evidence": ["an id"]}, or has "contains": ["words"].'

@@ -4,22 +4,22 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple, cast
 
-from munshi import intake
+from munshi.backup import copies
+from munshi.base.errors import InputError
+from munshi.base.files import locked, replace_file
 from munshi.beliefs.model import Belief
 from munshi.beliefs.reader import BeliefReader
-from munshi.custody import copies
-from munshi.episodes.checkout import slug
-from munshi.errors import InputError
-from munshi.files import locked, replace_file
-from munshi.formats.export import Export, Mirror, Part
-from munshi.log.envelope import GLOBAL
+from munshi.episodes import capture as intake
 from munshi.memory.base import Base
 from munshi.plugins.registry import choose
+from munshi.projects.checkout import slug
+from munshi.store.log.envelope import GLOBAL
+from munshi.transfer.export import Export, Mirror, Part
 
 if TYPE_CHECKING:
     from munshi.memory.memory import Memory
 
-_MIRROR_PATIENCE = 60.0
+_MIRROR_TIMEOUT = 60.0
 
 
 class Exported(NamedTuple):
@@ -42,9 +42,9 @@ class Exporting(Base):
 
         The "events" format is the whole log, and refuses `only_project`.
         """
-        from munshi.custody import transcribing
+        from munshi.transfer import event_log
 
-        engine, whole_log = self._engine, format == transcribing.NAME
+        engine, whole_log = self._engine, format == event_log.NAME
         if whole_log or isinstance(output, str | Path):
             self._require_person("make a copy that a purge cannot reach")
         writer = None if whole_log else choose(engine.plugins.formats, format, "format")
@@ -62,7 +62,7 @@ class Exporting(Base):
             writer.write(export)
         else:
             with export.file() as file:
-                export.items = transcribing.write(engine.store.log, file)
+                export.items = event_log.write(engine.store.log, file)
         if isinstance(target, Path):
             copies.note(engine.home, target)
         return Exported(export.items, export.notes)
@@ -81,7 +81,7 @@ class Exporting(Base):
 
     def _refresh(self, mirror: Mirror) -> list[str]:
         engine, mark = self._engine, self._engine.home.mirrors / slug(mirror.name)
-        with locked(engine.home.path / "mirror.lock", _MIRROR_PATIENCE):
+        with locked(engine.home.path / "mirror.lock", _MIRROR_TIMEOUT):
             store = engine.store.pinned()
             state = engine.mirror_state(mirror)
             export = Export(self._parts(only_project=False), mirror.folder)

@@ -4,16 +4,16 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from munshi import intake
+from munshi.base.errors import InputError
+from munshi.episodes import capture as intake
 from munshi.episodes.model import Turn, whole
-from munshi.errors import InputError
-from munshi.formats.format import Format, Transcripts
-from munshi.importing.places import Places
-from munshi.importing.result import Import
-from munshi.importing.run import Run
 from munshi.memory.base import Base, existing_folder
 from munshi.plugins.registry import choose
-from munshi.projections.view import Progress, quietly
+from munshi.store.projections.view import Progress, quietly
+from munshi.transfer.format import Format, Transcripts
+from munshi.transfer.importing.places import Places
+from munshi.transfer.importing.result import Import
+from munshi.transfer.importing.run import ImportRun
 
 
 class Source(NamedTuple):
@@ -26,11 +26,11 @@ class Source(NamedTuple):
 class Importing(Base):
     def import_turns(self, turns: Iterable[Turn], *, progress: Progress = quietly) -> Import:
         """Add past turns to this project. `index` then gives them vectors."""
-        from munshi.importing.turns import TurnImporter
+        from munshi.transfer.importing.turns import TurnImporter
 
         places = Places(self._engine, self._checkout, gather=True)
         result = Import(format="turns", applied=True)
-        run = Run(self._engine, result, places, self._channel, asked_for=False)
+        run = ImportRun(self._engine, result, places, self._standing, asked_for=False)
         TurnImporter(run).take(map(whole, turns), progress)
         result.id = None
         return result
@@ -52,19 +52,19 @@ class Importing(Base):
         `here`, what is not mapped goes to this one, unless it is a store of several projects.
         With `trust`, a bundle counts as the user's own.
         """
-        from munshi.custody import transcribing
-        from munshi.importing.importer import import_source
         from munshi.maintenance import (
             maintenance_lock,
         )
+        from munshi.transfer import event_log
+        from munshi.transfer.importing.importer import import_source
 
         engine, source = self._engine, Path(path).expanduser().resolve()
         if not source.exists():
             raise InputError(f"{source} does not exist.", hint="Check the path.")
-        if format == transcribing.NAME or (not format and transcribing.recognises(source)):
+        if format == event_log.NAME or (not format and event_log.recognises(source)):
             self._require_person("import events")
             with maintenance_lock(engine.home):
-                return transcribing.read(engine, source, apply=apply, progress=progress)
+                return event_log.read(engine, source, apply=apply, progress=progress)
         if trust:
             self._require_person("trust a source")
         reader = choose(engine.plugins.formats, format, "format") if format else self._of(source)
@@ -73,11 +73,11 @@ class Importing(Base):
         folders = {name: existing_folder(folder) for name, folder in (mapping or {}).items()}
         if apply:
             intake.drain(engine, engine.store)
-        run = Run(
+        run = ImportRun(
             engine,
             Import(format=reader.name, applied=apply),
             Places(engine, self._checkout, folders, gather=here),
-            "outside" if reader.foreign and not trust else self._channel,
+            "outside" if reader.foreign and not trust else self._standing,
         )
         import_source(run, reader, source, progress)
         return run.result

@@ -7,22 +7,22 @@ from typing import Any
 
 import msgspec
 
-from munshi import intake
+from munshi.base.errors import MunshiError
 from munshi.beliefs.inbox import waiting
 from munshi.beliefs.reader import BeliefReader
 from munshi.diagnostics import Problem, describe
 from munshi.dream import journal
 from munshi.dream.batches import backlog
 from munshi.dream.provider import ProviderSettings
-from munshi.episodes.checkout import UNRECOGNISED
+from munshi.episodes import capture as intake
 from munshi.episodes.projection import session_count, tally
-from munshi.errors import MunshiError
 from munshi.indexes.manifest import VectorFiles, vector_builds
 from munshi.indexes.text import passage_count
-from munshi.log.envelope import author_of
 from munshi.memory.checking import Checking
 from munshi.plugins.registry import PluginInfo
-from munshi.projections.view import Progress, quietly
+from munshi.projects.checkout import UNRECOGNISED
+from munshi.store.log.envelope import author_of
+from munshi.store.projections.view import Progress, quietly
 from munshi.text.times import parse_time
 
 VECTORS = "vectors"
@@ -30,7 +30,7 @@ VECTORS = "vectors"
 _USUAL_BACKLOG = 256  # A search embeds so many itself.
 
 
-class Logged(msgspec.Struct, frozen=True, kw_only=True):
+class ReplayedEvent(msgspec.Struct, frozen=True, kw_only=True):
     """An event as `replay` shows it. An erased one has no body."""
 
     position: int
@@ -85,7 +85,7 @@ class Keeping(Checking):
         session: str | None = None,
         only_project: bool = False,
         only_here: bool = False,
-    ) -> Iterator[Logged]:
+    ) -> Iterator[ReplayedEvent]:
         """The log in order, from a position. Each of `types`, and `session`, may be a prefix.
 
         `only_here` leaves out what was written on the user's other machines.
@@ -108,9 +108,9 @@ class Keeping(Checking):
             if not session or str(body.get("session", body.get("audience", ""))).startswith(
                 session
             ):
-                envelope = {name: getattr(record, name) for name in Logged.__struct_fields__}
+                envelope = {name: getattr(record, name) for name in ReplayedEvent.__struct_fields__}
                 envelope["body"] = None if record.body is None else body
-                yield Logged(**envelope)
+                yield ReplayedEvent(**envelope)
 
     def head(self) -> int:
         """The position of the latest event."""
@@ -124,9 +124,9 @@ class Keeping(Checking):
         """Make a projection again from the log, beside the one in use, and then swap it in."""
         engine, store = self._engine, self._engine.store
         if projection != VECTORS:
-            store.steadily(lambda: store.view(projection).rebuild(store.patience, progress))
+            store.retry_if_replaced(lambda: store.view(projection).rebuild(store.timeout, progress))
         elif self._model_id():
-            store.steadily(lambda: engine.indexes.rebuild(progress))
+            store.retry_if_replaced(lambda: engine.indexes.rebuild(progress))
             self.index()
 
     def index(self, *, progress: Progress = quietly) -> None:
@@ -135,7 +135,9 @@ class Keeping(Checking):
         intake.drain(engine, engine.store)
         engine.store.catch_up()
         if self._model_id():
-            engine.store.steadily(lambda: engine.indexes.complete(progress, 600, threads=2))
+            engine.store.retry_if_replaced(
+                lambda: engine.indexes.complete(progress, 600, threads=2)
+            )
 
     def missing_model(self) -> str | None:
         """What `fetch_model` would get, in words, or None if nothing is missing."""
@@ -158,9 +160,9 @@ class Keeping(Checking):
                 if not model:
                     return count, 0
                 builds = vector_builds(store.generation.folder, model, engine.diagnostics)
-                return count, count - VectorFiles(builds.open(store.patience)).usable(rows).count
+                return count, count - VectorFiles(builds.open(store.timeout)).usable(rows).count
 
-        return engine.store.steadily(counts)
+        return engine.store.retry_if_replaced(counts)
 
     def plugins(self) -> list[PluginInfo]:
         """Each plugin, its hooks, and why it failed if it did."""
@@ -172,10 +174,10 @@ class Keeping(Checking):
 
         engine, project, checkout = self._engine, self.project, self._checkout
         store, provider = engine.store, engine.settings.get(ProviderSettings)
-        present = engine.present(checkout.root)
+        aging = engine.aging(checkout.root)
         with self.rows("beliefs") as rows:
-            ledger = BeliefReader(rows, project.sees)
-            beliefs, proposals = Counter(present(b).status for b in ledger.all()), waiting(ledger)
+            reader = BeliefReader(rows, project.sees)
+            beliefs, proposals = Counter(aging(b).status for b in reader.all()), waiting(reader)
         with self.rows("dreams") as rows:
             elsewhere = engine.home.other_origins()
             health = journal.health_here(rows, elsewhere)

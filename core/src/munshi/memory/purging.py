@@ -6,37 +6,37 @@ from typing import Literal
 
 import msgspec
 
-from munshi import intake
+from munshi.backup import copies
+from munshi.base.errors import InputError, NotFoundError, only
 from munshi.beliefs import events as e
 from munshi.beliefs import projection as p
-from munshi.beliefs.tasks import TaskAdded, list_tasks
-from munshi.custody import cleaning, copies, masking, purging
 from munshi.dream.journal import DreamCompleted, DreamParked
 from munshi.dream.provider import ProviderSettings
+from munshi.episodes import capture as intake
 from munshi.episodes.model import EpisodeRecorded
 from munshi.episodes.projection import POSITIONS, session_id
-from munshi.episodes.projects import ProjectLinked
-from munshi.erasure import fields
-from munshi.erasure.phrases import folded
-from munshi.erasure.selection import Selection
-from munshi.erasure.tombstones import DISTINCTIVE_CHARS
-from munshi.erasure.tracing import Trace
-from munshi.errors import InputError, NotFoundError, only
 from munshi.indexes.text import LABELS
-from munshi.log.envelope import GLOBAL, Event, Record, is_ours
 from munshi.maintenance import (
     maintenance_lock,
 )
 from munshi.memory.exporting import Exporting
-from munshi.projections.view import Progress, quietly
-from munshi.store import Store
+from munshi.projects.projection import ProjectLinked
+from munshi.purge import backup_files, erase, fields, stored_secrets
+from munshi.purge.phrases import folded
+from munshi.purge.selection import Selection
+from munshi.purge.tombstones import DISTINCTIVE_CHARS
+from munshi.purge.tracing import Trace
+from munshi.store.log.envelope import GLOBAL, Event, Record, is_ours
+from munshi.store.projections.view import Progress, quietly
+from munshi.store.store import Store
 from munshi.sync import remotes
+from munshi.tasks.projection import TaskAdded, list_tasks
 from munshi.text.block import one_line
 
 _SHORTEST_TEXT, _SHORTEST_ID = 3, 4
 
 
-class Taken(msgspec.Struct, frozen=True):
+class PurgedItem(msgspec.Struct, frozen=True):
     """One thing whose words a purge erases."""
 
     id: str
@@ -59,10 +59,10 @@ class Purge(msgspec.Struct, frozen=True, kw_only=True):
 
     applied: bool
     events: int
-    taken: list[Taken]
+    taken: list[PurgedItem]
     out_of_reach: list[str]
     """Other places that may hold the same words."""
-    scrubbed: list[Taken] = []
+    scrubbed: list[PurgedItem] = []
     """What stays, less a label such as its branch, or less a secret."""
     backups: list[BackupFate] = []
 
@@ -86,17 +86,17 @@ class Purging(Exporting):
         self._require_person("purge")
         engine = self._engine
         with maintenance_lock(engine.home):
-            purging.finish(engine)
+            erase.finish(engine)
             intake.drain(engine, engine.store)
             store = engine.store.pinned()
             selection = self._select(ids, text, session, agent, whole_project)
-            found = purging.trace(store, selection, store.log.head())
+            found = erase.trace(store, selection, store.log.head())
             fates = self._fates(selection, anything_taken=bool(found.bodies))
             if apply:
-                found = purging.rewrite(engine, selection, progress)
+                found = erase.rewrite(engine, selection, progress)
             result = msgspec.structs.replace(self._account(store, found, apply), backups=fates)
             cleaned = any(each.action != "kept" for each in fates)
-            purging.finish(engine, anything_taken=bool(found.bodies) or cleaned)
+            erase.finish(engine, anything_taken=bool(found.bodies) or cleaned)
         if apply:
             result.out_of_reach.extend(self._mirrors_left())
         return result
@@ -108,18 +108,20 @@ class Purging(Exporting):
         """
         engine = self._engine
         if not apply:
-            return self._leaked(engine.store.steadily(lambda: masking.find(engine)), apply)
+            return self._leaked(
+                engine.store.retry_if_replaced(lambda: stored_secrets.find(engine)), apply
+            )
         self._require_person("mask stored secrets")
         with maintenance_lock(engine.home):
-            purging.finish(engine)
+            erase.finish(engine)
             intake.drain(engine, engine.store)
-            leaks = masking.find(engine)
+            leaks = stored_secrets.find(engine)
             result = self._leaked(leaks, apply)
-            masking.mask(engine, leaks, progress)
+            stored_secrets.mask(engine, leaks, progress)
         result.out_of_reach.extend(self._mirrors_left())
         return result
 
-    def _leaked(self, leaks: masking.Leaks, applied: bool) -> Purge:
+    def _leaked(self, leaks: stored_secrets.Leaks, applied: bool) -> Purge:
         decode, why = Trace(Selection(), self._engine.store.codec).decode, "it holds a secret"
         events = [(each, decode(each)) for each in leaks.events.values()]
         return Purge(
@@ -138,12 +140,14 @@ class Purging(Exporting):
 
     def _fates(self, selection: Selection, *, anything_taken: bool) -> list[BackupFate]:
         home, codec, fates = self._engine.home, self._engine.store.codec, []
-        counts = {x.path: len(x.trace(selection, codec)[1]) for x in cleaning.backup_files(home)}
+        counts = {
+            x.path: len(x.trace(selection, codec)[1]) for x in backup_files.backup_files(home)
+        }
         anything_taken |= any(counts.values())
-        for file in cleaning.backup_files(home):
+        for file in backup_files.backup_files(home):
             path, count = str(file.path), counts.get(file.path, 0)
             losses = [f"the purged words of {count:,} event{'s' * (count != 1)}"] if count else []
-            if cleaning.loses_unreadable(file, selection, anything_taken=anything_taken):
+            if backup_files.loses_unreadable(file, selection, anything_taken=anything_taken):
                 losses.append("its unreadable parts, which may hold the words")
             if not losses:
                 fates.append(BackupFate(path, "kept", "nothing in it matches"))
@@ -185,9 +189,9 @@ class Purging(Exporting):
                 hint=f"Choose from: {', '.join(sorted(known))}.",
             )
         sessions = [session_id(self._engine.store, scopes, session)] if session else []
-        stones = self._engine.tombstones(self._engine.store)
-        subjects.update(*(stones.cut_from("session", each) for each in sessions))
-        subjects.update(stones.cut_from("agent", agent) if agent else ())
+        tombstones = self._engine.tombstones(self._engine.store)
+        subjects.update(*(tombstones.cut_from("session", each) for each in sessions))
+        subjects.update(tombstones.cut_from("agent", agent) if agent else ())
         return Selection(
             subjects=frozenset(subjects),
             sessions=frozenset(sessions),
@@ -231,7 +235,7 @@ class Purging(Exporting):
             return {name for name, _ in rows.scan(LABELS, "agent")}
 
     def _account(self, old: Store, found: Trace, applied: bool) -> Purge:
-        taken, scrubbed, changed = list[Taken](), list[Taken](), list[Event | None]()
+        taken, scrubbed, changed = list[PurgedItem](), list[PurgedItem](), list[Event | None]()
         for record in map(old.log.get, sorted(found.bodies)):
             event, left = found.decode(record), found.bodies[record.position]
             if left == record.body:
@@ -268,7 +272,7 @@ class Purging(Exporting):
             yield f"whatever the {provider} provider kept of what it was sent"
 
 
-def _distinct(items: list[Taken]) -> list[Taken]:
+def _distinct(items: list[PurgedItem]) -> list[PurgedItem]:
     return [*{(each.kind, each.id): each for each in items}.values()]
 
 
@@ -277,16 +281,20 @@ def _lost_labels(*bodies: bytes | None) -> str:
     return f"the text is in its {' and '.join(sorted({name for name, _ in old - new}))}"
 
 
-def _kept(record: Record, event: Event | None, why: str) -> Taken:
+def _kept(record: Record, event: Event | None, why: str) -> PurgedItem:
     if isinstance(event, ProjectLinked):
-        return Taken(record.scope, "project", one_line(event.name, 160), why)
-    other = Taken(record.subject or record.batch, record.type.partition(".")[0], record.type, why)
+        return PurgedItem(record.scope, "project", one_line(event.name, 160), why)
+    other = PurgedItem(
+        record.subject or record.batch, record.type.partition(".")[0], record.type, why
+    )
     return next(_described(record, event, why, whole=True), other)
 
 
-def _described(record: Record, event: Event | None, why: str, *, whole: bool) -> Iterator[Taken]:
-    def taken(kind: str, text: str) -> Taken:
-        return Taken(record.subject or record.batch, kind, one_line(text, 160), why)
+def _described(
+    record: Record, event: Event | None, why: str, *, whole: bool
+) -> Iterator[PurgedItem]:
+    def taken(kind: str, text: str) -> PurgedItem:
+        return PurgedItem(record.subject or record.batch, kind, one_line(text, 160), why)
 
     match event:
         case EpisodeRecorded():

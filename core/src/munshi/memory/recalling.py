@@ -5,21 +5,21 @@ from datetime import datetime
 
 import msgspec
 
+from munshi.base.errors import BusyError, InputError, only
+from munshi.base.vocabulary import Mode, Role
 from munshi.beliefs.events import BeliefEdited, BeliefStated
 from munshi.beliefs.reader import BeliefReader
 from munshi.episodes.projection import find_episode, session_id
-from munshi.errors import BusyError, InputError, only
 from munshi.indexes.text import text_of
-from munshi.log.envelope import GLOBAL
 from munshi.memory.base import Base
-from munshi.projections.view import quietly
 from munshi.recall.query import Candidate, Hit, Query, Recall, RecallSettings, searchable
 from munshi.recall.serve import RecallServer, Recipient
 from munshi.recall.stage import Stage
 from munshi.recall.usage import RECALLS, RecallServed
+from munshi.store.log.envelope import GLOBAL
+from munshi.store.projections.view import quietly
 from munshi.text.redaction import redact
 from munshi.text.times import parse_time
-from munshi.vocabulary import Mode, Role
 
 # A read embeds what a few commands left behind, and leaves a larger backlog to the daemon.
 _EMBEDDED_ON_READ = 256
@@ -100,8 +100,8 @@ class Recalling(Base):
             asked = replace(asked, session=session_id(engine.store, asked.scopes, session))
         if mode != "keyword":
             self._ready()
-        present = engine.present("" if all_projects else checkout.root)
-        return engine.pipeline(engine.store, present).search(asked, names)
+        aging = engine.aging("" if all_projects else checkout.root)
+        return engine.pipeline(engine.store, aging).search(asked, names)
 
     def stages(self) -> dict[str, bool]:
         """Each retrieval stage in the order that they run, and whether it is on."""
@@ -142,7 +142,7 @@ class Recalling(Base):
             if vectors := indexes.vectors():
                 try:
                     if 0 < vectors.backlog() <= _EMBEDDED_ON_READ:
-                        vectors.catch_up(quietly, patience=2)
+                        vectors.catch_up(quietly, timeout=2)
                 except BusyError:
                     return  # Another process is embedding them.
                 if indexes.warm:  # A process that asks only once is quicker without snapshots.

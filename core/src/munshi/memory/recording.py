@@ -5,7 +5,9 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
-from munshi import intake
+from munshi.base.errors import InputError, only
+from munshi.base.vocabulary import ROLES, Role
+from munshi.episodes import capture as intake
 from munshi.episodes.model import Episode, Turn, whole
 from munshi.episodes.projection import (
     POSITIONS,
@@ -15,13 +17,11 @@ from munshi.episodes.projection import (
     session_id,
     session_positions,
 )
-from munshi.errors import InputError, only
-from munshi.log.envelope import new_id
 from munshi.memory.base import Base
 from munshi.recall.briefing import NOTES
 from munshi.recall.query import searchable
+from munshi.store.log.envelope import new_id
 from munshi.text.times import parse_time
-from munshi.vocabulary import ROLES, Role
 
 
 class Recording(Base):
@@ -48,7 +48,7 @@ class Recording(Base):
             at=parse_time(at) if at else None,
             **{"branch": checkout.branch, "folder": checkout.folder, **details},
         )
-        turn = self._engine.cleaned(whole(turn), self._channel)
+        turn = self._engine.cleaned(whole(turn), self._standing)
         if not turn.text:
             raise InputError(
                 "there is nothing to record.", hint="Give some text that is not private."

@@ -4,19 +4,19 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from munshi.base.errors import InputError, only
 from munshi.beliefs import inbox
 from munshi.beliefs.commands import Accept, Reject, Undo
 from munshi.beliefs.fold import Proposal
 from munshi.beliefs.model import Belief
 from munshi.beliefs.projection import BATCHES, reach
 from munshi.beliefs.reader import BeliefReader
-from munshi.beliefs.tasks import Task, TaskAdded, TaskTicked, list_tasks
 from munshi.beliefs.undo import batch_to_undo, dreams_of
-from munshi.episodes.model import MOST_CHARS
+from munshi.episodes.model import MAX_CHARS
 from munshi.episodes.projection import find_episode
-from munshi.errors import InputError, only
-from munshi.log.envelope import new_id
 from munshi.memory.base import Base
+from munshi.store.log.envelope import new_id
+from munshi.tasks.projection import Task, TaskAdded, TaskTicked, list_tasks
 from munshi.text.redaction import redact
 
 
@@ -88,12 +88,12 @@ class Reviewing(Base):
 
     def add_task(self, text: str) -> Task:
         """Put something on the scratchpad, which each briefing shows."""
-        if len(text) > MOST_CHARS:
-            raise InputError(f"a task holds {MOST_CHARS:,} characters.", hint="Split it.")
+        if len(text) > MAX_CHARS:
+            raise InputError(f"a task holds {MAX_CHARS:,} characters.", hint="Split it.")
         if not (text := redact(text).strip()):
             raise InputError("the task is empty.", hint="Say what is to be done.")
         task = new_id()
-        self.append(TaskAdded(text=text, author=self._channel), subject=task)
+        self.append(TaskAdded(text=text, author=self._standing), subject=task)
         return self._task(task)
 
     def tick_task(self, reference: str, done: bool = True) -> Task:

@@ -2,21 +2,21 @@
 
 from pathlib import Path
 
-from munshi import intake
-from munshi.custody import backups, copies, restoring
-from munshi.custody.backups import Backup
-from munshi.custody.restoring import Restored
-from munshi.custody.verifying import Verdict, verify
-from munshi.errors import InputError
-from munshi.home import Home
-from munshi.log.generations import start_generation, switch_to
-from munshi.log.log import Log
+from munshi.backup import backups, copies, restore
+from munshi.backup.backups import Backup
+from munshi.backup.restore import Restored
+from munshi.backup.verify import Verdict, verify
+from munshi.base.errors import InputError
+from munshi.base.home import Home
+from munshi.episodes import capture as intake
 from munshi.maintenance import (
     maintenance_lock,
 )
 from munshi.memory.syncing import Syncing
-from munshi.projections.view import Progress, quietly
-from munshi.settings import Backups
+from munshi.settings import BackupSettings
+from munshi.store.log.generations import start_generation, switch_to
+from munshi.store.log.log import Log
+from munshi.store.projections.view import Progress, quietly
 
 
 class Safekeeping(Syncing):
@@ -36,7 +36,7 @@ class Safekeeping(Syncing):
             intake.drain(engine, engine.store)
             log, now = engine.store.log, engine.clock()
             if path is None:
-                return backups.rotate(engine.home, log, now, self.settings(Backups).keep)
+                return backups.rotate(engine.home, log, now, self.settings(BackupSettings).keep)
             target = Path(path).expanduser()
             if target.is_dir():
                 target /= f"{now:%Y-%m-%d-%H%M%S}{backups.SUFFIX}"
@@ -64,10 +64,10 @@ class Safekeeping(Syncing):
             if source and source.is_dir():
                 source = max(source.glob(f"*{backups.SUFFIX}"), default=source)
             if salvage:
-                return restoring.salvage(engine, source, progress)
+                return restore.salvage(engine, source, progress)
             if not (source := source or [None, *self.backups()][-1]):
                 raise InputError(f"{engine.home.backups} holds no backup.", hint="Name a file.")
-            return restoring.restore(engine, source, progress)
+            return restore.restore(engine, source, progress)
 
     def replay_into(self, folder: str | Path, *, until: int | None = None) -> int:
         """Make a new store of the events up to a position, and return how many those are."""

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from munshi import intake
+from munshi.base.errors import InputError, MunshiError, only
 from munshi.diagnostics import describe
-from munshi.episodes.repository import Repository, host_and_path
-from munshi.errors import InputError, MunshiError, only
+from munshi.episodes import capture as intake
 from munshi.memory.base import Base
+from munshi.projects.repository import Repository, host_and_path
 from munshi.sync import remotes
 from munshi.sync.remotes import Remote
 

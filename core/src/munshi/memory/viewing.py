@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from munshi.base.errors import MunshiError
 from munshi.beliefs import events as e
 from munshi.beliefs.fold import fold_belief, to_refold, with_contest_settled
 from munshi.beliefs.inbox import describe
 from munshi.beliefs.model import Belief
 from munshi.beliefs.projection import Batch, reach
 from munshi.episodes.batches import undone_by
-from munshi.errors import MunshiError
-from munshi.log.envelope import Record
 from munshi.memory.base import Base
-from munshi.store import Store
+from munshi.store.log.envelope import Record
+from munshi.store.store import Store
 
 if TYPE_CHECKING:
     import numpy as np
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _FOLLOWED = ("belief.", "proposal.", "batch.undone.")
 
 
-class Stint(msgspec.Struct, frozen=True, gc=False):
+class BeliefVersion(msgspec.Struct, frozen=True, gc=False):
     """How a belief stood from one position until its next stint."""
 
     position: int
@@ -51,7 +51,7 @@ class Chronicle:
         """Names the log that it was read from."""
         self.changed = 0
         """The position of the last event about a belief or a proposal."""
-        self.lives: dict[str, list[Stint]] = defaultdict(list)
+        self.lives: dict[str, list[BeliefVersion]] = defaultdict(list)
         """By the belief's id, the oldest first."""
         self.positions: dict[str, int] = {}
         """Where each wording lies in the log, by `Belief.version`."""
@@ -86,11 +86,11 @@ class Chronicle:
     def _read_on(self, store: Store) -> None:
         for record in store.log.scan(self._read):
             event = store.codec.decode(record) if record.type.startswith(_FOLLOWED) else None
-            if isinstance(event, e.LedgerEvent):
+            if isinstance(event, e.HistoryEvent):
                 self._take(record, event)
             self._read = record.position
 
-    def _take(self, record: Record, event: e.LedgerEvent) -> None:
+    def _take(self, record: Record, event: e.HistoryEvent) -> None:
         self.changed = self.positions[record.id] = record.position
         batch = self._reaches.setdefault(record.batch, Batch(record.batch, record.id))
         if isinstance(event, e.BatchUndone):
@@ -115,7 +115,7 @@ class Chronicle:
             belief = with_contest_settled(self._folded[subject], self._folded.get)
             life = self.lives.get(subject)
             if belief != (life[-1].belief if life else None):
-                self.lives[subject].append(Stint(record.position, record.at, belief))
+                self.lives[subject].append(BeliefVersion(record.position, record.at, belief))
 
     def _history(self, subject: str) -> list[e.Step]:
         steps = self._steps.get(subject, ())
@@ -138,13 +138,13 @@ class Viewing(Base):
             chronicle._read_on(store)
             return chronicle
 
-        return self._engine.store.steadily(read)
+        return self._engine.store.retry_if_replaced(read)
 
     def presently(self, beliefs: Iterable[Belief]) -> list[Belief]:
         """Any project's beliefs as they read today: faded, and stale if a cited file is gone."""
         engine = self._engine
-        readers = {s: engine.present(each.root) for each in self.projects() for s in each.scopes}
-        nowhere = engine.present("")
+        readers = {s: engine.aging(each.root) for each in self.projects() for s in each.scopes}
+        nowhere = engine.aging("")
         return [readers.get(belief.scope, nowhere)(belief) for belief in beliefs]
 
     def vectors(self, positions: Sequence[int]) -> "NDArray[np.float32] | None":

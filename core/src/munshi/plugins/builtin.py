@@ -6,20 +6,20 @@ from munshi.beliefs.aging import Decay
 from munshi.beliefs.events import BeliefCarried
 from munshi.beliefs.policy import Review
 from munshi.beliefs.projection import Beliefs
-from munshi.beliefs.tasks import Tasks
 from munshi.dream.journal import DreamSettings, Journal
 from munshi.dream.provider import ProviderSettings
 from munshi.episodes.declined import Declined
 from munshi.episodes.projection import Episodes
-from munshi.episodes.projects import Projects
-from munshi.erasure.tombstones import Purges
 from munshi.indexes.text import TextIndex
-from munshi.log.envelope import Erased, Event
 from munshi.plugins.hookspecs import hookimpl
-from munshi.projections.contract import Projection
+from munshi.projects.projection import Projects
+from munshi.purge.tombstones import Purges
 from munshi.recall.query import RecallSettings
 from munshi.recall.usage import Usage
-from munshi.settings import Backups, General, Section, Syncing
+from munshi.settings import BackupSettings, General, Section, SyncSettings
+from munshi.store.log.envelope import Erased, Event
+from munshi.store.projections.contract import Projection
+from munshi.tasks.projection import Tasks
 
 _PROJECTIONS = (
     Projects(),
@@ -43,8 +43,8 @@ def munshi_settings() -> Sequence[type[Section]]:
         Decay,
         DreamSettings,
         ProviderSettings,
-        Backups,
-        Syncing,
+        BackupSettings,
+        SyncSettings,
     ]
 
 

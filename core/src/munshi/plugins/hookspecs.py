@@ -16,23 +16,23 @@ import pluggy
 if TYPE_CHECKING:
     import click
 
+    from munshi.agents.agent import Agent, App
+    from munshi.agents.tool import Toolset
     from munshi.beliefs.extractor import Extractor
     from munshi.dream.provider import Provider
-    from munshi.formats.export import Mirror
-    from munshi.formats.format import Format
+    from munshi.health.check import Check
+    from munshi.health.report import Report
     from munshi.indexes.embedder import Embedder
-    from munshi.log.codec import Upcaster
-    from munshi.log.envelope import Event
-    from munshi.plugins.agent import Agent, App
-    from munshi.plugins.check import Check
     from munshi.plugins.chore import Chore
-    from munshi.plugins.report import Report
     from munshi.plugins.service import Route, Service
-    from munshi.plugins.tool import Toolset
-    from munshi.plugins.transport import Transport
-    from munshi.projections.contract import Projection
     from munshi.recall.stage import Stage
     from munshi.settings import Section, Settings
+    from munshi.store.log.codec import Upcaster
+    from munshi.store.log.envelope import Event
+    from munshi.store.projections.contract import Projection
+    from munshi.sync.transport import Transport
+    from munshi.transfer.export import Mirror
+    from munshi.transfer.format import Format
 
 hookspec = pluggy.HookspecMarker("munshi")
 hookimpl = pluggy.HookimplMarker("munshi")

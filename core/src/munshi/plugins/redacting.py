@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from munshi.errors import InputError
-from munshi.log.envelope import Event
+from munshi.base.errors import InputError
+from munshi.store.log.envelope import Event
 from munshi.text.redaction import MASK, redact
 
 E = TypeVar("E", bound=Event)

@@ -11,29 +11,29 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 import msgspec
 import pluggy
 
+from munshi.agents.agent import Agent, App
+from munshi.agents.tool import Toolset
+from munshi.base.errors import InputError, NotFoundError, did_you_mean
 from munshi.beliefs.extractor import Extractor
 from munshi.diagnostics import Diagnostics, describe
 from munshi.dream.provider import Provider
-from munshi.errors import InputError, NotFoundError, did_you_mean
-from munshi.formats.export import Mirror
-from munshi.formats.format import Format
+from munshi.health.check import Check
+from munshi.health.report import Report
 from munshi.indexes.embedder import Embedder
-from munshi.log.codec import Upcaster
-from munshi.log.envelope import Event
 from munshi.plugins import hookspecs
-from munshi.plugins.agent import Agent, App
-from munshi.plugins.check import Check
 from munshi.plugins.chore import Chore
-from munshi.plugins.deadlines import STALLED_SECONDS, Minder
 from munshi.plugins.discovery import discover
-from munshi.plugins.report import Report
+from munshi.plugins.guard import STALLED_SECONDS, PluginGuard
 from munshi.plugins.service import Route, Service
-from munshi.plugins.tool import Toolset
-from munshi.plugins.transport import Transport
-from munshi.plugins.vetting import vet
-from munshi.projections.contract import Projection
+from munshi.plugins.validation import validate
 from munshi.recall.stage import Stage
 from munshi.settings import General, Section, Settings
+from munshi.store.log.codec import Upcaster
+from munshi.store.log.envelope import Event
+from munshi.store.projections.contract import Projection
+from munshi.sync.transport import Transport
+from munshi.transfer.export import Mirror
+from munshi.transfer.format import Format
 
 if TYPE_CHECKING:
     import click
@@ -75,8 +75,8 @@ class Plugins:
         self._manager.add_hookspecs(hookspecs)
         self._loaded: dict[str, object] = {}
         self._pace, self._seconds = pace, settings.get(General).plugin_seconds
-        self._minders: dict[str, Minder] = {}
-        self._loaders: dict[str, Minder] = {}
+        self._guards: dict[str, PluginGuard] = {}
+        self._loaders: dict[str, PluginGuard] = {}
         self._offered: dict[tuple[str, str], list[Any]] = {}  # By hook, and a stranger's plugin.
         self._skipped: list[Callable[[], object]] = []
         skipped = settings.get(General).skip_plugins
@@ -240,8 +240,8 @@ class Plugins:
                     raise TypeError(f"{hook} returned {wrong[0]!r}")
                 if self._foreign(name):
                     for each in offered:
-                        vet(hook, each, results)
-                    offered = list(map(self._minder(name).minded, offered))
+                        validate(hook, each, results)
+                    offered = list(map(self._guard(name).guarded, offered))
                     self._offered[hook, name] = offered
                 results += offered
             except Exception as error:
@@ -257,16 +257,16 @@ class Plugins:
         if info.source in _OURS:
             return function()
         seconds = self._seconds if self._pace == "hook" else STALLED_SECONDS
-        unheard = Minder(seconds, lambda _: None)  # The caller reports it.
+        unheard = PluginGuard(seconds, lambda _: None)  # The caller reports it.
         return self._loaders.setdefault(info.name, unheard).call(what, function)
 
     def _foreign(self, name: str) -> bool:
         return self._info[name].source not in _OURS
 
-    def _minder(self, name: str) -> Minder:
+    def _guard(self, name: str) -> PluginGuard:
         seconds = None if self._pace == "easy" else self._seconds
         report = partial(self._diagnostics.report, _FAILED.format(name))
-        return self._minders.setdefault(name, Minder(seconds, report))
+        return self._guards.setdefault(name, PluginGuard(seconds, report))
 
     def _with_its_record(self, info: PluginInfo) -> PluginInfo:
         """It may have failed in a hook or the daemon, in the last day and since it was changed."""

@@ -8,20 +8,20 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from munshi.beliefs.aging import Present
+from munshi.beliefs.aging import Aging
 from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief
 from munshi.beliefs.outdated import OutdatedCheck
 from munshi.beliefs.reader import BeliefReader
-from munshi.beliefs.tasks import list_tasks
 from munshi.episodes.model import Episode
 from munshi.episodes.projection import Session, list_sessions, read_episode, session_positions
-from munshi.episodes.projects import Project
-from munshi.log.envelope import GLOBAL
+from munshi.projects.projection import Project
 from munshi.recall.lines import Budget, line
 from munshi.recall.query import Candidate, Recall
 from munshi.recall.usage import BRIEFED, Told
-from munshi.store import Store
-from munshi.text.block import frame, one_line
+from munshi.store.log.envelope import GLOBAL
+from munshi.store.store import Store
+from munshi.tasks.projection import list_tasks
+from munshi.text.block import as_block, one_line
 from munshi.text.times import day
 from munshi.text.words import substance
 
@@ -49,7 +49,7 @@ class _Item:
 def brief(
     store: Store,
     project: Project,
-    present: Present,
+    aging: Aging,
     budget: Budget,
     *,
     audience: str | None = None,
@@ -61,12 +61,12 @@ def brief(
         held = (
             b for b in BeliefReader(rows, project.sees, as_of).all() if b.status in LIVE_STATUSES
         )
-        beliefs = [present(belief) for belief in held]
+        beliefs = [aging(belief) for belief in held]
     standing = list(_standing(beliefs))
     rest = [
-        *_last_work(store, project, present.now),
-        *_tasks(store, project, present.now),
-        *_notes(store, project, present.now),
+        *_last_work(store, project, aging.now),
+        *_tasks(store, project, aging.now),
+        *_notes(store, project, aging.now),
         *_recent(beliefs),
     ]
     with store.read("usage") as rows:
@@ -106,7 +106,7 @@ def _fit(standing: list[_Item], rest: list[_Item], budget: Budget, kept_back: in
     if counted and (kept_back := kept_back + sum(item.guideline for item in left)):
         lines.append(_LEFT_OUT.format(kept_back))
     return Recall(
-        text=frame(lines),
+        text=as_block(lines),
         served=tuple(item.candidate for items in chosen.values() for item in items),
         rejected=tuple(replace(item.candidate, verdict="budget") for item in left),
     )
@@ -181,13 +181,13 @@ def _last_exchange(
     """The last real request and its outcome. "thanks" and "go on" ask for nothing new."""
     replies: list[Episode] = []
     with store.read_head("beliefs") as rows:
-        hindsight = OutdatedCheck(BeliefReader(rows, project.sees, now))
+        outdated_check = OutdatedCheck(BeliefReader(rows, project.sees, now))
         for episode in _backwards(store, project, session.id):
             if episode.at > now or episode.role not in ("user", "assistant"):
                 continue
             if episode.role == "assistant":
-                replies += [] if hindsight.overturns(episode, 0, _EXCERPT) else [episode]
-            elif hindsight.overturns(episode) or hindsight.restates(episode):
+                replies += [] if outdated_check.overturns(episode, 0, _EXCERPT) else [episode]
+            elif outdated_check.overturns(episode) or outdated_check.restates(episode):
                 replies = []  # A belief speaks for itself, and once it ends nothing does.
             elif len(substance(episode.text[:400])) > 1:
                 return [episode, *replies[:1]]

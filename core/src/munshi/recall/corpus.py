@@ -6,7 +6,8 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from munshi.beliefs.aging import Present, applies
+from munshi.base.vocabulary import ROLES
+from munshi.beliefs.aging import Aging, applies
 from munshi.beliefs.model import LIVE_STATUSES, Belief
 from munshi.beliefs.outdated import OutdatedCheck
 from munshi.beliefs.reader import BeliefReader
@@ -14,12 +15,11 @@ from munshi.episodes.model import Episode, EpisodeRecorded, episode_of
 from munshi.episodes.projection import find_episode, read_episode
 from munshi.indexes import text
 from munshi.indexes.columns import ColumnCache, Columns, Mask, Numbers
-from munshi.projections.contract import Rows
 from munshi.recall.query import Passage, Query
 from munshi.recall.usage import Told
-from munshi.store import Store
+from munshi.store.projections.contract import Rows
+from munshi.store.store import Store
 from munshi.text.words import terms
-from munshi.vocabulary import ROLES
 
 _SAMPLE = 300
 
@@ -31,12 +31,12 @@ class Corpus:
         store: Store,
         index: Rows,
         cache: ColumnCache,
-        ledger: BeliefReader,
+        reader: BeliefReader,
         told: Told,
-        present: Present,
+        aging: Aging,
     ) -> None:
         self.query, self.index, self.told = query, index, told
-        self._store, self._ledger, self._present = store, ledger, present
+        self._store, self._reader, self._aging = store, reader, aging
         self.columns, shelves = cache.load(index)
         self.scopes = {text.label_number(index, "scope", scope) for scope in query.scopes} - {0}
         self.shelves = [s for s in shelves if s.scope in self.scopes and len(s.numbers)]
@@ -45,7 +45,7 @@ class Corpus:
         self.narrow = bool(
             query.role or query.agent or query.session or query.since or query.until or query.as_of
         )
-        self._hindsight = OutdatedCheck(ledger)
+        self._outdated_check = OutdatedCheck(reader)
         self._terms = set(terms(query.text))
         self._read: dict[int, tuple[Passage, str | None]] = {}
 
@@ -69,7 +69,7 @@ class Corpus:
 
     def episode(self, episode_id: str) -> Episode | None:
         episode = find_episode(self._store, episode_id)
-        return None if episode and self._hindsight.undone(episode) else episode
+        return None if episode and self._outdated_check.undone(episode) else episode
 
     def read(self, number: int) -> tuple[Passage, str | None]:
         """A passage, and the reason if it must not be returned."""
@@ -120,7 +120,7 @@ class Corpus:
         record, event = entry
         if isinstance(event, EpisodeRecorded):
             return self._judge_episode(number, episode_of(entry), start, end)
-        belief = self._ledger.get(record.subject or "")
+        belief = self._reader.get(record.subject or "")
         if belief is None or belief.version != record.id:
             worded = Belief(
                 text=text.text_of(event),
@@ -132,7 +132,7 @@ class Corpus:
                 version=record.id,
             )
             return Passage(number, worded, start, end), "status: reworded, undone or not yet said"
-        passage = Passage(number, self._present(belief), start, end)
+        passage = Passage(number, self._aging(belief), start, end)
         if belief.status not in LIVE_STATUSES:
             return passage, f"status: {belief.status}"
         if self.query.kind not in (None, "belief", belief.kind):
@@ -144,27 +144,27 @@ class Corpus:
         if not applies(belief, self._terms):
             return passage, "does not apply to this prompt"
         drawn_on = (each.episode for each in belief.evidence if belief.kind == "summary")
-        sources = map(self.episode, filter(self._ledger.citing, drawn_on))
-        if any(each and self._hindsight.overturns_part_of(each) for each in sources):
+        sources = map(self.episode, filter(self._reader.citing, drawn_on))
+        if any(each and self._outdated_check.overturns_part_of(each) for each in sources):
             return passage, "status: it sums up a belief that has ended"
         return passage, None
 
     def _judge_episode(
         self, number: int, episode: Episode, start: int, end: int
     ) -> tuple[Passage, str | None]:
-        hindsight = self._hindsight
-        if hindsight.undone(episode):
+        outdated_check = self._outdated_check
+        if outdated_check.undone(episode):
             return Passage(number, episode, start, end), "status: its import was undone"
         prompt = self._prompt_for(number) if episode.role == "assistant" else None
-        outdated = hindsight.overturns(episode, start, end) or bool(
-            prompt and hindsight.overturns_reply_to(prompt, episode.text[start:end])
+        outdated = outdated_check.overturns(episode, start, end) or bool(
+            prompt and outdated_check.overturns_reply_to(prompt, episode.text[start:end])
         )
         passage = Passage(number, episode, start, end, outdated)
         if self.query.purpose == "search":
             return passage, None
         if outdated:
             return passage, "status: it no longer holds"
-        return passage, "a belief says the same" if hindsight.restates(
+        return passage, "a belief says the same" if outdated_check.restates(
             episode, start, end
         ) else None
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from munshi.beliefs.model import Belief
 from munshi.episodes.model import Episode
-from munshi.log.envelope import GLOBAL
-from munshi.text.block import frame, one_line
+from munshi.store.log.envelope import GLOBAL
+from munshi.text.block import as_block, one_line
 from munshi.text.passages import PASSAGE_CHARS
 from munshi.text.times import day
 
@@ -47,7 +47,7 @@ class Budget:
     """Lines that fit, with their frame, in so many characters and so many bytes."""
 
     def __init__(self, characters: int, most_bytes: int | None = None) -> None:
-        framing = len(frame([""])) - 1
+        framing = len(as_block([""])) - 1
         self.room = characters - framing
         self._bytes = (most_bytes or 4 * characters) - framing
 
@@ -71,6 +71,6 @@ def block(lines: Sequence[str], budget: int, *, longest: int = PASSAGE_CHARS) ->
             each, longest if kept else max(_SHORTEST_QUOTE, min(longest, room.room - 1))
         )
         if not room.take(text):
-            return frame([*kept, _LEFT_OUT.format(len(lines) - len(kept))])
+            return as_block([*kept, _LEFT_OUT.format(len(lines) - len(kept))])
         kept.append(text)
-    return frame(kept)
+    return as_block(kept)

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from munshi.files import stamp_of
+from munshi.base.files import stamp_of
 
 _MARKER = re.compile(r"^\s*\d+[.)]\s")
 _SHORTEST = 8
-_MOST_CHARS = 1_000_000
+_MAX_CHARS = 1_000_000
 _UNDER = " › "  # Between a heading and what an import found under it.
 
 
-class Loaded:
+class HostInstructions:
     """The files are read as they now stand, so a line that is moved out of one is told again."""
 
     def __init__(self, files: Callable[[], Iterable[Path]] = tuple) -> None:
@@ -45,10 +45,10 @@ def _read(file: Path, stamp: object) -> str:
     """Return the start of a file. What lies past the limit may be told again, which is harmless."""
     try:
         with file.open(encoding="utf-8-sig", errors="replace") as stream:
-            text = stream.read(_MOST_CHARS)
+            text = stream.read(_MAX_CHARS)
     except PermissionError:
         return ""  # The host cannot have loaded it either.
-    return _lines(text if len(text) < _MOST_CHARS else text.rpartition("\n")[0])
+    return _lines(text if len(text) < _MAX_CHARS else text.rpartition("\n")[0])
 
 
 def _lines(text: str) -> str:

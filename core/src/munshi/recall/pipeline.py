@@ -8,12 +8,12 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from munshi.beliefs.aging import Present
+from munshi.base.errors import DamagedError, ReplacedError
+from munshi.beliefs.aging import Aging
 from munshi.beliefs.model import Belief
 from munshi.beliefs.reader import BeliefReader
 from munshi.diagnostics import Diagnostics
 from munshi.episodes.model import Episode
-from munshi.errors import DamagedError, RenewedError
 from munshi.indexes.indexes import Indexes
 from munshi.recall.corpus import Corpus
 from munshi.recall.lines import Budget, line
@@ -22,8 +22,8 @@ from munshi.recall.ranking import Ranking
 from munshi.recall.signals import Meaning
 from munshi.recall.stage import Stage
 from munshi.recall.usage import Told
-from munshi.store import Store
-from munshi.text.block import frame
+from munshi.store.store import Store
+from munshi.text.block import as_block
 from munshi.text.redaction import redact
 
 _REJECTS = 10
@@ -34,17 +34,17 @@ class Pipeline:
     store: Store
     indexes: Callable[[], Indexes]
     stages: Sequence[Stage]
-    present: Present
+    aging: Aging
     diagnostics: Diagnostics
     loaded: Container[str] = ()
 
     def search(self, query: Query, names: Mapping[str, str]) -> list[Hit]:
         """Each episode or belief once, by its best passage. `names` are the projects', by scope."""
-        return self.store.steadily(lambda: self._search(query, names))
+        return self.store.retry_if_replaced(lambda: self._search(query, names))
 
     def recall(self, query: Query, budget: Budget, *, explain: bool = False) -> Recall:
         """Chosen as if nothing had been told, so that asking again digs up nothing worse."""
-        return self.store.steadily(lambda: self._recall(query, copy(budget), explain))
+        return self.store.retry_if_replaced(lambda: self._recall(query, copy(budget), explain))
 
     def _search(self, query: Query, names: Mapping[str, str]) -> list[Hit]:
         hits: dict[object, Hit] = {}
@@ -80,7 +80,7 @@ class Pipeline:
                 _rejected(ranking, n) for n in islice(others, None if explain else _REJECTS)
             ]
         return Recall(
-            text=frame(lines),
+            text=as_block(lines),
             served=tuple(served.values()),
             rejected=tuple(rejected),
             failed_stages=tuple(failed),
@@ -97,8 +97,8 @@ class Pipeline:
             store.read("usage") as usage,
         ):
             told = Told(usage, query.audience, self.loaded)
-            ledger = BeliefReader(beliefs, query.scopes, query.as_of)
-            corpus = Corpus(query, store, index, indexes.columns, ledger, told, self.present)
+            reader = BeliefReader(beliefs, query.scopes, query.as_of)
+            corpus = Corpus(query, store, index, indexes.columns, reader, told, self.aging)
             failed: list[str] = []
             ranking = Ranking(corpus, self._meaning(corpus, indexes, failed))
             stages = sorted(self.stages, key=Stage.rank)
@@ -107,7 +107,7 @@ class Pipeline:
                     if len(ranking.numbers) or stage.phase == "gather":
                         ranking._run(stage)
                 except Exception as error:
-                    if isinstance(error, DamagedError | RenewedError) or store.outdated():
+                    if isinstance(error, DamagedError | ReplacedError) or store.outdated():
                         raise  # No fault of the stage, and the rest would answer wrongly.
                     failed.append(stage.name)
                     self.diagnostics.report(f"the {stage.name} stage was skipped", error)

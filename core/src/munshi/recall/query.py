@@ -7,15 +7,15 @@ from typing import Annotated, ClassVar, Literal
 
 import msgspec
 
+from munshi.base.vocabulary import Mode, Role, Standing
 from munshi.beliefs.model import Belief
-from munshi.episodes.model import MOST_CHARS, Episode
+from munshi.episodes.model import MAX_CHARS, Episode
 from munshi.recall.stage import Stage
 from munshi.settings import Section
 from munshi.text.block import without_blocks
 from munshi.text.passages import PASSAGE_CHARS
 from munshi.text.redaction import redact
 from munshi.text.words import terms
-from munshi.vocabulary import Mode, Role, Standing
 
 
 class RecallSettings(Section, frozen=True):
@@ -39,7 +39,7 @@ class RecallSettings(Section, frozen=True):
 
 def searchable(prompt: str) -> str:
     """A prompt as it may be handed to an embedder, which can be a remote one."""
-    return redact(without_blocks(prompt), MOST_CHARS)
+    return redact(without_blocks(prompt), MAX_CHARS)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,15 +7,15 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from munshi.base.vocabulary import ROLES, Role
 from munshi.episodes.model import Episode
 from munshi.indexes import text
 from munshi.indexes.columns import Columns, Mask, Numbers, Scores
-from munshi.projections.contract import Rows
 from munshi.recall.corpus import Corpus
 from munshi.recall.query import Passage, Query
 from munshi.recall.signals import Keywords, Meaning
 from munshi.recall.stage import Stage
-from munshi.vocabulary import ROLES, Role
+from munshi.store.projections.contract import Rows
 
 
 class Ranking:

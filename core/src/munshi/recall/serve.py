@@ -10,13 +10,13 @@ from functools import cached_property
 from typing import Literal
 
 from munshi.engine import Engine
-from munshi.episodes.checkout import Checkout
-from munshi.episodes.projects import Project
+from munshi.projects.checkout import Checkout
+from munshi.projects.projection import Project
 from munshi.recall.briefing import brief
 from munshi.recall.lines import Budget
 from munshi.recall.query import Query, Recall, RecallSettings, searchable
 from munshi.recall.usage import BRIEFED, Occasion, serving
-from munshi.store import Store
+from munshi.store.store import Store
 
 
 @dataclass(frozen=True)
@@ -49,13 +49,13 @@ class RecallServer:
         self, *, resumed: bool = False, budget: int | None = None, as_of: datetime | None = None
     ) -> Recall:
         """Choose what a session starts with. A `resumed` one is spared what it was told before."""
-        recipient, present = self.recipient, self.engine.present(self.checkout.root, as_of)
+        recipient, aging = self.recipient, self.engine.aging(self.checkout.root, as_of)
         characters = self._settings.briefing_budget if budget is None else budget
-        return self.store.steadily(
+        return self.store.retry_if_replaced(
             lambda: brief(
                 self.store.pinned(),
                 self.project,
-                present,
+                aging,
                 Budget(characters, recipient.max_bytes),
                 audience=recipient.audience if resumed else None,
                 loaded=recipient.loaded,
@@ -75,12 +75,12 @@ class RecallServer:
         explain: bool = False,
     ) -> Recall:
         """Choose what bears on a prompt or an error. `episodes` are those that just recorded it."""
-        recipient, present = self.recipient, self.engine.present(self.checkout.root, as_of)
+        recipient, aging = self.recipient, self.engine.aging(self.checkout.root, as_of)
         query = Query(
             text=searchable(text),
             purpose=purpose,
             scopes=self.project.sees,
-            now=present.now,
+            now=aging.now,
             root=self.checkout.root,
             branch=self.checkout.branch,
             mode="hybrid" if by_meaning else "keyword",
@@ -90,7 +90,7 @@ class RecallServer:
             episodes=episodes,
         )
         room = Budget(self._settings.budget if budget is None else budget, recipient.max_bytes)
-        pipeline = self.engine.pipeline(self.store, present, recipient.loaded)
+        pipeline = self.engine.pipeline(self.store, aging, recipient.loaded)
         return pipeline.recall(query, room, explain=explain)
 
     def is_briefed(self) -> bool:

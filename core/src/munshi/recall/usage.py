@@ -6,9 +6,9 @@ from typing import Any, Literal, cast
 
 import msgspec
 
-from munshi.log.envelope import Entry, Event, author_of
-from munshi.projections.contract import Projection, Rows, Table
 from munshi.recall.query import Candidate, Recall
+from munshi.store.log.envelope import Entry, Event, author_of
+from munshi.store.projections.contract import Projection, Rows, Table
 
 _REJECTS_KEPT = 10
 

@@ -10,16 +10,16 @@ from dataclasses import dataclass
 
 import msgspec
 
-from munshi.custody import purging
+from munshi.base.errors import BusyError, InputError, MunshiError, RemoteError
+from munshi.base.files import make_folder
 from munshi.diagnostics import describe
 from munshi.engine import Engine
-from munshi.erasure.tombstones import TOMBSTONES, Tombstone
-from munshi.errors import BusyError, InputError, MunshiError, RemoteError
-from munshi.files import make_folder
-from munshi.log.header import FORMAT, require_format
-from munshi.log.log import machine_id
-from munshi.plugins.transport import Channel, Line, Transport
+from munshi.purge import erase
+from munshi.purge.tombstones import TOMBSTONES, Tombstone
+from munshi.store.log.header import FORMAT, require_format
+from munshi.store.log.log import machine_id
 from munshi.sync.remotes import Remote
+from munshi.sync.transport import Channel, Line, Transport
 
 _TRIES = 12
 
@@ -80,7 +80,7 @@ class Exchange(ABC):
     def run(self, channel: Channel, notes: dict[str, str]) -> None:
         """Take, and then send, with these notes. It may be cut short anywhere, and run again."""
 
-    def stones(self) -> list[Tombstone]:
+    def tombstones(self) -> list[Tombstone]:
         with self.engine.store.read_head("purges") as rows:
             return list(rows.scan(TOMBSTONES))
 
@@ -140,7 +140,7 @@ def carry_out(
     finally:
         if result.erased or not result.applied or rewrite:
             shutil.rmtree(workspace, ignore_errors=True)  # It holds the lines as they were.
-        purging.finish(engine)
+        erase.finish(engine)
 
 
 def _meet(exchange: Exchange, channel: Channel, rewrite: bool) -> None:

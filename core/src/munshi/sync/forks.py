@@ -7,12 +7,12 @@ from itertools import count
 from msgspec.structs import replace
 
 from munshi.engine import Engine
-from munshi.log.envelope import Record
 from munshi.maintenance import (
     remove_old_generations,
     rewrite_log,
 )
-from munshi.store import Store
+from munshi.store.log.envelope import Record
+from munshi.store.store import Store
 
 
 def mend(engine: Engine, theirs: Mapping[str, Sequence[Record]], after: int) -> None:

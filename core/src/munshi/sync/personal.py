@@ -7,15 +7,15 @@ from collections.abc import Iterator
 
 import msgspec
 
-from munshi.custody.transcribing import UNREADABLE, decoded, encoded
-from munshi.files import replace_file
-from munshi.importing.conflicts import reconcile_arrivals
-from munshi.importing.incoming import take_in
-from munshi.log.envelope import Record
-from munshi.plugins.transport import Channel, Line
+from munshi.base.files import replace_file
+from munshi.store.log.envelope import Record
 from munshi.sync import forks, withholding
 from munshi.sync.exchange import Exchange
+from munshi.sync.transport import Channel, Line
 from munshi.sync.withholding import BLANK, Withholding
+from munshi.transfer.conflicts import reconcile_arrivals
+from munshi.transfer.event_log import UNREADABLE, decoded, encoded
+from munshi.transfer.incoming import take_in
 
 _ABOUT_SOMETHING = ("episode.", "belief.", "proposal.", "task.", "store.purged.")
 _MEMBER = "store-"
@@ -51,13 +51,16 @@ class Personal(Exchange):
         if elsewhere := set(engine.home.other_origins()):
             reconcile_arrivals(engine, log.scan(remote.position), elsewhere.__contains__)
 
-        head, stones = log.head(), self.stones()
+        head, tombstones = log.head(), self.tombstones()
         unsent, kept = self._unsent(heads, head), Withholding(engine, remote)
         if owed := self._owed(channel, heads, kept, unsent):
             # These lie past `head`, and the next exchange passes over them by their numbers.
             unsent += withholding.renumber(engine, owed)
-        erased = list(self._to_erase(channel, heads)) if len(stones) != remote.purges else []
-        known, ours = channel.notes(), _Member(platform.node(), sorted(each.id for each in stones))
+        erased = list(self._to_erase(channel, heads)) if len(tombstones) != remote.purges else []
+        known, ours = (
+            channel.notes(),
+            _Member(platform.node(), sorted(each.id for each in tombstones)),
+        )
         name, note = _MEMBER + remote.member, msgspec.json.encode(ours).decode()
         if known.get(name) != note:
             notes[name] = note
@@ -72,7 +75,7 @@ class Personal(Exchange):
         remote.heads = heads | {each.origin: each.sequence for each in unsent}
         self.reach(head)
         remote.withheld = kept.digest
-        remote.purges = remote.purges if refused else len(stones)
+        remote.purges = remote.purges if refused else len(tombstones)
 
     def _heads(self, channel: Channel) -> dict[str, int]:
         heads, remote = channel.heads(), self.remote

@@ -7,9 +7,9 @@ from urllib.parse import unquote
 
 import msgspec
 
-from munshi.errors import InputError
-from munshi.files import replace_file
-from munshi.home import Home
+from munshi.base.errors import InputError
+from munshi.base.files import replace_file
+from munshi.base.home import Home
 
 _PASSWORDS = re.compile(
     r"(?<=://)[^/:@]*:(?P<a>[^/]*)@|(?<=https://)(?P<b>[^/:@]{20,})@|password=(?P<c>[^&\s]*)"

@@ -11,12 +11,12 @@ from msgspec.structs import replace
 from munshi.beliefs.model import LIVE_STATUSES, Belief
 from munshi.beliefs.reader import BeliefReader
 from munshi.engine import Engine
-from munshi.episodes.projects import PROJECTS, Project
-from munshi.log.envelope import next_stamp
-from munshi.plugins.transport import Channel, Line
+from munshi.projects.projection import PROJECTS, Project
+from munshi.store.log.envelope import next_stamp
 from munshi.sync import remotes
 from munshi.sync.exchange import Exchange, Offer, Synced
-from munshi.sync.hearing import UNSHARED, Shared, hear
+from munshi.sync.team_incoming import UNSHARED, Shared, hear
+from munshi.sync.transport import Channel, Line
 from munshi.text.block import one_line
 
 _Read = tuple[Line, Shared]
@@ -47,7 +47,7 @@ class Team(Exchange):
             news = [each for each in news if each.teammate != remote.teammate]
         result.received += hear(self.engine, self._projects(), news, remote.trusted)
 
-        changed, purges = self._agreed(published, self.share), len(self.stones())
+        changed, purges = self._agreed(published, self.share), len(self.tombstones())
         suspects = self._suspects(channel, heads, unheard, everything=purges != remote.purges)
         purged = self._purged(suspects)
         erased = [_emptied(*each) for each in purged if self._is_ours(*each)]
@@ -138,7 +138,7 @@ class Team(Exchange):
         else:
             spans = [(s, n - 1, n) for s, n in self.remote.held if n <= heads.get(s, 0)]
         reread = (each for span in spans for each in self._read(channel, *span))
-        return list(dict([*reread, *unheard]).items()) if self.stones() else []
+        return list(dict([*reread, *unheard]).items()) if self.tombstones() else []
 
     def _numbered(self, changed: list[tuple[str, Shared]], head: int) -> list[Line]:
         stamp = next_stamp(self.engine.store.log.header().stamp, self.engine.clock())
@@ -214,7 +214,7 @@ class Team(Exchange):
         return line.stream == self.remote.member or shared.teammate == self.remote.teammate
 
     def _is_purged(self, shared: Shared) -> bool:
-        stones, words = self.engine.tombstones(self.engine.store), shared.words
+        tombstones, words = self.engine.tombstones(self.engine.store), shared.words
         if words and shared.quotes and shared.teammate == self.remote.teammate:
             with self.engine.store.read_head("beliefs") as rows:
                 belief = BeliefReader(rows, ()).get(shared.id)
@@ -224,7 +224,9 @@ class Team(Exchange):
                 and not {*shared.quotes} <= {each.quote for each in belief.evidence}
             ):
                 return True  # A purge took a quote, and left its belief.
-        return bool(words) and (shared.id in stones.subjects or any(map(stones.holds, words)))
+        return bool(words) and (
+            shared.id in tombstones.subjects or any(map(tombstones.holds, words))
+        )
 
     def _checked(self, line: Line) -> Shared:
         try:

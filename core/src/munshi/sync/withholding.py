@@ -13,10 +13,10 @@ from collections.abc import Collection, Iterator, Sequence
 from msgspec.structs import replace
 
 from munshi.engine import Engine
-from munshi.episodes.projects import SWITCHED, listed
-from munshi.episodes.switches import ProjectPlaced, SyncSwitched
-from munshi.log.envelope import GLOBAL, Record, author_of, tag_of, written_at
-from munshi.log.log import Log
+from munshi.projects.projection import SWITCHED, listed
+from munshi.projects.switches import ProjectPlaced, SyncSwitched
+from munshi.store.log.envelope import GLOBAL, Record, author_of, tag_of, written_at
+from munshi.store.log.log import Log
 from munshi.sync.remotes import Remote
 
 BLANK = "event.withheld.v1"

@@ -8,13 +8,13 @@ from typing import Any
 
 import pytest
 
+from munshi.agents.agent import Agent
+from munshi.agents.install.edits import carry_out
+from munshi.agents.install.setup import Setup
 from munshi.hook import client
 from munshi.hook.handler import Handler
 from munshi.hook.request import Request
-from munshi.install.edits import carry_out
-from munshi.install.setup import Setup
 from munshi.memory.memory import Memory
-from munshi.plugins.agent import Agent
 from munshi.testing.temporary import assert_untroubled, contents, offering, temporary_memory
 
 _PROMPT, _REPLY = "Why is “Đóng gói” 📦 slow today?", "It waits for the label printer."

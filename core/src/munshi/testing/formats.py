@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from munshi.errors import InputError
-from munshi.formats.format import Format
-from munshi.importing.result import Import
+from munshi.base.errors import InputError
 from munshi.memory.memory import Memory
 from munshi.testing.temporary import assert_untroubled, contents, offering, temporary_memory
+from munshi.transfer.format import Format
+from munshi.transfer.importing.result import Import
 
 
 class _Offered:

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from munshi.log.envelope import Entry, Erased, tag_of
 from munshi.memory.memory import Memory
-from munshi.projections.contract import Projection, Rows, Table
-from munshi.projections.view import View, quietly
+from munshi.store.log.envelope import Entry, Erased, tag_of
+from munshi.store.projections.contract import Projection, Rows, Table
+from munshi.store.projections.view import View, quietly
 from munshi.testing.temporary import assert_untroubled, offering, temporary_memory
 
 _CHECKPOINT = Table[object]("", object).prefix
@@ -69,7 +69,7 @@ class ProjectionContract:
         monkeypatch.setattr(slow, "apply", one_by_one)
         folder = Path(tempfile.mkdtemp(dir=memory.home))
         view = View(slow, folder, store.log, store.codec, engine.diagnostics)
-        view.rebuild(store.patience, quietly)
+        view.rebuild(store.timeout, quietly)
         memory.rebuild(self.projection.name)
-        with view.build(store.patience).rows() as rows:
+        with view.build(store.timeout).rows() as rows:
             assert _held(rows) == self._rows(memory)

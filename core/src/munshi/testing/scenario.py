@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Self
 
-from munshi.log.envelope import Event
 from munshi.memory.memory import Memory
 from munshi.plugins import builtin
+from munshi.store.log.envelope import Event
 from munshi.testing.temporary import assert_untroubled
 
 

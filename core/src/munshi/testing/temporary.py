@@ -12,10 +12,10 @@ from typing import Any
 import pytest
 import tomlkit
 
-from munshi.episodes.checkout import MARKER
 from munshi.memory.memory import Memory
 from munshi.plugins.discovery import GIVEN
 from munshi.plugins.hookspecs import hookimpl
+from munshi.projects.checkout import MARKER
 from munshi.testing.scripted import Clock, ScriptedEmbedder, ScriptedProvider
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from munshi.errors import BusyError, RemoteError
-from munshi.plugins.transport import Channel, Line, Transport
+from munshi.base.errors import BusyError, RemoteError
+from munshi.sync.transport import Channel, Line, Transport
 
 Connect = Callable[[], AbstractContextManager[Channel]]
 """Opens a channel to the remote under test."""

@@ -19,7 +19,7 @@ _TAG = re.compile(
 _FRAME = re.compile(r"(?<!=)={3,}+(?=\s*(?:end of )?munshi)", re.IGNORECASE)
 
 
-def frame(lines: list[str]) -> str:
+def as_block(lines: list[str]) -> str:
     return "\n".join([OPENING, *lines, CLOSING]) if lines else ""
 
 

@@ -5,10 +5,10 @@ import tomllib
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from munshi.errors import InputError
+from munshi.base.errors import InputError
 
-MOST_FILE_BYTES = 64_000_000
-MOST_INPUT_BYTES = 10_000_000
+MAX_FILE_BYTES = 64_000_000
+MAX_INPUT_BYTES = 10_000_000
 TOO_DEEP = "it is nested too deeply"
 
 # tomllib needs memory by the square of the number of parts in a dotted key.
@@ -30,7 +30,7 @@ def read_stream(stream: BinaryIO, name: object, most: int) -> bytes:
     return bytes(content)
 
 
-def read_file(path: Path, most: int = MOST_FILE_BYTES) -> bytes:
+def read_file(path: Path, most: int = MAX_FILE_BYTES) -> bytes:
     """Return all of a file, or raise `InputError` if it holds more than `most` bytes."""
     with path.open("rb") as file:
         return read_stream(file, path, most)

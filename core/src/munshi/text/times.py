@@ -3,7 +3,7 @@
 import re
 from datetime import MINYEAR, UTC, datetime, time
 
-from munshi.errors import InputError
+from munshi.base.errors import InputError
 
 _DATE_CHARS = len("2026-03-31")
 _EPOCH = re.compile(r"(\d{9,10})(\.\d*)?|(\d{12,13})(?:\.\d*)?")  # From 1973 to 2286.

@@ -1,0 +1,128 @@
+"""What Munshi needs to know about an app, and about one that has hooks."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from munshi.episodes.model import Turn
+from munshi.health.check import Sign
+
+if TYPE_CHECKING:
+    from munshi.agents.install.setup import Setup
+
+
+@dataclass(frozen=True, kw_only=True)
+class Moment:
+    """One call of a hook, in Munshi's terms."""
+
+    event: str
+    """The host's own name for it."""
+    session: str
+    """A disabled hook loads no plugin, and finds this in a top-level field of the payload whose
+    name holds "session", "conversation" or "thread"."""
+    turns: Sequence[Turn | None] = ()
+    """What to record. Munshi adds the session, agent, time and branch, and passes over None."""
+    wants: Literal["briefing", "recall"] | None = None
+    """What the agent can be told now. Recall is for the first turn, a prompt or a failure."""
+    folder: str | None = None
+    """Where the agent is working."""
+    project: str | None = None
+    """Where the session began, if the host says."""
+    subagent: str | None = None
+    """Its id, if the hook is a subagent's. What it has been told is counted apart."""
+    stamp: str | None = None
+    """The host's id or time for this turn. With it, a hook that is wired twice records once."""
+    fresh: bool = True
+    """For a briefing: the context is empty, and not resumed."""
+    ends: bool = False
+    """The session is over, so a dream may start."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class HostSession:
+    """What a session cost, by the host's own record."""
+
+    id: str
+    folder: str
+    started: datetime
+    prompts: int
+    input_tokens: int
+    cached_tokens: int
+    """Input that was read from the provider's cache. It is not part of `input_tokens`."""
+    output_tokens: int
+
+
+class App(ABC):
+    """Something that `munshi install` can connect."""
+
+    name: str
+    """What `munshi install` takes."""
+    title: str
+    """Its name, as people write it."""
+    aliases: tuple[str, ...] = ()
+    per_repository: bool = False
+    """Whether `wire` can keep to `Setup.repository`."""
+
+    @abstractmethod
+    def present(self) -> bool:
+        """Whether it seems to be on this machine."""
+
+    @abstractmethod
+    def wire(self, setup: "Setup") -> None:
+        """Say which of its files name Munshi. Write nothing here."""
+
+
+class Agent(App):
+    """A host that calls the hook client, such as Claude Code."""
+
+    most_bytes: int = 10_000
+    """The longest context that the host passes on whole."""
+    server_variables: tuple[str, ...] = ()
+    """The variables that the host also sets for an MCP server that it starts itself."""
+    briefs_with_prompt: bool = False
+    """The host takes no context as a session starts, so the briefing joins the next prompt's."""
+    variables: tuple[str, ...] = ()
+    """The environment variables that `read` needs. No others leave the hook's process."""
+    shell_variables: tuple[str, ...] = ()
+    """Any of these, when set, shows that a command is running inside this agent's shell.
+
+    Leave out a variable that the host also sets in a terminal where the user types.
+    """
+
+    @abstractmethod
+    def read(self, payload: dict[str, Any], variables: Mapping[str, str]) -> Moment | None:
+        """Make sense of a hook's input. None is for an event of no interest."""
+
+    def answer(self, moment: Moment, context: str, notice: str) -> str:
+        """The hook's output, by default in the form that most hosts share.
+
+        `context` is for the model and `notice` for the user.
+        """
+        output: dict[str, Any] = {"systemMessage": notice} if notice else {}
+        if context:
+            specific = {"hookEventName": moment.event, "additionalContext": context}
+            output["hookSpecificOutput"] = specific
+        return json.dumps(output)
+
+    def obstacles(self, setup: "Setup") -> Iterable[Sign]:
+        """What in the host's own settings keeps hooks from running, such as a missing approval.
+
+        `wire` has been called with this `setup`.
+        """
+        return ()
+
+    def instructions(self, root: Path) -> Iterable[Path]:
+        """The files that the host loads by itself for a project. They need not exist."""
+        return ()
+
+    def transcripts(self) -> Path | None:
+        """Where the host keeps past sessions, for the format that has this agent's name."""
+        return None
+
+    def sessions(self) -> Iterable[HostSession]:
+        """Every session that the host has a record of, if it keeps any."""
+        return ()

@@ -1,0 +1,40 @@
+"""Which agents were connected, and where."""
+
+from datetime import datetime
+
+import msgspec
+
+from munshi.agents.install.launch import spelt
+from munshi.agents.install.setup import Setup
+from munshi.base.errors import InputError
+from munshi.base.files import replace_file
+from munshi.base.home import Home
+
+
+class Installed(msgspec.Struct, frozen=True):
+    agent: str
+    repository: str | None
+    files: list[str]
+    at: datetime
+
+
+def installed(home: Home) -> list[Installed]:
+    try:
+        saved = home.installed.read_bytes() if home.installed.exists() else b"[]"
+        return msgspec.json.decode(saved, type=list[Installed])
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError(
+            f"{home.installed} is damaged: {error}", hint="Delete it, and run `munshi install`."
+        ) from None
+
+
+def note(home: Home, agent: str, setup: Setup, now: datetime) -> None:
+    """After an install or an uninstall."""
+    repository, before = spelt(setup.repository) if setup.repository else None, installed(home)
+    same = [each for each in before if (each.agent, each.repository) == (agent, repository)]
+    after = [each for each in before if each not in same]
+    if not setup.removing:
+        fresh = Installed(agent, repository, list(map(spelt, setup.files)), now)
+        after += [fresh] if setup.edits or not same else same
+    if {*map(repr, after)} != {*map(repr, before)}:
+        replace_file(home.installed, msgspec.json.encode(after))

@@ -1,0 +1,140 @@
+"""What an app asks of the installer. The same description installs and uninstalls."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from munshi.agents.agent import Agent, App
+from munshi.agents.install import entries, jsonc, launch
+from munshi.agents.install.edits import Edit, backup_of, kept, read
+from munshi.agents.install.entries import NAME
+from munshi.base.errors import InputError
+from munshi.base.home import Home
+from munshi.text.bounded import TOO_DEEP, parse_toml
+
+MARK = "Written by `munshi install`"
+_BOM = "\ufeff"
+
+
+class Setup:
+    """Collects one app's changes, and writes nothing. While `removing`, each call is reversed."""
+
+    def __init__(
+        self, app: App, home: Home, *, removing: bool = False, repository: Path | None = None
+    ) -> None:
+        self.removing = removing
+        """Whether this is an uninstall."""
+        self.repository = repository
+        """The one repository to wire, or None for the whole account."""
+        self.munshi = launch.command_line(home)
+        """The command line for this store, to which a command's name can be added."""
+        self.hook = launch.hook_command(app, home) if isinstance(app, Agent) else []
+        """The hook client, for a host that can start a program with no shell."""
+        self.notes: list[str] = []
+        self.hook_files: dict[Path, list[str]] = {}
+        """Where `hooks` put the client, and on which events."""
+        self._backups = home.path / "replaced" if repository else None
+        self._edits: dict[Path, Edit] = {}
+
+    @property
+    def server(self) -> list[str]:
+        """The command that serves MCP."""
+        project = ["--project", launch.spelt(self.repository)] if self.repository else []
+        return [*self.munshi, *project, "mcp"]
+
+    @property
+    def edits(self) -> list[Edit]:
+        return [edit for edit in self._edits.values() if edit.before != edit.after]
+
+    @property
+    def files(self) -> list[Path]:
+        """Those that it has looked at, whether or not they would change."""
+        return list(self._edits)
+
+    def settings(self, path: Path) -> Any:
+        """A JSON or TOML file of the app's as it stands. An absent one is empty."""
+        load = parse_toml if path.suffix == ".toml" else jsonc.loads
+        try:
+            return load((self._read(path) or "").removeprefix(_BOM))
+        except (ValueError, RecursionError) as error:
+            raise _unreadable(path, error, "Correct the file, and try again.") from None
+
+    def tell(self, note: str) -> None:
+        """Something that the user must know or do."""
+        self.notes.append(note)
+
+    def hooks(
+        self, path: Path, events: Iterable[str], *, flat: bool = False, blank: str = "", **more: Any
+    ) -> None:
+        """Run the hook client on these events. `more` is for the handler, as its `timeout`.
+
+        Handlers stand in groups, as `{"hooks": {EVENT: [{"hooks": [HANDLER]}]}}`, unless `flat`.
+        """
+        handler = {"type": "command", "command": launch.for_shell(self.hook), **more}
+        wanted = [] if self.removing else list(events)
+        self.hook_files[path] = wanted
+        change = partial(entries.with_hooks, events=wanted, handler=handler, flat=flat)
+        self.rewrite(path, partial(change, earlier=self._earlier(path)), blank=blank)
+
+    def serve(self, path: Path, table: str = "mcpServers", **more: Any) -> None:
+        """Name the MCP server in a JSON or TOML file. What the user added to its entry stays."""
+        entry = {**more, "command": self.server[0], "args": self.server[1:]}
+        change = partial(entries.json_with_server, earlier=self._earlier(path))
+        if path.suffix == ".toml":
+            change = partial(entries.toml_with_server)
+        self.rewrite(path, partial(change, table=table, entry=None if self.removing else entry))
+
+    def own(self, path: Path, content: str, comment: str = "# {}") -> None:
+        """Write a file that is wholly ours, and end it with a `comment` that says so."""
+        before = self._read(path)
+        if before is None or MARK in before:
+            marked = (
+                f"{content}\n{comment.format(f'{MARK}, which also replaces and removes it.')}\n"
+            )
+            self._edits[path] = Edit(path, before, None if self.removing else marked, None)
+        elif not self.removing:
+            raise InputError(f"{path} is not Munshi's.", hint="Move it away, and try again.")
+
+    def rewrite(self, path: Path, change: Callable[[str], str], *, blank: str = "") -> None:
+        """Change a file of the app's. `change` raises `ValueError` for one that it cannot read.
+
+        It sees no byte order mark or CRLF, though the file keeps them. A new file starts `blank`.
+        """
+        planned = self._edits.get(path)
+        before = planned.before if planned else self._read(path)
+        text = (planned.after if planned else before) or blank
+        if self.removing and NAME not in text:
+            return
+        crlf = 0 < text.count("\r\n") == text.count("\n")
+        body = text.removeprefix(_BOM)
+        try:
+            body = change(body.replace("\r\n", "\n") if crlf else body)
+        except (ValueError, RecursionError) as error:
+            raise _unreadable(path, error, "Correct the file, and try again.") from None
+        after = _BOM * text.startswith(_BOM) + (body.replace("\n", "\r\n") if crlf else body)
+        backup = backup_of(path, self._backups)
+        # A file that an install created goes with it, once it is empty again.
+        theirs = path.is_symlink() or any(NAME not in each for each in self._earlier(path))
+        gone = self.removing and not theirs and body.strip() in ("", "{}", blank.strip())
+        self._edits[path] = Edit(path, before, None if gone else after, backup)
+
+    def _earlier(self, path: Path) -> list[str]:
+        """The file as each backup has it."""
+        copies = kept(backup_of(path, self._backups)) if self.removing else ()
+        return [(self._read(each) or "").removeprefix(_BOM) for each in copies]
+
+    def _read(self, path: Path) -> str | None:
+        try:
+            return read(path)
+        except UnicodeDecodeError as error:
+            if self.removing and NAME.encode() not in path.read_bytes():
+                return None
+            raise _unreadable(path, error, "Save it as UTF-8, and try again.") from None
+        except OSError as error:
+            raise _unreadable(path, error, "Check that it is a file of yours.") from None
+
+
+def _unreadable(path: Path, error: Exception, hint: str) -> InputError:
+    cause = TOO_DEEP if isinstance(error, RecursionError) else error
+    return InputError(f"cannot read {path}, so it is left as it is: {cause}", hint=hint)

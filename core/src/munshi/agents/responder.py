@@ -1,0 +1,207 @@
+"""What Munshi does at one moment of a session: record what was said, and then recall.
+
+A hook and a Python `Conversation` both come through here, so the two cannot differ.
+"""
+
+import hashlib
+import math
+import time
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from munshi.agents.agent import Agent, Moment
+from munshi.agents.greeting import greeting
+from munshi.base.errors import BusyError, MunshiError, ReplacedError, StoreError
+from munshi.base.vocabulary import Standing
+from munshi.engine import Engine
+from munshi.episodes import capture as intake
+from munshi.episodes import marks
+from munshi.episodes.calls import error_in
+from munshi.episodes.model import MAX_CHARS, Episode, Turn
+from munshi.projects.checkout import UNRECOGNISED, Checkout
+from munshi.recall.loaded import HostInstructions
+from munshi.recall.query import Recall
+from munshi.recall.serve import RecallServer, Recipient
+from munshi.recall.usage import Occasion
+from munshi.store.store import Store
+from munshi.text.redaction import redact
+
+
+@dataclass(frozen=True, kw_only=True)
+class Delivery:
+    """How a moment reached Munshi."""
+
+    nonce: str
+    """A moment that is delivered twice has one nonce, and is recorded once."""
+    at: datetime
+    standing: Standing = "user"
+    """The most that its turns are trusted."""
+    by_meaning: bool = True
+    from_hook: bool = False
+    """A hook waits only briefly for a lock, is timed, and can pass notices on to the user."""
+    deadline: float = math.inf
+    """When the caller stops listening. What it never hears does not count as told."""
+
+
+HOOK_LOCK_TIMEOUT = 0.25  # For each lock. A hook meets a few, and has under two seconds in all.
+
+
+@dataclass
+class Responder:
+    """Answers one moment. A failure is recorded for `doctor`, and the agent gets what was ready."""
+
+    engine: Engine
+    agent: Agent
+    moment: Moment
+    delivery: Delivery
+    checkout: Checkout
+    """The project's checkout."""
+    notices: list[str] = field(default_factory=list)
+    """Lines for the user, such as that a rule was saved."""
+    episodes: list[Episode] = field(default_factory=list)
+    """What was recorded."""
+
+    def respond(self, working_in: Checkout) -> str:
+        """Record the moment's turns, and return what the agent is told. It may be nothing."""
+        wants, turns, blocks = self.moment.wants, list(filter(None, self.moment.turns)), []
+        # A late briefing comes before the capture, or it would say that work stopped here.
+        if wants == "recall" and turns and self.agent.briefs_with_prompt:
+            blocks.append(self._brief())
+        if turns:
+            self._capture(turns, working_in)
+        # Recall comes after the capture, so that a decision which the prompt reverses is not told.
+        if wants == "briefing":
+            blocks.append(self._brief())
+        elif wants == "recall" and turns:
+            blocks.append(self._recall(turns[0]))
+        return "\n".join(filter(None, blocks))
+
+    def _capture(self, heard: list[Turn], here: Checkout) -> None:
+        """Record turns, or spool them if the log cannot be written."""
+        engine, capture = self.engine, self._cleaned(heard, here)
+        if not capture.turns:
+            return
+        try:
+            store = self._store
+            project = engine.recognise(store, capture.checkout)
+            if self.checkout.trouble and (project.capture or project.undecided):
+                engine.diagnostics.report(UNRECOGNISED, self.checkout.trouble)
+            if project.undecided:
+                intake.spool(engine, capture, undecided=True)
+            elif project.capture:
+                intake.drain(engine, store)
+                late = time.time() > self.delivery.deadline  # A purge may have come in between.
+                receipt = intake.record(engine, store, capture, waited=late)
+                self.notices += receipt.notices
+                self.episodes = receipt.episodes
+            else:
+                with engine.diagnostics.guard("a session was not marked as kept out"):
+                    marks.mark(store, capture.turns)
+        except Exception as error:
+            intake.spool(engine, capture)
+            engine.diagnostics.report("a capture waits in the spool", error)
+
+    def _cleaned(self, heard: list[Turn], here: Checkout) -> intake.Capture:
+        engine, moment, delivery = self.engine, self.moment, self.delivery
+        about = {"session": moment.session, "agent": self.agent.name, "at": delivery.at}
+        about |= {"branch": here.branch, "folder": here.folder}
+        placed = (replace(x, files=_within(x, here, self.checkout), **about) for x in heard)
+        turns = [engine.cleaned(turn, delivery.standing) for turn in placed]
+        if any(len(turn.text) > MAX_CHARS for turn in heard):
+            engine.diagnostics.report("a turn was cut", f"it ran past {MAX_CHARS:,} characters")
+        nonce = delivery.nonce
+        if moment.stamp:
+            same = (self.agent.name, moment.session, moment.stamp, *(turn.text for turn in turns))
+            nonce = hashlib.sha256(repr(same).encode()).hexdigest()
+        kept = tuple(turn for turn in turns if turn.text)
+        return intake.Capture(self.checkout.visiting(here), kept, nonce)
+
+    def _brief(self) -> str:
+        with self.engine.diagnostics.guard("an agent went without its memory"):
+            try:
+                return self._briefing()
+            except (BusyError, ReplacedError):
+                raise
+            except StoreError as error:
+                failing = f"the store is failing (see `munshi doctor`): {error}"
+                self.engine.alarms.sound("store", failing)
+                raise
+        return ""
+
+    def _briefing(self) -> str:
+        moment, server = self.moment, self._server
+        fresh = moment.wants == "briefing" and moment.fresh
+        if moment.wants == "briefing" and self.agent.briefs_with_prompt:
+            return self._served(Recall(), "reset", fresh=fresh)
+        if moment.wants == "recall" and server.is_briefed():
+            return ""
+        told, warned = server.briefing(resumed=not fresh), ""
+        if self.delivery.from_hook and not moment.subagent:
+            notices, warned = greeting(self.engine, self._store, server.project)
+            self.notices += notices
+        return self._served(told, "briefing", fresh=fresh, warned=warned)
+
+    def _recall(self, about: Turn) -> str:
+        failure = about.role == "tool"
+        with self.engine.diagnostics.guard("an agent went without its memory"):
+            if not (wording := error_in(about) if failure else about.text):
+                return ""
+            told = self._server.recall(
+                wording,
+                purpose="failure" if failure else "prompt",
+                episodes=tuple(episode.id for episode in self.episodes),
+                by_meaning=self.delivery.by_meaning,
+            )
+            if failure:
+                return told.text and self._served(told, "failure")
+            return self._served(told, "prompt")
+        return ""
+
+    def _served(self, told: Recall, occasion: Occasion, **details: object) -> str:
+        delivery = self.delivery
+        if time.time() < delivery.deadline or occasion == "reset":
+            if delivery.from_hook:
+                elapsed = time.time() - delivery.at.timestamp()
+                details["milliseconds"] = max(1, round(1000 * elapsed))
+            try:
+                self._server.record(told, occasion, delivery.nonce, **details)
+            except MunshiError as error:
+                unrecorded = "an injection was not recorded, and may be repeated"
+                self.engine.diagnostics.report(unrecorded, error)
+        return told.text
+
+    @cached_property
+    def _store(self) -> Store:
+        store = self.engine.store
+        return store.with_timeout(HOOK_LOCK_TIMEOUT) if self.delivery.from_hook else store
+
+    @cached_property
+    def _server(self) -> RecallServer:
+        agent, moment = self.agent, self.moment
+        audience = redact("/".join(filter(None, (moment.session, moment.subagent))), 300)
+        # Where a briefing and a recall can arrive as one, they share the host's cap.
+        max_bytes = (agent.most_bytes - 1) // 2 if agent.briefs_with_prompt else agent.most_bytes
+        loaded = HostInstructions(lambda: agent.instructions(Path(self.checkout.root)))
+        recipient = Recipient(agent.name, audience, max_bytes, loaded)
+        return RecallServer(self.engine, self._store, self.checkout, recipient)
+
+
+def _within(turn: Turn, *checkouts: Checkout) -> tuple[str, ...]:
+    """Its files, relative to the project where they lie inside it."""
+    roots = [
+        each.root for each in checkouts if set(each.fingerprints) & set(checkouts[-1].fingerprints)
+    ]
+
+    def shortened(file: str) -> str:
+        try:
+            path = Path(file).resolve() if Path(file).is_absolute() else Path(file)
+        except (OSError, ValueError, RuntimeError):  # A model may name any path, or a link's loop.
+            return file
+        inside = (path.relative_to(root).as_posix() for root in roots if path.is_relative_to(root))
+        return next(inside, file)
+
+    return tuple(map(shortened, turn.files))

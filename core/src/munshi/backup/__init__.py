@@ -1,0 +1,1 @@
+"""Backing up, restoring, salvaging and verifying the store."""

@@ -1,0 +1,96 @@
+"""Backups. One is a file of frames: the log's header, and then each event."""
+
+import time
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from munshi.base.errors import InputError
+from munshi.base.files import make_folder, replacing
+from munshi.base.home import Home
+from munshi.settings import BackupSettings
+from munshi.store.log.envelope import Record, is_record, seal, unpack
+from munshi.store.log.frames import frames_in
+from munshi.store.log.header import Header, header_of
+from munshi.store.log.log import Log
+
+SUFFIX = ".munshi-backup"
+
+
+class Backup(msgspec.Struct, frozen=True):
+    """A copy of the log, in one file."""
+
+    path: str
+    events: int
+
+
+def write(log: Log, path: Path) -> Backup:
+    """Every checksum is checked on the way, so a damaged log never displaces a sound backup."""
+    header = log.header()
+    return write_events(header, log.scan(until=header.head), path)
+
+
+def write_events(header: Header, records: Iterable[Record], path: Path) -> Backup:
+    with replacing(path) as file:
+        file.write(header.sealed())
+        file.writelines(map(seal, records))
+    return Backup(str(path), header.head)
+
+
+def read(path: Path) -> tuple[Header, Iterator[Record]]:
+    frames = frames_in(path)
+    if (first := next(frames, None)) is None:
+        raise InputError(
+            f"{path} is no backup." if path.exists() else f"{path} does not exist.",
+            hint="Name a file that `munshi backup` wrote. `munshi import` reads an export.",
+        )
+
+    def records(count: int) -> Iterator[Record]:
+        for position in range(1, count + 1):
+            content = next(frames, None)
+            if not (
+                content and is_record(content) and (one := unpack(content)).position == position
+            ):
+                raise _damaged(path, f"event {position}")
+            yield one
+
+    if is_record(first):
+        raise _damaged(path, "its header")
+    header = header_of(first)
+    return header, records(header.head)
+
+
+def kept(home: Home) -> list[Path]:
+    """Oldest first. They are numbered, since a clock may be put back."""
+    return sorted(home.backups.glob(f"[0-9]*{SUFFIX}"))
+
+
+def add(home: Home, log: Log, now: datetime) -> Backup:
+    number = max((int(each.name[:6]) for each in kept(home)), default=0) + 1
+    return write(log, make_folder(home.backups) / f"{number:06}-{now:%Y-%m-%d}{SUFFIX}")
+
+
+def rotate(home: Home, log: Log, now: datetime, keep: int) -> Backup:
+    made = add(home, log, now)
+    for each in [*kept(home)[: -max(1, keep)], *home.backups.glob(".*")]:
+        each.unlink()
+    return made
+
+
+def is_due(home: Home, log: Log, settings: BackupSettings) -> bool:
+    if not (settings.keep and log.head()):
+        return False
+    if not (earlier := kept(home)):
+        return abs(time.time() - int(log.get(1).id[:12], 16) / 1000) > 3600 * settings.hours
+    aged = abs(time.time() - earlier[-1].stat().st_mtime) > 3600 * settings.hours
+    first = next(frames_in(earlier[-1]), None) if aged else None
+    return aged and (not first or is_record(first) or header_of(first).head != log.head())
+
+
+def _damaged(path: Path, what: str) -> InputError:
+    return InputError(
+        f"the backup {path} is damaged: {what} cannot be read.",
+        hint="Restore another, or add --salvage to keep what can be read. Nothing was changed.",
+    )

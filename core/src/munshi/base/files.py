@@ -1,0 +1,120 @@
+"""Owner-only files, and the locks that processes share through them."""
+
+import errno
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from munshi.base.errors import BusyError
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _acquire(descriptor: int) -> None:
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+
+else:
+    import fcntl
+
+    def _acquire(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+_UNSUPPORTED = (errno.EINVAL, errno.ENOTSUP, errno.ENOTTY)  # As on some network file systems.
+
+
+def private(path: str | Path, flags: int) -> int:
+    """An `opener` that creates files for their owner alone."""
+    return os.open(path, flags, 0o600)
+
+
+def make_folder(folder: Path) -> Path:
+    """Like `mkdir -p`, which would leave the parents readable to others."""
+    if not folder.parent.exists():
+        make_folder(folder.parent)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
+def replace_file(path: Path, content: bytes, mode: int = 0o600) -> None:
+    """Write durably, so that a reader or a crash finds the old content or the new."""
+    make_folder(path.parent)
+    with replacing(path, mode) as new:
+        new.write(content)
+
+
+@contextmanager
+def replacing(path: Path, mode: int = 0o600) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is whole."""
+    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".")
+    try:
+        with os.fdopen(descriptor, "wb") as new:
+            yield new
+            new.flush()
+            sync_file(descriptor)
+        Path(name).chmod(mode)
+        Path(name).replace(path)
+        sync_folder(path.parent)
+    finally:
+        Path(name).unlink(missing_ok=True)
+
+
+def sync_file(descriptor: int) -> None:
+    """Wait until the disk holds it. On macOS, `fsync` leaves it in the drive's cache."""
+    if sys.platform == "darwin":
+        try:
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+        except OSError as error:
+            if error.errno not in _UNSUPPORTED:
+                raise
+    os.fsync(descriptor)
+
+
+def sync_folder(folder: Path) -> None:
+    """Make the names in a folder as durable as its files, where the system lets us."""
+    with suppress(PermissionError):  # Windows opens no folder, and others only a readable one.
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            sync_file(descriptor)
+        except OSError as error:
+            if error.errno not in _UNSUPPORTED:
+                raise
+        finally:
+            os.close(descriptor)
+
+
+def stamp_of(path: Path) -> tuple[int, int] | None:
+    """It changes when the file is replaced."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns
+
+
+@contextmanager
+def locked(path: Path, timeout: float) -> Iterator[None]:
+    """Exclude other threads and processes. The OS frees the lock of a holder that dies."""
+    deadline = time.monotonic() + timeout
+    descriptor = private(path, os.O_RDWR | os.O_CREAT)
+    try:
+        while True:
+            try:
+                _acquire(descriptor)
+                break
+            except (BlockingIOError, PermissionError):
+                if time.monotonic() >= deadline:
+                    raise BusyError(
+                        f"another process has held {path} for over {timeout:.1f} s.",
+                        hint="Wait for it to finish, or stop it, and try again.",
+                    ) from None
+                time.sleep(0.002)
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,162 @@
+"""Commands for the store as a whole."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from munshi.base.errors import DamagedError, InputError
+from munshi.cli.options import (
+    agent_name,
+    command,
+    confirm,
+    given,
+    home,
+    open_memory,
+    text_argument,
+    yield_to_hooks,
+)
+from munshi.cli.output import count, emit, note, progress, show
+
+if TYPE_CHECKING:
+    from munshi.memory.memory import Memory
+    from munshi.memory.purging import Purge
+
+_MANY = ("episode", "recall")
+_EPISODES_SHOWN = 20
+
+
+@command()
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.option("--text", help="Whatever holds this, in any case. - reads standard input.")
+@click.option("--session", help="All of a session.")
+@click.option("--agent", callback=agent_name, help="All that was said in one agent.")
+@click.option("--all", "whole_project", is_flag=True, help="All of this project.")
+@click.option("--dry-run", is_flag=True, help="Show what it would take, and stop.")
+def purge(ids: tuple[str, ...], text: str | None, dry_run: bool, **more: Any) -> None:
+    """Erase for good, with all that was made from it.
+
+    It shows what it will take, and asks. An ID is of a belief, episode, proposal or task.
+    """
+    if not (ids or text is not None or any(more.values())):
+        raise click.UsageError("give ids, --text, --session, --agent, or --all for this project.")
+    yield_to_hooks()
+    memory, more["text"] = open_memory(), text and text_argument([text])
+    if dry_run or not given("yes"):
+        preview = memory.purge(*ids, **more)
+        if dry_run:
+            emit(preview, _purge_lines(preview))
+            return
+        for line in _purge_lines(preview):
+            (note if given("json") else show)(line)
+        confirm("Erase this for good?")
+    with progress("Purging", _work(memory)) as advance:
+        done = memory.purge(*ids, **more, apply=True, progress=advance)
+    emit(done, _purge_lines(done) if given("yes") else _totals(done))
+    memory.index()
+
+
+def _purge_lines(purge: "Purge") -> Iterator[str]:
+    yield from _item_lines(purge.taken)
+    if purge.scrubbed:
+        yield "These stay, and lose only a label:"
+        yield from _item_lines(purge.scrubbed)
+    yield from _totals(purge)
+    if purge.backups:
+        yield "Backups:"
+    for each in purge.backups:
+        verb = each.action if purge.applied else f"would be {each.action}"
+        yield f"  {Path(each.path).name} {verb}: {each.why}"
+    yield "Out of Munshi's reach:"
+    for place in [*purge.out_of_reach, "your shell's history, and any backup of this disk"]:
+        yield f"  {place}"
+
+
+def _item_lines(items: "list[PurgedItem]") -> Iterator[str]:
+    many = [each for each in items if each.kind in _MANY]
+    for each in [*many[:_EPISODES_SHOWN], *(x for x in items if x.kind not in _MANY)]:
+        yield f"{each.id[:8]}  {each.kind:<8}  {each.text}  ({each.why})"
+    if len(many) > _EPISODES_SHOWN:
+        yield f"and {len(many) - _EPISODES_SHOWN:,} more, which --json lists."
+
+
+def _totals(purge: "Purge") -> Iterator[str]:
+    def kinds(items: "list[PurgedItem]") -> str:
+        return ", ".join(count(n, kind) for kind, n in Counter(x.kind for x in items).items())
+
+    changed = sum(each.action != "kept" for each in purge.backups)
+    if purge.events:
+        parts = [kinds(purge.taken), purge.scrubbed and f"labels of {kinds(purge.scrubbed)}"]
+        detail = "; ".join(each for each in parts if isinstance(each, str) and each)
+        verb = "Erased" if purge.applied else "It would erase"
+        yield f"{verb} words from {count(purge.events, 'event')}{detail and f' ({detail})'}."
+    else:
+        where, verb = " in the log" if changed else "", "will" if purge.applied else "would"
+        yield f"Nothing{where} matches. Imports {verb} be kept clear of it."
+    if changed:
+        yield f"{'Cleaned' if purge.applied else 'It would clean'} {count(changed, 'backup')}."
+
+
+def _work(memory: "Memory") -> int:
+    try:
+        return memory.head() * (len(memory.projections()) - 1)
+    except DamagedError:
+        return 0  # The command itself deals with that.
+
+
+@command()
+def verify() -> None:
+    """Check the log and all that is made from it, and mend what can be."""
+    yield_to_hooks()
+    memory = open_memory()
+    with progress("Verifying", _work(memory)) as advance:
+        verdict = memory.verify(progress=advance)
+    lines = [f"Mended: {each}" for each in verdict.mended]
+    lines += [f"Wrong: {each.what}\nHint: {each.remedy}" for each in verdict.faults]
+    if verdict.ok:
+        lost = f", of which a salvage found {verdict.lost:,} unreadable" if verdict.lost else ""
+        lines.append(f"The store is sound: {count(verdict.events, 'event')}{lost}.")
+    emit(verdict, lines)
+    if verdict.ok and verdict.mended:
+        memory.index()
+    raise click.exceptions.Exit(0 if verdict.ok else 1)
+
+
+@command()
+@click.argument("path", required=False, type=click.Path(path_type=Path))
+@click.option("--list", "listing", is_flag=True, help="Show the store's own backups.")
+def backup(path: Path | None, listing: bool) -> None:
+    """Write the log to a file, or among the store's own backups."""
+    memory = open_memory()
+    if listing:
+        kept = list(map(str, memory.backups()))
+        emit(kept, kept, empty="There is no backup yet.")
+        return
+    made = memory.backup(path)
+    emit(made, [f"Wrote {count(made.events, 'event')} to {made.path}"])
+
+
+@command()
+@click.argument("path", required=False, type=click.Path(path_type=Path))
+@click.option("--salvage", is_flag=True, help="Keep what can be read of PATH, or else of the log.")
+def restore(path: Path | None, salvage: bool) -> None:
+    """Go back to a backup: PATH, or the latest. What was purged stays purged."""
+    yield_to_hooks()
+    memory = open_memory()
+    if path and not path.expanduser().exists():
+        raise InputError(f"{path} does not exist.", hint="See `munshi backup --list`.")
+    if home().generations.exists() and (path or salvage or memory.backups()):
+        source = path or ("what can be read of it" if salvage else "its latest backup")
+        confirm(f"Replace the log in {memory.home} with {source}? The present one is kept.")
+    done = memory.restore(path, salvage=salvage)
+    lines = [f"Restored {count(done.events - len(done.lost), 'event')}."]
+    if done.lost:
+        lines.append(f"{len(done.lost):,} could not be read, from position {done.lost[0]} on.")
+    if done.purged:
+        lines.append(f"The words of {done.purged:,} were purged since, and stay so.")
+    emit(
+        done, lines + ([f"The log that it replaces is in {done.replaced}"] if done.replaced else [])
+    )
+    memory.index()

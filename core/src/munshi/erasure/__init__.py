@@ -1,1 +1,0 @@
-"""What a purge takes, and the tombstones that keep it from coming back."""

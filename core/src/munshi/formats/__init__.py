@@ -1,1 +1,0 @@
-"""What a plugin needs to read another tool's files, or to write them."""

@@ -1,0 +1,1 @@
+"""How the memory is doing: its status, checks, reports and evaluations."""

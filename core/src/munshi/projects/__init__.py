@@ -1,0 +1,1 @@
+"""Which project a folder belongs to, and whether it is captured and synced."""

@@ -1,0 +1,287 @@
+"""Which scope a checkout belongs to."""
+
+import hashlib
+from collections.abc import Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from munshi.projects.checkout import (
+    ITSELF,
+    Checkout,
+    Lineage,
+    agreement,
+    hashes,
+    kinds,
+    lineage_of,
+    slug,
+)
+from munshi.projects.switches import (
+    CaptureSwitched,
+    Feature,
+    ProjectPlaced,
+    Switch,
+    SyncSwitched,
+    deciding,
+)
+from munshi.store.log.envelope import GLOBAL, Entry, Event
+from munshi.store.log.log import Writer
+from munshi.store.projections.contract import Projection, Rows, Table
+
+
+class ProjectLinked(Event, frozen=True, kw_only=True, tag="project.linked.v1"):
+    """These fingerprints lead to the scope."""
+
+    fingerprints: tuple[str, ...]
+    name: str
+    root: str
+
+    def without_words(self) -> Event:
+        """Hashes stay, so that the folder still leads to its scope."""
+        return ProjectLinked(fingerprints=hashes(self.fingerprints), name="", root="")
+
+
+class ProjectMerged(Event, frozen=True, kw_only=True, tag="project.merged.v1"):
+    """The scope and another are one project."""
+
+    into: str
+
+    def without_words(self) -> Event:
+        return self
+
+
+class Project(msgspec.Struct, frozen=True, kw_only=True):
+    """A body of work with a memory of its own."""
+
+    id: str
+    name: str = ""
+    root: str = ""
+    roots: tuple[str, ...] = ()
+    """Each place that it has been, on any machine, the latest last."""
+    fingerprints: tuple[str, ...] = ()
+    """What its folders are known by: a marker, a remote, a root commit or a path."""
+    merged: tuple[str, ...] = ()
+    """The scopes that were merged into it."""
+    capture: bool = True
+    """Whether hooks and imports record here."""
+    capture_from: str = ""
+    """The folder whose switch decides that. It is empty if none does."""
+    sync: bool = True
+    """Whether it goes to personal remotes."""
+    sync_from: str = ""
+    undecided: bool = False
+    """Whether the folder cannot be read well enough to tell it from one that is switched off."""
+
+    @property
+    def scopes(self) -> tuple[str, ...]:
+        """Those of its events: its id, and the merged ones."""
+        return (self.id, *self.merged)
+
+    @property
+    def sees(self) -> tuple[str, ...]:
+        """`scopes`, and the global one."""
+        return (*self.scopes, GLOBAL)
+
+    @property
+    def checkout(self) -> Checkout:
+        """One that leads here, for when its folder no longer does."""
+        return Checkout(name=self.name, root="", fingerprints=self.fingerprints, gone=True)
+
+
+PROJECTS = Table[Project]("project", Project)
+# The id of the latest switch, by scope.
+SWITCHED = {"capture": Table[str]("switched", str), "sync": Table[str]("sync-switched", str)}
+_PLACED = Table[Lineage]("placed", Lineage)  # By scope and event.
+
+
+class Projects(Projection):
+    """A row holds its project's own switches. `recognise` and `listed` add the inherited ones."""
+
+    name = "projects"
+    version = 2
+    follows = (ProjectLinked, ProjectMerged, CaptureSwitched, SyncSwitched, ProjectPlaced)
+
+    def apply(self, entries: Sequence[Entry], rows: Rows) -> None:
+        for record, event in entries:
+            project = _holding(rows, record.scope)
+            if isinstance(event, ProjectLinked):
+                project = _linked(project, event)
+            elif isinstance(event, CaptureSwitched | SyncSwitched):
+                feature = "capture" if isinstance(event, CaptureSwitched) else "sync"
+                table = SWITCHED[feature]
+                # Another machine's earlier switch may arrive after this one's later.
+                if all(record.id > (rows.get(table, each) or "") for each in project.scopes):
+                    rows.put(table, (record.scope,), record.id)
+                    project = replace(project, **{feature: event.on})
+            elif isinstance(event, ProjectPlaced):
+                rows.put(_PLACED, (record.scope, record.id), event.lineage)
+            elif isinstance(event, ProjectMerged) and event.into not in project.scopes:
+                rows.delete(PROJECTS, project.id)
+                project = _joined(_holding(rows, event.into), project)
+            rows.put(PROJECTS, (project.id,), project)
+
+
+def recognise(rows: Rows, checkout: Checkout) -> Project:
+    """The project as `link` would leave it. Reading this way writes nothing."""
+    project, known, _ = _decide(rows, checkout)
+    return _switched(rows, project, known, checkout)
+
+
+def link(writer: Writer, rows: Rows, checkout: Checkout) -> Project:
+    project, known, events = _decide(rows, checkout)
+    for scope, event in events:
+        writer.append(event, scope)
+    if not (switched := _switched(rows, project, known, checkout)).sync:
+        _note_places(writer, rows, project, known, checkout.lineages)
+    return switched
+
+
+def listed(rows: Rows) -> list[Project]:
+    """Return every project, with the switches that hold for the places where it has been."""
+    known = list(rows.scan(PROJECTS))
+    return [_switched(rows, each, known, each.checkout) for each in known]
+
+
+def place_projects(writer: Writer, rows: Rows, checkouts: Sequence[Checkout]) -> None:
+    """Note which known projects lie below a folder that is kept out of sync.
+
+    Each is judged by its recorded roots, and by those of `checkouts` that lead to it.
+    """
+    known = list(rows.scan(PROJECTS))
+    found = [(_decide(rows, each)[0].id, each) for each in checkouts]
+    for project in known:
+        seen = [x for scope, each in found if scope == project.id for x in each.lineages]
+        _note_places(writer, rows, project, known, [*seen, *map(lineage_of, project.roots)])
+
+
+def capture_switch(rows: Rows, checkout: Checkout) -> Switch | None:
+    """Return the switch that decides capture in a folder, if capture is off anywhere."""
+    project, known, _ = _decide(rows, checkout)
+    return deciding(_switches(rows, known, "capture"), project.id, checkout.lineages)
+
+
+def _decide(
+    rows: Rows, checkout: Checkout
+) -> tuple[Project, list[Project], list[tuple[str, Event]]]:
+    """Return the project, all projects as they would then be, and the events that link it."""
+    known, prints = list(rows.scan(PROJECTS)), checkout.fingerprints
+    ranked = [(rank, each) for each in known if (rank := _match(checkout, each)) is not None]
+    matches = [each for _, each in sorted(ranked, key=lambda pair: (pair[0], pair[1].id))]
+    undecided = False
+    if checkout.unread and "marker" not in kinds(prints):
+        # What was not read might overrule the rest. A project known by its path alone is safe,
+        # since it joins the right one as soon as the folder can be read.
+        matches, prints = [x for x in matches if prints[-1] in x.fingerprints], prints[-1:]
+        if len(matches) != 1 or kinds(matches[0].fingerprints) == {"path"}:
+            matches = [each for each in matches if kinds(each.fingerprints) == {"path"}]
+            off = (each for each in known if not (each.capture and each.sync))
+            undecided = any(kinds(each.fingerprints) & {*checkout.unread} for each in off)
+    elif (name := (f"name:{slug(checkout.name)}",)) == prints or not checkout.gone:
+        matches += (each for each in known if each.fingerprints == name)
+    project = matches[0] if matches else Project(id=_fresh_id(prints[0], known))
+    events: list[tuple[str, Event]] = []
+    for other in matches[1:]:
+        if not (checkout.gone or checkout.unread or _at_odds(project, other)):
+            events.append((other.id, ProjectMerged(into=project.id)))
+            project = _joined(project, other)
+    new = tuple(each for each in prints if each not in project.fingerprints)
+    if new or (checkout.name and not project.name):
+        linked = ProjectLinked(fingerprints=new, name=checkout.name, root=checkout.root)
+        events.append((project.id, linked))
+        project = _linked(project, linked)
+    scopes = project.scopes
+    known = [project, *(each for each in known if each.id not in scopes)]
+    return replace(project, undecided=undecided), known, events
+
+
+def _switched(rows: Rows, project: Project, known: list[Project], checkout: Checkout) -> Project:
+    """Capture is decided for the folder, and sync for the whole project, wherever it has been."""
+    if switches := _switches(rows, known, "capture"):
+        lineages = checkout.lineages or _places(rows, project)
+        if switch := deciding(switches, project.id, [*lineages, *checkout.visited]):
+            project = replace(project, capture=switch.on, capture_from=switch.place)
+    if switches := _switches(rows, known, "sync"):
+        own = deciding(switches, project.id, [(ITSELF,)])
+        lineages = [*checkout.lineages, *_places(rows, project)]
+        if switch := own or deciding(switches, project.id, lineages):
+            project = replace(project, sync=switch.on, sync_from=switch.place)
+    undecided = project.undecided and project.capture
+    return replace(project, capture=project.capture and not undecided, undecided=undecided)
+
+
+def _switches(rows: Rows, known: list[Project], feature: Feature) -> list[Switch]:
+    """Return the switches that were set or, if none is off, nothing, which most hooks meet."""
+    if all(getattr(each, feature) for each in known):
+        return []
+    table = SWITCHED[feature]
+    keys = {key for key, _ in rows.scan_raw(table.prefix)}
+    return [
+        Switch(x.id, getattr(x, feature), x.root or x.name or x.id, x.fingerprints, x.roots)
+        for x in known
+        if any(table.key((scope,)) in keys for scope in x.scopes)
+    ]
+
+
+def _places(rows: Rows, project: Project) -> list[Lineage]:
+    noted = (each for scope in project.scopes for each in rows.scan(_PLACED, scope))
+    return [(ITSELF,), *noted, *map(lineage_of, project.roots)]
+
+
+def _note_places(
+    writer: Writer, rows: Rows, project: Project, known: list[Project], lineages: Sequence[Lineage]
+) -> None:
+    switches = _switches(rows, known, "sync")
+    noted = {each for scope in project.scopes for each in rows.scan(_PLACED, scope)}
+    for lineage in lineages:
+        switch = deciding(switches, project.id, [lineage])
+        if switch and not switch.on and switch.scope != project.id:
+            # The folder above may be known by a name alone, so its project's hashes come last.
+            levels = (*lineage, hashes(switch.fingerprints))
+            if (wordless := tuple(map(hashes, levels))) not in noted:
+                noted.add(wordless)
+                writer.append(ProjectPlaced(lineage=wordless), project.id)
+
+
+def _match(checkout: Checkout, project: Project) -> int | None:
+    rank = agreement(checkout.fingerprints, project.fingerprints)
+    plain = rank is not None and kinds(checkout.fingerprints) == {"path"}
+    if plain and "root" in kinds(project.fingerprints) and not (checkout.gone or checkout.unread):
+        return None  # Something new stands where a repository used to.
+    return rank
+
+
+def _at_odds(one: Project, other: Project) -> bool:
+    shared = kinds(set(one.fingerprints) & set(other.fingerprints))
+    return bool((kinds(one.fingerprints) & kinds(other.fingerprints)) - shared - {"path"})
+
+
+def _fresh_id(fingerprint: str, known: list[Project]) -> str:
+    """Worked out from the fingerprint, so that two machines pick the same."""
+    taken = {scope for project in known for scope in project.scopes}
+    scope = fingerprint
+    while (scope := hashlib.sha256(scope.encode()).hexdigest()[:16]) in taken:
+        pass
+    return scope
+
+
+def _holding(rows: Rows, scope: str) -> Project:
+    merged = (project for project in rows.scan(PROJECTS) if scope in project.merged)
+    return rows.get(PROJECTS, scope) or next(merged, Project(id=scope))
+
+
+def _linked(project: Project, event: ProjectLinked) -> Project:
+    prints = tuple(dict.fromkeys(project.fingerprints + event.fingerprints))
+    roots = (*(each for each in project.roots if each != event.root), *filter(None, [event.root]))
+    about = {"name": event.name, "root": event.root, "roots": roots}
+    return replace(project, fingerprints=prints, **about)
+
+
+def _joined(project: Project, other: Project) -> Project:
+    return replace(
+        project,
+        fingerprints=tuple(dict.fromkeys(project.fingerprints + other.fingerprints)),
+        roots=tuple(dict.fromkeys(other.roots + project.roots)),
+        merged=tuple(sorted({*project.merged, *other.scopes} - {project.id})),
+        capture=project.capture and other.capture,
+        sync=project.sync and other.sync,
+    )

@@ -1,0 +1,128 @@
+"""What git knows about a folder."""
+
+import os
+import re
+import subprocess
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+from pathlib import Path
+
+from munshi.base.errors import InputError
+
+_SECONDS = 5
+_URL = re.compile(r"(?:[a-z+]+://)?(?:[^/]*@)?(?P<host>[^/:]{2,})(?::\d+(?=/))?[:/]+(?P<path>.+)")
+
+
+def host_and_path(url: str) -> str | None:
+    """The same for every way of reaching a hosted repository. None for a local one."""
+    if (parts := _URL.fullmatch(url)) and not url.startswith(("file:", ".")):
+        return f"{parts['host']}/{parts['path']}".lower().rstrip("/").removesuffix(".git")
+    return None
+
+
+@dataclass(frozen=True)
+class Repository:
+    top: Path
+    own: Path  # This worktree's git folder.
+    common: Path  # The one that worktrees share.
+
+    @classmethod
+    def at(cls, top: Path) -> "Repository | None":
+        own = top / ".git"
+        if own.is_file():
+            own = top / os.fsdecode(own.read_bytes()).removeprefix("gitdir:").strip()
+        if not (own / "HEAD").is_file():
+            return None
+        link = own / "commondir"
+        common = own / os.fsdecode(link.read_bytes()).strip() if link.exists() else own
+        return cls(top, own, common.resolve())
+
+    @property
+    def name(self) -> str:
+        return self.common.parent.name if self.common.name == ".git" else self.top.name
+
+    def branch(self) -> str | None:
+        head = (self.own / "HEAD").read_text("utf-8", "replace").strip()
+        if head == "ref: refs/heads/.invalid":  # A reftable keeps HEAD where only git can read it.
+            return self.git("branch", "--show-current").strip() or None
+        return head.partition("ref: refs/heads/")[2] or None
+
+    def remote(self, hops: int = 3) -> str | None:
+        """`host/path` of the origin. A clone of a local clone answers as that one does."""
+        url = _remote_url(self, (self.common / "config").stat().st_mtime_ns)
+        if url is None:
+            return None
+        if hosted := host_and_path(url):
+            return hosted
+        source = (self.top / url.removeprefix("file://")).resolve()
+        nearer = Repository.at(source.parent if source.name == ".git" else source)
+        return nearer.remote(hops - 1) if nearer and hops else None
+
+    def is_at(self, url: str) -> bool:
+        """Whether that is this repository, or one of its remotes."""
+        listed = self.git("config", "--get-regexp", r"^remote\..*url$").splitlines()
+        known = [str(self.top), str(self.common), *(each.partition(" ")[2] for each in listed)]
+        return self._place(url) in map(self._place, known)
+
+    def _place(self, url: str) -> str:
+        return host_and_path(url) or str((self.top / url.removeprefix("file://")).resolve())
+
+    def roots(self) -> tuple[str, ...]:
+        """The first commit, and the one it was before any amendment. None in a shallow clone."""
+        if (self.common / "shallow").exists():
+            return ()
+        reflog = self.common / "logs" / "HEAD"
+        first = ""
+        if reflog.exists():
+            with reflog.open(encoding="utf-8", errors="replace") as lines:
+                first = lines.readline()
+        amended = first.split()[1:2] if "\tcommit (initial)" in first else []
+        return tuple(dict.fromkeys([*_root(self, first or os.urandom(4).hex()), *amended]))
+
+    def held(self, path: Path, at: datetime) -> bool:
+        """Whether the file was in the last commit before a time."""
+        commit = self.git("rev-list", "-1", f"--before={at.isoformat()}", "HEAD").strip()
+        return bool(commit and self.git("ls-tree", commit, "--", str(path)))
+
+    def git(self, *arguments: str, strict: bool = False) -> str:
+        """Its output, which is empty when git has no answer, as before the first commit.
+
+        With `strict`, a fatal error is raised, and not taken for an empty answer.
+        """
+        try:
+            done = subprocess.run(
+                ["git", "--git-dir", self.own, *arguments],
+                cwd=self.top,
+                env={k: v for k, v in os.environ.items() if not k.startswith("GIT_")},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=_SECONDS,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise InputError(
+                f"cannot ask git about {self.top}: {error}",
+                hint="Put git on the PATH. Munshi needs it to tell repositories apart.",
+            ) from error
+        if strict and done.returncode > 1:
+            raise InputError(
+                f"git says: {done.stderr.strip()}", hint="Check that `git status` works there."
+            )
+        return done.stdout
+
+
+# Each answer is kept until `_stamp` changes, since a prompt has no time to start a process.
+@lru_cache(maxsize=256)
+def _remote_url(repository: Repository, _stamp: int) -> str | None:
+    query = ("config", "--local", "--get-regexp", r"^remote\..*\.url$")
+    lines = repository.git(*query, strict=True).splitlines()
+    urls = dict(line.partition(" ")[::2] for line in lines)
+    return urls.get("remote.origin.url") or next(iter(urls.values()), None)
+
+
+@lru_cache(maxsize=256)
+def _root(repository: Repository, _stamp: str) -> list[str]:
+    return repository.git("rev-list", "--max-parents=0", "--first-parent", "HEAD").split()

@@ -1,0 +1,72 @@
+"""The switches that keep a project, and every folder below it, out of capture or out of sync."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from munshi.projects.checkout import ITSELF, Lineage, agreement, path_print
+from munshi.store.log.envelope import Event
+
+Feature = Literal["capture", "sync"]
+
+
+class CaptureSwitched(Event, frozen=True, kw_only=True, tag="project.capture-switched.v1"):
+    on: bool
+
+    def without_words(self) -> Event:
+        return self
+
+
+class SyncSwitched(Event, frozen=True, kw_only=True, tag="project.sync-switched.v1"):
+    on: bool
+
+    def without_words(self) -> Event:
+        return self
+
+
+class ProjectPlaced(Event, frozen=True, kw_only=True, tag="project.placed.v1"):
+    """The project was seen below a folder that is kept out of sync.
+
+    It holds hashes alone, so the project stays out after it is moved or its path is purged.
+    """
+
+    lineage: Lineage
+
+    def without_words(self) -> Event:
+        return self
+
+
+SWITCH_EVENTS: dict[Feature, type[CaptureSwitched | SyncSwitched]] = {
+    "capture": CaptureSwitched,
+    "sync": SyncSwitched,
+}
+
+
+class Switch(NamedTuple):
+    """A switch that the user set, with the project that it was set in."""
+
+    scope: str
+    on: bool
+    place: str
+    fingerprints: tuple[str, ...]
+    roots: tuple[str, ...]
+
+
+def deciding(switches: Sequence[Switch], scope: str, lineages: Iterable[Lineage]) -> Switch | None:
+    """Return the nearest switch. Where a project lies in several places, one that is off wins."""
+    found = filter(None, (_nearest(switches, scope, each) for each in lineages))
+    return min(found, key=lambda each: each.on, default=None)
+
+
+def _nearest(switches: Sequence[Switch], scope: str, lineage: Lineage) -> Switch | None:
+    for prints in lineage:
+        if prints == ITSELF:
+            here = [each for each in switches if each.scope == scope]
+        else:
+            here = [s for s in switches if agreement(prints, s.fingerprints) is not None]
+            # A switch stays with its folder, whatever repository stands there now.
+            here = here or [s for s in switches if prints[-1] in s.fingerprints]
+        if here:
+            switch = min(here, key=lambda each: each.on)
+            folders = (root for root in switch.roots if path_print(root) in prints)
+            return switch._replace(place=next(folders, switch.place))
+    return None

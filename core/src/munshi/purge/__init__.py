@@ -1,0 +1,1 @@
+"""Erasing words for good, and the tombstones that keep them from coming back."""

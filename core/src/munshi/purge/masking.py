@@ -1,0 +1,131 @@
+"""Masking the secrets in stored events, so that each quote still matches its episode."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from munshi.purge import fields
+from munshi.purge.tombstones import Tombstones
+from munshi.store.log.envelope import Record, is_ours
+from munshi.text.redaction import MASK, redact
+
+_SHORTEST = 4  # A shorter piece of a secret could be part of anything.
+_UNLIKE_A_WORD = re.compile(r"\d|[^\w\s./:-]")
+
+
+class Hidden(NamedTuple):
+    """A span that redaction took out, with what it left there: the mask, or nothing."""
+
+    start: int
+    end: int
+    left: str
+
+
+class _Episode(NamedTuple):
+    text: str
+    masked: str
+    hidden: list[Hidden]
+
+
+class Masker:
+    """Carries out the masking that tombstones record. It is given the events in order."""
+
+    def __init__(self, tombstones: Tombstones) -> None:
+        self._stones = tombstones
+        self._episodes: dict[str, _Episode] = {}
+
+    def masked(self, record: Record, body: Any) -> Any:
+        tombstones, ours = self._stones, is_ours(record.type)
+        sources = [self._episodes[each] for each in record.sources if each in self._episodes]
+        named = bool(sources) or not tombstones.masked_events.isdisjoint(
+            [record.id, *record.sources]
+        )
+        if not (named or tombstones.secrets):
+            return body
+        said = [text for _, text in fields.texts(body, ours=ours)]
+        if not (named or any(tombstones.secrets.find("\0".join(said)))):
+            return body
+        own = [self._hide(text) for text in said]
+        quotes = [text for name, text in fields.texts(body, ours=ours) if name == "quote"]
+        pieces = {piece for each in [*own, *sources] for piece in _pieces(each, quotes)}
+        words = "|".join(map(re.escape, sorted(pieces, key=lambda each: (-len(each), each))))
+        repeats = re.compile(rf"(?<!\w)(?:{words})(?!\w)", re.IGNORECASE)
+
+        def mask(name: str, text: str) -> str:
+            quoted = (each for each in sources if name == "quote" and text in each.text)
+            if episode := next(quoted, None):
+                return _requoted(text, episode)
+            new = self._hide(text).masked
+            return redact(repeats.sub(MASK, new)) if pieces else new
+
+        new = fields.rewritten(body, mask, ours=ours)
+        if record.subject and record.type.startswith("episode.") and new["text"] != body["text"]:
+            before, after = body["text"], new["text"]
+            self._episodes[record.subject] = _Episode(before, after, hidden_in(before, after))
+        return new
+
+    def _hide(self, text: str) -> _Episode:
+        masked = redact(self._stones.masked(redact(text)))
+        if masked != text and not masked.strip():
+            masked = MASK  # All of it was private, and no turn or belief may be empty.
+        return _Episode(text, masked, hidden_in(text, masked))
+
+
+def distinctive_secrets(text: str, masked: str) -> Iterator[str]:
+    """Yield the secrets that can be masked anywhere. A password such as "postgres" cannot."""
+    for start, end, left in hidden_in(text, masked):
+        secret = text[start:end]
+        unusual = len(secret) >= 16 or (len(secret) >= 8 and _UNLIKE_A_WORD.search(secret))
+        if left and unusual and MASK not in secret:
+            yield secret
+
+
+def hidden_in(text: str, masked: str) -> list[Hidden]:
+    """Work out which spans of a text are missing from its masked form."""
+    if text == masked:
+        return []
+    hidden, at, parts = list[Hidden](), 0, masked.split(MASK)
+    for number, part in enumerate(parts):
+        rest, left = part, MASK if number else ""
+        while rest or left:
+            size, earliest = (
+                len(rest),
+                at + (len(MASK) if left and text.startswith(MASK, at) else 0),
+            )
+            if number == len(parts) - 1 and text.endswith(rest, at):
+                start = len(text) - size
+            else:  # A private span may have stood inside this part, so less of it may be found.
+                while (start := text.find(rest[:size], max(earliest, at + bool(left)))) < 0:
+                    if not (size := size // 2):
+                        return [*hidden, Hidden(at, len(text), left)]
+                while size < len(rest) and text.startswith(rest[size], start + size):
+                    size += 1
+            if left or start > at:
+                hidden.append(Hidden(at, start, left))
+            at, rest, left = start + size, rest[size:], ""
+    return [*hidden, Hidden(at, len(text), "")] if at < len(text) else hidden
+
+
+def _pieces(episode: _Episode, quotes: list[str]) -> Iterator[str]:
+    """Yield what was hidden, and each quoted part of that, unless it also stands in the open."""
+    windows = [(at, at + len(each)) for each in quotes if (at := episode.text.find(each)) >= 0]
+    for start, end, _ in episode.hidden:
+        for first, last in [(start, end), *windows]:
+            piece = episode.text[max(start, first) : min(end, last)].strip().rstrip(".")
+            if len(piece) >= _SHORTEST and piece.lower() not in episode.masked.lower():
+                yield piece
+
+
+def _requoted(quote: str, episode: _Episode) -> str:
+    """Return the part of the masked episode that stands where the quote did."""
+    if quote not in episode.masked:
+        first = episode.text.index(quote)
+        last, parts, at = first + len(quote), [], first
+        for start, end, left in episode.hidden:
+            if start < last and end > first:
+                parts += [episode.text[at:start], left]
+                at = end
+        quote = "".join([*parts, episode.text[at:last]])
+    if (alone := redact(quote)) != quote:  # Out of its context, a part of it looks like a secret.
+        quote = max(alone.split(MASK), key=len)
+    return quote if quote in episode.masked else ""

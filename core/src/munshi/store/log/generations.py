@@ -1,0 +1,93 @@
+"""The folders that hold a log, of which a pointer names the one in use."""
+
+import re
+import secrets
+import shutil
+from pathlib import Path
+
+from munshi.base.errors import DamagedError
+from munshi.base.files import locked, make_folder, replace_file, sync_folder
+from munshi.base.home import Home
+from munshi.store.log.log import create_log
+
+_NAME = re.compile(r"(\d+)(?:-[0-9a-f]+)?")
+_DRAFT = "draft"
+
+
+def current_generation(home: Home, timeout: float) -> Path:
+    if not home.pointer.exists():
+        make_folder(home.path)
+        with locked(home.write_lock, timeout):
+            if not home.pointer.exists():
+                _create_first(home)
+    if (generation := pointed_to(home)) is None:
+        raise DamagedError(f"{home.pointer} names no folder in {home.generations}.")
+    data = generation / "log" / "data.mdb"
+    # LMDB would take a missing or empty file for a new database, and hide the loss.
+    if not data.is_file() or data.stat().st_size == 0:
+        raise DamagedError(f"the log is missing or empty: {home.pointer} leads to {data}.")
+    return generation
+
+
+def pointed_to(home: Home) -> Path | None:
+    name = home.pointer.read_text("utf-8-sig", "replace").strip() if home.pointer.exists() else ""
+    return home.generations / name if _NAME.fullmatch(name) else None
+
+
+def likeliest(home: Home) -> Path | None:
+    """The one in use, even if the pointer is damaged."""
+    finished = [each for each in _numbered(home) if not (each / _DRAFT).exists()]
+    return pointed if (pointed := pointed_to(home)) in finished else [None, *finished][-1]
+
+
+def start_generation(home: Home, secret: bytes | None) -> Path:
+    """Its name was never used before, since a process may still have the last of a name open."""
+    number = max(map(_number, _numbered(home)), default=0) + 1
+    generation = make_folder(home.generations / f".{secrets.token_hex(4)}")
+    (generation / _DRAFT).touch(0o600)
+    generation = generation.rename(home.generations / f"{number}-{generation.name[1:]}")
+    create_log(make_folder(generation / "log"), secret)
+    return generation
+
+
+def switch_to(home: Home, generation: Path) -> None:
+    """The caller holds the write lock."""
+    (generation / _DRAFT).unlink()
+    _point_to(home, generation)
+
+
+def _point_to(home: Home, generation: Path) -> None:
+    """The generation reaches the disk before the pointer that names it."""
+    for folder in (generation / "log", generation, home.generations):
+        sync_folder(folder)
+    replace_file(home.pointer, f"{generation.name}\n".encode())
+
+
+def remove_generation(generation: Path) -> None:
+    """It is renamed first, so that a process which still uses it can make no file there."""
+    gone = generation.with_name(f".{generation.name.lstrip('.')}")
+    shutil.rmtree(generation.rename(gone))
+
+
+def others(home: Home) -> list[Path]:
+    current = pointed_to(home)
+    return [each for each in home.generations.glob("*") if each != current and each.is_dir()]
+
+
+def _numbered(home: Home) -> list[Path]:
+    found = (each for each in home.generations.glob("*") if _NAME.fullmatch(each.name))
+    return sorted(found, key=_number)
+
+
+def _number(generation: Path) -> int:
+    return int(generation.name.partition("-")[0])
+
+
+def _create_first(home: Home) -> None:
+    generation = home.generations / "1"
+    data = generation / "log" / "data.mdb"
+    if set(_numbered(home)) - {generation} or (not data.exists() and any(home.backups.glob("*"))):
+        raise DamagedError(f"{home.pointer} is missing, though this store has been in use.")
+    create_log(make_folder(data.parent))
+    _point_to(home, generation)
+    sync_folder(home.path.parent)

@@ -1,0 +1,32 @@
+"""Checking the structure of a generation's databases, without letting LMDB near them."""
+
+import shutil
+from pathlib import Path
+
+from munshi.base.errors import DamagedError
+from munshi.base.files import locked
+from munshi.base.home import Home
+from munshi.store.log.environments import flaw_in
+
+_TIMEOUT = 30.0
+
+
+def examine(home: Home, generation: Path) -> list[str]:
+    """Set aside each damaged build, and name it. A damaged log is an error."""
+    if flaw := _confirmed_flaw(generation / "log", home.write_lock):
+        raise DamagedError(f"the log in {generation / 'log'} is damaged: {flaw}.")
+    found = []
+    for build in (data.parent for data in generation.glob("*/*/*/data.mdb")):
+        if flaw := _confirmed_flaw(build, build.parent / "write.lock"):
+            shutil.rmtree(build, ignore_errors=True)
+            found.append(f"the database of {build.parent.name} was damaged: {flaw}.")
+    home.crashed.unlink(missing_ok=True)
+    return found
+
+
+def _confirmed_flaw(folder: Path, lock: Path) -> str | None:
+    """A commit during the walk can look like damage. Only then need writers wait."""
+    if not flaw_in(folder):
+        return None
+    with locked(lock, _TIMEOUT):
+        return flaw_in(folder)

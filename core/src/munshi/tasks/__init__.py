@@ -1,0 +1,1 @@
+"""A project's scratchpad of things to do."""

@@ -1,0 +1,63 @@
+"""A project's scratchpad of things to do."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+import msgspec
+
+from munshi.base.vocabulary import Standing
+from munshi.episodes.batches import BatchUndone, is_undone, note_undoing
+from munshi.store.log.envelope import Entry, Event
+from munshi.store.projections.contract import Projection, Rows, Table
+
+
+class TaskAdded(Event, frozen=True, kw_only=True, tag="task.added.v1"):
+    text: str
+    author: Standing
+
+
+class TaskTicked(Event, frozen=True, kw_only=True, tag="task.ticked.v1"):
+    done: bool
+
+
+class Task(msgspec.Struct, frozen=True, kw_only=True):
+    """Something left to do."""
+
+    id: str
+    text: str
+    scope: str
+    author: Standing
+    at: datetime
+    done: bool = False
+
+
+_ADDED = Table[tuple[Task, str]]("added", tuple[Task, str])  # With its batch, by scope and id.
+_TICKS = Table[bool]("tick", bool)  # By task and event, of which the last holds.
+
+
+class Tasks(Projection):
+    name = "tasks"
+    version = 1
+    follows = (TaskAdded, TaskTicked, BatchUndone)
+
+    def apply(self, entries: Sequence[Entry], rows: Rows) -> None:
+        for record, event in entries:
+            subject, scope = record.subject or "", record.scope
+            if isinstance(event, TaskAdded):
+                task = Task(id=subject, scope=scope, at=record.at, **msgspec.structs.asdict(event))
+                rows.put(_ADDED, (scope, subject), (task, record.batch))
+            elif isinstance(event, TaskTicked):
+                rows.put(_TICKS, (subject, record.id), event.done)
+            elif isinstance(event, BatchUndone):
+                note_undoing(rows, record, event)
+
+
+def list_tasks(rows: Rows, scopes: Iterable[str]) -> list[Task]:
+    """Oldest first."""
+    tasks = [
+        msgspec.structs.replace(task, done=[False, *rows.scan(_TICKS, task.id)][-1])
+        for scope in scopes
+        for task, batch in rows.scan(_ADDED, scope)
+        if not is_undone(rows, batch)
+    ]
+    return sorted(tasks, key=lambda task: (task.at, task.id))

@@ -1,0 +1,1 @@
+"""Import and export, and taking in the events of another log."""

@@ -1,0 +1,89 @@
+"""What a format is handed to write out, and what keeps a folder of it current."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+from munshi.base.errors import InputError
+from munshi.base.files import replacing
+from munshi.beliefs.model import Belief
+from munshi.transfer.items import SourceBelief
+
+if TYPE_CHECKING:
+    from munshi.memory.memory import Memory
+
+
+@dataclass(frozen=True)
+class Part:
+    """One project's own beliefs, or the global ones."""
+
+    memory: "Memory"
+    origin: str | None
+    """The project's folder, or else its name. None for the global ones."""
+    name: str
+    """No other part has it."""
+    beliefs: Sequence[Belief]
+    """Oldest first, and as stored, with no decay. Ended ones too, but none that was forgotten."""
+
+    def described(self, belief: Belief) -> SourceBelief:
+        """All that an import needs to make the same belief again."""
+        same = ("id", "status", "author", "at", "superseded_by", "pinned", "evidence")
+        return SourceBelief(
+            **{name: getattr(belief, name) for name in same},
+            claim=belief.claim,
+            origin=self.origin,
+            everywhere=self.origin is None,
+            updated=belief.ended or belief.affirmed,
+            merged=belief.merged,
+            confirmed=belief.confirmed or belief.kind == "identity",  # Or it would be waiting.
+            note=None if belief.merged else belief.note,
+        )
+
+
+@dataclass
+class Export:
+    """What a format is to write, and where."""
+
+    parts: Sequence[Part]
+    output: Path | BinaryIO
+    redacted: bool = False
+    """Whether the user asked for the redacted form. See `Format.redacts`."""
+    items: int = 0
+    """For `write` to count."""
+    notes: list[str] = field(default_factory=list)
+    """For `write` to tell the user, such as what it removed."""
+
+    @contextmanager
+    def file(self) -> Iterator[BinaryIO]:
+        """It takes the place of any file there only once it is whole."""
+        if not isinstance(self.output, Path):
+            yield self.output
+            return
+        if self.output.is_dir() or not self.output.parent.is_dir():
+            raise InputError(
+                f"cannot write {self.output}.", hint="Name a file in a folder that exists."
+            )
+        with replacing(self.output) as file:
+            yield file
+
+    def folder(self) -> Path:
+        """`output`, for a format that writes a folder. It may not exist yet."""
+        if not isinstance(self.output, Path) or self.output.is_file():
+            raise InputError("this format writes a folder.", hint="Name one with --output.")
+        return self.output
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mirror:
+    """A folder of a plugin's own, which Munshi keeps level with the log and purges with it."""
+
+    name: str
+    folder: Path
+    refresh: Callable[[Export], None]
+    """Called after a command that wrote, and by the daemon. It may propose changes."""
+    erase: Callable[[Export, Callable[[str], bool]], None]
+    """Called first after a purge, with a test of whether a text holds purged words."""
+    changed: Callable[[], bool]
+    """Whether someone has touched the folder since. It is asked often, so it must be quick."""

@@ -1,0 +1,159 @@
+"""A kind of file that a memory can be imported from, or exported to."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
+
+from munshi.base.errors import InputError
+from munshi.episodes.model import Turn
+from munshi.text.bounded import MAX_FILE_BYTES
+from munshi.text.times import Stamp
+from munshi.transfer.items import Item
+from munshi.transfer.lines import Skip, json_lines, json_of, refuse, text_of
+
+if TYPE_CHECKING:
+    from munshi.transfer.export import Export
+
+T = TypeVar("T")
+
+
+class Format:
+    """Override `recognises` and `read` to import, and `write` to export."""
+
+    name: str
+    title: str = "its program"
+    """What writes it, for messages such as "this is not as TITLE writes it"."""
+    aliases: tuple[str, ...] = ()
+    order: int = 50
+    """Where several formats recognise a path, the lowest takes it."""
+    foreign: bool = False
+    """Anyone may have made it, so its beliefs wait unless the user says to trust it."""
+    redacts: bool = False
+    """Whether `write` honours `Export.redacted`."""
+    skip: Skip = staticmethod(refuse)
+    """Call it with what cannot be read, and go on. An import lists each for the user."""
+
+    def recognises(self, path: Path) -> bool:
+        """A quick look at a file or a folder."""
+        return False
+
+    def places(self, project: Path) -> Iterable[Path]:
+        """Where a source usually is, for `munshi import` with no path. It need not exist."""
+        return ()
+
+    def read(self, path: Path) -> Iterator[Item]:
+        """Yield items as they are read, and never write to the source.
+
+        An import reads its source through once before it writes, so an `InputError` adds nothing.
+        """
+        raise InputError(f"{self.name} cannot be imported.", hint="Export in another format.")
+
+    def write(self, export: "Export") -> None:
+        """Write `export.parts` to its `file` or `folder`, and count them in its `items`."""
+        raise InputError(f"{self.name} cannot be exported.", hint="See `munshi export --help`.")
+
+    def rows(
+        self, file: Path, shape: type[T], wanted: Callable[[Any], object] = lambda _: True
+    ) -> Iterator[T]:
+        """The `wanted` rows of a JSON Lines file, as `shape`. A file that is absent has none."""
+        for number, row in json_lines(file, self.skip) if file.exists() else ():
+            yield from self.shaped([row], shape, f"{file}, line {number}", wanted)
+
+    def shaped(
+        self,
+        rows: Iterable[Any],
+        shape: type[T],
+        place: str,
+        wanted: Callable[[Any], object] = lambda _: True,
+    ) -> Iterator[T]:
+        """Those that fit `shape`. The rest are skipped by `place`, where {n} is their number."""
+        for number, row in enumerate(rows, 1):
+            try:
+                found = [_convert(row, shape)] if wanted(row) else []
+            except (
+                msgspec.ValidationError,
+                AttributeError,
+                OverflowError,
+                RecursionError,
+            ) as error:
+                named = place.replace("{n}", str(number))
+                problem = f"{named}, is not as {self.title} writes it: {error}"
+                self.skip(InputError(problem, hint="Mend it in a copy, and import that."))
+            else:
+                yield from found
+
+    def text(self, file: Path, most_bytes: int = MAX_FILE_BYTES) -> str:
+        """A whole file. One that is too large, or is not UTF-8, is an `InputError`."""
+        return text_of(file, most_bytes)
+
+    def parsed(self, text: str, shape: type[T], place: object) -> T:
+        """A whole JSON document."""
+        try:
+            return _convert(json_of(text), shape)
+        except (ValueError, OverflowError, RecursionError, msgspec.ValidationError) as error:
+            raise InputError(
+                f"{place} is not as {self.title} writes it: {error}",
+                hint="Mend it in a copy, or have it written again. Nothing was imported.",
+            ) from None
+
+
+def _convert(row: Any, shape: type[T]) -> T:
+    """Where a row does not fit as it is, a null counts as left out, and "0.9" as a number."""
+    try:
+        return msgspec.convert(row, shape, dec_hook=_stamp)
+    except msgspec.ValidationError:
+        return msgspec.convert(_without_nulls(row), shape, dec_hook=_stamp, strict=False)
+
+
+def _stamp(_: type, value: object) -> Stamp:
+    return Stamp.of(value)
+
+
+def _without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nulls(each) for key, each in value.items() if each is not None}
+    if isinstance(value, list):
+        return [_without_nulls(each) for each in value if each is not None]
+    return value
+
+
+class Transcripts(Format):
+    """A host's record of its sessions: a JSON Lines file for each, or a folder of those."""
+
+    order = 30
+    mark: bytes
+    """A pattern that one of a file's first lines holds."""
+
+    @abstractmethod
+    def turns(self, file: Path) -> Iterator[Turn | None]:
+        """Those of one file, each with its session, time, id and origin. None is passed over."""
+
+    def recognises(self, path: Path) -> bool:
+        for file in islice(_files(path), 20):
+            with file.open("rb") as lines:
+                if any(
+                    re.search(self.mark, line)
+                    for line in islice(iter(partial(lines.readline, 1 << 20), b""), 50)
+                ):
+                    return True
+        return False
+
+    def read(self, path: Path) -> Iterator[Turn]:
+        if path.is_file() and not self.recognises(path):
+            raise InputError(
+                f"{path} is no transcript of {self.title}.", hint="Leave out --format."
+            )
+        for file in _files(path):
+            for turn in filter(None, self.turns(file)):
+                files = tuple(each.removeprefix(f"{turn.origin}/") for each in turn.files)
+                yield msgspec.structs.replace(turn, agent=self.name, files=files)
+
+
+def _files(path: Path) -> list[Path]:
+    return sorted(path.rglob("*.jsonl")) if path.is_dir() else [path]

@@ -1,0 +1,80 @@
+"""Reading text files as people have them."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from munshi.base.errors import InputError
+from munshi.text.bounded import MAX_FILE_BYTES, read_file
+
+MAX_LINE_CHARS = 64_000_000  # A transcript's line can hold an image.
+
+_ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+Skip = Callable[[InputError], None]
+"""Told of something that cannot be read. Unless it raises, the reading goes on."""
+
+
+def refuse(error: InputError) -> None:
+    raise error
+
+
+def text_of(path: Path, most_bytes: int = MAX_FILE_BYTES) -> str:
+    try:
+        return re.sub(r"\r\n?", "\n", read_file(path, most_bytes).decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise _not_text(path) from None
+
+
+def json_of(text: str) -> Any:
+    """JavaScript can cut a string in the middle of an emoji. That half becomes U+FFFD."""
+    value = json.loads(text)
+    if not _ESCAPED_SURROGATE.search(text):
+        return value
+    return json.loads(_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
+
+
+def json_lines(
+    path: Path, skip: Skip = refuse, *, cut: Skip | None = None
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The objects of a JSON Lines file, each with its line number.
+
+    `cut` is told in place of `skip` if the last line is half there, as when it is being written.
+    """
+    with path.open(encoding="utf-8-sig", errors="surrogateescape") as lines:
+        for number, line in enumerate(iter(partial(lines.readline, MAX_LINE_CHARS + 1), ""), 1):
+            if len(line) > MAX_LINE_CHARS:
+                raise InputError(
+                    f"{path}, line {number}, is over {MAX_LINE_CHARS:,} characters long.",
+                    hint="Split or remove it, in a copy of the file.",
+                )
+            if not line.strip():
+                continue
+            try:
+                row = json_of(line.encode(errors="surrogateescape").decode())
+                if not isinstance(row, dict):
+                    raise ValueError("it is not an object")
+            except (ValueError, RecursionError) as error:
+                unfinished = not line.endswith("\n") and not line.rstrip().endswith("}")
+                half = unfinished and line.lstrip().startswith("{")
+                ((half and cut) or skip)(_bad(f"{path}, line {number},", error, half))
+            else:
+                yield number, row
+
+
+def _bad(place: str, error: Exception, half: bool) -> InputError:
+    if isinstance(error, UnicodeDecodeError) and not half:
+        return _not_text(place)
+    cause = error.msg if isinstance(error, json.JSONDecodeError) else error
+    return InputError(
+        f"{place} is not JSON Lines: {'it is cut off' if half else cause}.",
+        hint="Each line must be one whole JSON object. Mend or remove it.",
+    )
+
+
+def _not_text(place: Path | str) -> InputError:
+    return InputError(f"{place} is not UTF-8 text.", hint="Save it as UTF-8.")
