@@ -18,8 +18,8 @@ BUNDLE = "_munshi_bundled"
 def manifests(root: str) -> list[Path]:
     return sorted(
         manifest
-        for family in ("adapters", "plugins")
-        for manifest in Path(root, family).glob("*/pyproject.toml")
+        for members in ("adapters/*/*", "plugins/*")
+        for manifest in Path(root).glob(f"{members}/pyproject.toml")
     )
 
 

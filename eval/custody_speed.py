@@ -24,7 +24,7 @@ def measure(data: Path, source: Path, folder: Path) -> dict[str, float]:
     def rebuild() -> None:
         for name in memory.projections()[:-1]:
             memory.rebuild(name)
-        memory._engine.indexes.rebuild(quietly)  # From the cache, and with no graph.
+        memory._caller.engine.indexes.rebuild(quietly)  # From the cache, and with no graph.
 
     def purge() -> None:
         assert memory.purge(text=next(turns).text, apply=True).events

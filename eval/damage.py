@@ -21,7 +21,8 @@ import msgspec
 from harness import model_setting, report, scratch
 from munshi import Memory, MunshiError, Turn
 from munshi.base.crashes import explain_faults
-from munshi.episodes import capture as intake
+from munshi.episodes import spool
+from munshi.episodes.capture import Capture
 from munshi.indexes import graphs, indexes
 
 FAULT = "stopped by a fault, told, and then mended"
@@ -53,9 +54,9 @@ def build(home: Path) -> None:
     memory.add_task("write the changelog")
     memory.index()
     (home / "config.toml").write_text("[backups]\nkeep = 4\n")
-    memory._engine.diagnostics.report("an earlier problem", "its cause")
+    memory._caller.engine.diagnostics.report("an earlier problem", "its cause")
     turn = Turn(text="The spooled ledger turn.", role="user", session="s1", at=NOW)
-    intake.spool(memory._engine, intake.Capture(memory._checkout, (turn,), "nonce"))
+    spool.add(memory._caller.engine, Capture(memory._checkout, (turn,), "nonce"))
 
 
 def answers(memory: Memory) -> str:

@@ -27,10 +27,14 @@ MODULES = {
     ): ast.parse(path.read_text())
     for path in (ROOT / "core/src/munshi").rglob("*.py")
 }
+MODULES["munshi"] = ast.parse((ROOT / "core/src/munshi/__init__.pyi").read_text())
 GENERATED = "This page is made from the source by `python tests/surface.py`."
 MADE_BY_MUNSHI = (
     "Chronicle",
     "Conversation",
+    "IdleDreams",
+    "Keywords",
+    "Meaning",
     "Memory",
     "Ranking",
     "Rows",
@@ -49,6 +53,30 @@ INTERNAL = {
     "Table": "key",
 }
 """Members that only the engine needs. They are not promised."""
+
+FOR_BUNDLED_PLUGINS = {
+    *("chronicle", "presently", "cited", "extract", "host_sessions", "milestones", "overturned"),
+    *("relate", "soundness", "try_embedder", "try_provider", "try_writing", "bad_settings"),
+    *("dream_gate", "unknown_ids"),
+}
+FOR_PLUGINS = {
+    "Hooks for plugins": "hookimpl Section Settings Console",
+    "Agents and apps": "Agent App Connection HostSession Moment Setup Toolbox",
+    "Tools": "Reply Tool Toolset",
+    "Providers and embedders": "ChatReply ChatRequest Embedder Provider ProviderError "
+    "ProviderSettings http_client",
+    "Extractors": "Amendment Extractor Finding Relation",
+    "Retrieval stages": "Columns Keywords Mask Meaning Numbers Passage Phase Query Ranking Scores "
+    "Stage",
+    "Events and projections": "Entry Erased Event Key Projection Record Rows Table Upcaster",
+    "Formats and mirrors": "Export Format Item Mirror Part Skip SourceBelief SourceDeletion "
+    "SourceTask Stamp Transcripts json_lines",
+    "Transports": "Channel Line Transport",
+    "Checks and reports": "BeliefVersion Check Chronicle Effect Gate Milestone ProjectionHealth "
+    "Report Sign",
+    "Background work": "Chore Daemon Route Service",
+    "Text": "block own_words parse_time redact sentences substance terms",
+}
 
 
 class Name(NamedTuple):
@@ -76,22 +104,23 @@ def declared(module, body) -> Iterator[Name]:
             if (name := ast.unparse(target).removeprefix("self."))[0] != "_":
                 noted = isinstance(after, ast.Expr) and isinstance(after.value, ast.Constant)
                 doc = inspect.cleandoc(after.value.value) if noted else ""
-                yield Name(name, ast.unparse(node), doc, module)
+                yield Name(name, ast.unparse(node).replace("MemoryT", "Memory"), doc, module)
 
 
 def find(module, name) -> Name | None:
     """What a name means in a module, if Munshi defines it."""
     tree = MODULES[module]
     for node in ast.walk(tree):
-        if isinstance(node, ast.ImportFrom) and node.module in MODULES:
+        if isinstance(node, ast.ImportFrom) and (node.level or node.module in MODULES):
             for alias in node.names:
                 if (alias.asname or alias.name) == name:
-                    return find(node.module, alias.name)
+                    home = getattr(munshi, name).__module__ if node.module == "contracts" else None
+                    return find(home or "munshi." * node.level + node.module, alias.name)
     for node in tree.body:
         if isinstance(node, ast.ClassDef) and node.name == name:
             return described(module, node)
     own = (each for each in declared(module, tree.body) if each.name == name)
-    return next(own, None) or (find("munshi.api", name) if module == "munshi" else None)
+    return next(own, None)
 
 
 def described(module, node) -> Name:
@@ -130,8 +159,19 @@ def sections() -> dict[str, list[Name]]:
     return {
         "Hooks": [each for each in hooks if each.name.startswith("munshi_")],
         **public,
-        "Types that these hand over": reached([*public["munshi"], *public["munshi.testing"]]),
+        "Other types": reached([*public["munshi"], *public["munshi.testing"]]),
     }
+
+
+def chapters() -> dict[str, list[Name]]:
+    """The public names by what they are for. A program that only uses memory needs the first."""
+    named = sections()
+    found = {title: [] for title in ("Using Memory", *FOR_PLUGINS)}
+    for name in sorted(named["munshi"], key=lambda name: name.name != "Memory"):
+        titles = (title for title, names in FOR_PLUGINS.items() if name.name in names.split())
+        found[next(titles, "Using Memory")].append(name)
+    found["Hooks for plugins"] += named["Hooks"]
+    return found | {"Testing a plugin": named["munshi.testing"] + named["Other types"]}
 
 
 def commands(group=main, path="munshi", parent=None) -> Iterator[tuple[str, click.Context]]:
@@ -158,16 +198,23 @@ def _flat(text: str) -> str:
     return " ".join(text.replace("\b", "").split()).replace("|", "\\|")
 
 
+def _listed(members) -> list[str]:
+    rows = [f"- `{member.declaration}` {_flat(member.doc)}".rstrip() for member in members]
+    return [""] * bool(rows) + rows
+
+
 def api_page() -> str:
     lines = ["# API reference", "", f"What is listed here is promised for good. {GENERATED}"]
-    for title, names in sections().items():
+    for title, names in chapters().items():
         lines += ["", f"## {title}"]
         for name in names:
             lines += ["", f"**`{name.declaration}`** {_flat(name.doc)}".rstrip()]
             rows = [m for m in name.members if not m.declaration.startswith("test_")]
-            lines += [""] * bool(rows) + [
-                f"- `{m.declaration}` {_flat(m.doc)}".rstrip() for m in rows
-            ]
+            apart = [m for m in rows if name.name == "Memory" and m.name in FOR_BUNDLED_PLUGINS]
+            lines += _listed(m for m in rows if m not in apart)
+            if apart:
+                lines += ["", "These serve Munshi's own plugins, and most programs need none:"]
+                lines += _listed(apart)
     return "\n".join(lines) + "\n"
 
 
@@ -202,7 +249,7 @@ def snapshot() -> str:
             lines += [f"{title}: {name.name}.{member.declaration}" for member in name.members]
     for path, context in commands():
         lines += [usage(path, context), *(f"{path} {flag}" for flag, _ in options(context))]
-    plugins = munshi.Memory.open()._engine.plugins
+    plugins = munshi.Memory.open()._caller.engine.plugins
     for table, section in plugins.sections.items():
         lines += [f"setting {table}.{field}" for field in section.__struct_fields__]
     for toolset in plugins.toolsets.values():

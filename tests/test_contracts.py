@@ -18,15 +18,15 @@ from test_agents import payloads
 
 OURS = bundled()
 SAMPLES = {
-    "claude-code": "claude-code/tests/samples/transcript.jsonl",
-    "codex": "codex/tests/samples/transcript.jsonl",
-    "eclipse-peon": "eclipse/tests/samples/workspace",
-    "gemini-cli": "gemini-cli/tests/samples/transcript.jsonl",
-    "peon-mem": "peon/tests/store/projects/ledgerly",
-    "pi": "pi/tests/samples/transcript.jsonl",
-    "pi-governance": "pi-memory/tests/samples/bundle.json",
-    "pi-memory": "pi-memory/tests/samples/pi-memory",
-    "remagent": "remagent/tests/store/memory.db",
+    "claude-code": "agents/claude-code/tests/samples/transcript.jsonl",
+    "codex": "agents/codex/tests/samples/transcript.jsonl",
+    "eclipse-peon": "switching/eclipse/tests/samples/workspace",
+    "gemini-cli": "agents/gemini-cli/tests/samples/transcript.jsonl",
+    "peon-mem": "switching/peon/tests/store/projects/ledgerly",
+    "pi": "agents/pi/tests/samples/transcript.jsonl",
+    "pi-governance": "switching/pi-memory/tests/samples/bundle.json",
+    "pi-memory": "switching/pi-memory/tests/samples/pi-memory",
+    "remagent": "switching/remagent/tests/store/memory.db",
 }
 
 

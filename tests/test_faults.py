@@ -120,7 +120,7 @@ def test_a_clock_that_is_put_back_changes_no_outcome(memory, clock):
 
 def test_verify_finds_a_projection_that_is_well_formed_but_wrong(memory):
     memory.remember("The pool size is 4.")
-    with memory._engine.store.view("beliefs").build(1).rows(write=True) as rows:
+    with memory._caller.engine.store.view("beliefs").build(1).rows(write=True) as rows:
         key, value = next(rows.scan_raw(b"belief\0"))
         rows.put_raw(key, value.replace(b"size is 4", b"size is 5"))
     assert texts(memory.beliefs()) == ["The pool size is 5."]

@@ -15,12 +15,12 @@ RULE = {"text": "From now on, always use tabs.", "role": "user", "session": "s"}
 def test_with_no_path_it_lists_what_is_in_the_usual_places(machine):
     assert "Nothing was found" in machine.cli("import").stderr
     usual = {
-        "peon/tests/store/home": machine.user / "Library/Application Support/Peon",
-        "peon/tests/store/projects/trailmap/.peon": machine.project / ".peon",
-        "pi-memory/tests/samples/pi-memory": machine.user / ".pi/agent/pi-memory",
-        "remagent/tests/store": machine.user / ".remagent",
-        "eclipse/tests/samples/workspace": machine.user / "eclipse-workspace",
-        "codex/tests/samples": machine.user / ".codex/sessions",
+        "switching/peon/tests/store/home": machine.user / "Library/Application Support/Peon",
+        "switching/peon/tests/store/projects/trailmap/.peon": machine.project / ".peon",
+        "switching/pi-memory/tests/samples/pi-memory": machine.user / ".pi/agent/pi-memory",
+        "switching/remagent/tests/store": machine.user / ".remagent",
+        "switching/eclipse/tests/samples/workspace": machine.user / "eclipse-workspace",
+        "agents/codex/tests/samples": machine.user / ".codex/sessions",
     }
     for sample, place in usual.items():
         shutil.copytree(SAMPLES / sample, place)
@@ -69,7 +69,7 @@ def test_a_belief_that_is_held_already_is_not_doubled_and_a_newer_one_stands(
     memory.remember(
         "Ledgerly's database is SQLite.", entity="Ledgerly", attribute="database", value="SQLite"
     )
-    source = SAMPLES / "remagent/tests/store/memory.db"
+    source = SAMPLES / "switching/remagent/tests/store/memory.db"
     memory.import_from(source, apply=True, mapping={"ledgerly": machine.project})
     standing = " ".join(texts(memory.beliefs()))
     assert [standing.count(each) for each in ("never as floats", "SQLite", "PostgreSQL")] == [
@@ -80,14 +80,14 @@ def test_a_belief_that_is_held_already_is_not_doubled_and_a_newer_one_stands(
 
 
 def test_from_an_agents_shell_every_belief_waits(machine):
-    source = SAMPLES / "eclipse/tests/samples/workspace"
+    source = SAMPLES / "switching/eclipse/tests/samples/workspace"
     result = Memory.open(standing="agent").import_from(source, apply=True)
     assert (result.proposals, Memory.open().beliefs(all=True)) == (7, [])
 
 
 @pytest.mark.parametrize("agent", ["codex", "gemini-cli", "pi"])
 def test_a_transcripts_bad_line_is_named_and_the_rest_is_read(machine, agent):
-    sample = SAMPLES / agent / "tests/samples/transcript.jsonl"
+    sample = SAMPLES / "agents" / agent / "tests/samples/transcript.jsonl"
     lines = sample.read_bytes().splitlines(keepends=True)
     (path := machine.root / "t.jsonl").write_bytes(
         b"".join([*lines[:2], b"\xff{\n", *lines[2:], b'{"a'])

@@ -8,7 +8,7 @@ import shutil
 
 from kit import ROOT
 
-TRANSCRIPT = ROOT / "adapters/codex/tests/samples/transcript.jsonl"
+TRANSCRIPT = ROOT / "adapters/agents/codex/tests/samples/transcript.jsonl"
 
 
 def converse(machine, *exchanges):

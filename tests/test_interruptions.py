@@ -24,7 +24,7 @@ def announcement(folder):
 def test_a_writer_killed_inside_its_transaction_holds_nobody_up(memory):
     memory.log("before", "user")
     script = (
-        "import munshi, time; store = munshi.Memory.open()._engine.store\n"
+        "import munshi, time; store = munshi.Memory.open()._caller.engine.store\n"
         "with store.writing(), store.log._environment.writing() as transaction:\n"
         "    transaction.put(b'header', b'half done'); print(flush=True); time.sleep(60)"
     )
@@ -39,7 +39,8 @@ def test_a_writer_killed_as_it_commits_makes_no_event_count_twice(machine, memor
     memory.log("one", "user")
     memory.sessions()
     script = (
-        "import munshi, os, pathlib; memory = munshi.Memory.open(); store = memory._engine.store\n"
+        "import munshi, os, pathlib; memory = munshi.Memory.open()\n"
+        "store = memory._caller.engine.store\n"
         "memory.log('two', 'user'); memory.sessions(); held = []\n"
         "for each in (store.log._environment, store.view('episodes').build(1).environment):\n"
         "    held.append(each._database.begin(write=True))\n"
@@ -58,7 +59,7 @@ def test_a_writer_killed_as_it_commits_makes_no_event_count_twice(machine, memor
 def test_a_reader_overtaken_by_two_commits_never_sees_the_head_go_back(memory, monkeypatch):
     for word in ("one", "two", "three"):
         memory.log(word, "user")
-    log = memory._engine.store.log
+    log = memory._caller.engine.store.log
     environment, place = log._environment, announcement(log.folder)
     latest = environment.info()["last_txnid"]
     # It takes its number, and is paused until the commit after next is written but not announced.

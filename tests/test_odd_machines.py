@@ -46,7 +46,7 @@ def test_a_map_grows_with_its_own_writes_and_with_those_of_others(machine, memor
     script = """
 class Big(munshi.Event, frozen=True, tag="test.big.v1"):
     filler: bytes
-store = memory._engine.store
+store = memory._caller.engine.store
 print(len(memory.search("walrus")), flush=True); input()
 with store.writing() as writer:
     for _ in range(4): writer.append(Big(filler=bytes(7 << 20)), "global")
@@ -55,17 +55,17 @@ print(len(memory.search("walrus")), memory.status().problems)
     with limited(machine, 500, script) as process:
         assert process.stdout.readline() == "0\n"
         memory.log("The walrus.", "user")
-        with memory._engine.store.writing() as writer:
+        with memory._caller.engine.store.writing() as writer:
             for _ in range(3):
                 writer.append(Filler(filler=bytes(7 << 20)), "global")
-        build = memory._engine.store.view("text").build(9)
+        build = memory._caller.engine.store.view("text").build(9)
         with build.rows(write=True) as rows:
             rows.put_raw(b"filler", bytes(20 << 20))
         assert process.communicate("\n")[0] == "1 []\n"
 
 
 def test_a_store_too_large_for_the_limit_names_the_limit(machine, memory):
-    with memory._engine.store.writing() as writer:
+    with memory._caller.engine.store.writing() as writer:
         for _ in range(6):
             writer.append(Filler(filler=bytes(7 << 20)), "global")
     script = "try: memory.head()\nexcept munshi.StoreError as error: print(error, error.hint)"
@@ -79,7 +79,7 @@ def test_a_projection_skips_no_event_for_want_of_memory(memory, monkeypatch):
 
     memory.log("The walrus.", "user")
     with monkeypatch.context() as patch:
-        patch.setattr(memory._engine.store.view("episodes").projection, "apply", fail)
+        patch.setattr(memory._caller.engine.store.view("episodes").projection, "apply", fail)
         with pytest.raises(StoreError, match="not enough memory"):
             memory.sessions()
     assert texts(memory.session("")) == ["The walrus."]

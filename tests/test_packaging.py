@@ -16,7 +16,7 @@ from kit import ROOT, eventually, git, need
 OUTER = dict(os.environ)
 MEMBERS = [
     each.parent
-    for kind in ("adapters", "plugins")
+    for kind in ("adapters/*", "plugins")
     for each in ROOT.glob(f"{kind}/*/pyproject.toml")
 ]
 # What `uv build --wheel` would ask of each package's backend, in one process for them all.

@@ -29,7 +29,7 @@ def plain(loaded):
 
 def test_the_cache_gives_an_older_reader_just_what_its_own_snapshot_holds(memory):
     memory.log("Which bus goes to the depot?", "user", session="one")
-    engine = memory._engine
+    engine = memory._caller.engine
     with engine.store.read("text") as older:
         held, expected = engine.indexes.columns.load(older), plain(ColumnCache().load(older))
         overtake(memory)

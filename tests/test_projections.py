@@ -108,7 +108,7 @@ def test_a_reader_follows_a_rebuild_by_another_process(machine, memory):
 
 def test_a_write_to_a_build_that_is_half_swept_away_is_no_error(machine, memory):
     memory.remember("Always use tabs.")
-    build = memory._engine.store.view("beliefs").build(1)
+    build = memory._caller.engine.store.view("beliefs").build(1)
     build.builds.publish(build.builds.start())
     (build.folder / "data.mdb").unlink()
     with build.rows(write=True):

@@ -6,7 +6,8 @@ import pytest
 
 from kit import eventually, finding, texts
 from munshi import BusyError, Event, Memory, Turn, hookimpl
-from munshi.episodes import capture as intake
+from munshi.episodes import spool
+from munshi.episodes.capture import Capture
 
 SECRET = "The vault code is quince-4471, so keep it safe."
 KEPT = "Invoices are rounded half-even."
@@ -33,9 +34,9 @@ def test_purged_words_leave_no_byte_and_do_not_return(machine, embedder, dreamer
     dreamer.index()
     assert "fruit" in machine.prompt("What opens the vault?")
     vector = next(machine.home.rglob("rows.f32")).read_bytes()[: 4 * 384]  # The first passage's.
-    dreamer._engine.diagnostics.report("a stage failed", SECRET)
+    dreamer._caller.engine.diagnostics.report("a stage failed", SECRET)
     waiting = Turn(text=f"again: {SECRET}", role="user")
-    intake.spool(dreamer._engine, intake.Capture(dreamer._checkout, (waiting,), "nonce"))
+    spool.add(dreamer._caller.engine, Capture(dreamer._checkout, (waiting,), "nonce"))
     export, copy = machine.root / "out.jsonl", machine.root / "copy"
     machine.cli("export", "--format", "events", "--output", export)
     machine.cli("backup", copy)

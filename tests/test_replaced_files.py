@@ -87,7 +87,7 @@ def test_an_older_log_takes_no_write_until_it_is_salvaged(machine, memory, put_b
 def test_a_log_that_is_replaced_during_a_write_does_not_acknowledge_it(machine, memory):
     memory.log("one", "user")
     copy = copy_of(data := machine.home / "generations/1/log/data.mdb", machine)
-    store = memory._engine.store
+    store = memory._caller.engine.store
 
     def write():
         with store.writing() as writer:

@@ -17,7 +17,7 @@ PYTHON = os.environ.get("MUNSHI_TEST_LMDB_SEMAPHORES")
 START = """
 import ctypes, os, pathlib, sys, munshi
 from munshi.indexes.manifest import vector_builds
-memory = munshi.Memory.open(); engine = memory._engine; store = engine.store
+memory = munshi.Memory.open(); engine = memory._caller.engine; store = engine.store
 vectors = vector_builds(store.generation.folder, "model", engine.diagnostics)
 builds = {"projection": store.view("text").build(9), "vectors": vectors.open(9)}
 def die(*_): os.kill(os.getpid(), 9)

@@ -95,8 +95,8 @@ def test_the_shell_completes_commands_and_options(words, offered):
 
 
 def test_each_of_our_plugins_declares_its_api():
-    for manifest in ROOT.glob("*/*/pyproject.toml"):
-        if manifest.parts[-3] in ("plugins", "adapters"):
+    for members in ("plugins/*", "adapters/*/*"):
+        for manifest in ROOT.glob(f"{members}/pyproject.toml"):
             (module,) = tomllib.loads(manifest.read_text())["project"]["entry-points"][
                 "munshi"
             ].values()

@@ -219,11 +219,11 @@ def test_another_machines_hooks_and_failures_are_not_this_ones(pair, bare):
     def seen(memory):
         (day,) = activity(memory, a.now(), 1)
         with memory.rows("dreams") as rows:
-            health = journal.health_here(rows, memory._engine.home.other_origins())
+            health = journal.health_here(rows, memory._caller.engine.home.other_origins())
         return day.p95_ms, day.failed_dreams, health.failures, memory.status().queued["parked"]
 
     assert [seen(a), seen(b)] == [(1700, 2, 2, 1), (None, 0, 0, 0)]
-    codex = a._engine.plugins.agents["codex"]
+    codex = a._caller.engine.plugins.agents["codex"]
     assert [bool(Connection(codex, None, None, False, x).heard()) for x in pair] == [True, False]
 
 

@@ -71,7 +71,7 @@ class Slow(Shares):
 
 
 def counted(memory, events):
-    with memory._engine.store.writing() as writer:
+    with memory._caller.engine.store.writing() as writer:
         for _ in range(events):
             writer.append(Counted(number=12), "global")
 
@@ -79,7 +79,7 @@ def counted(memory, events):
 def test_hooks_read_the_old_rows_until_the_new_are_whole(machine):
     counted(old := Memory.open(plugins=[Shares()]), 1200)
     assert total(old) == 1200
-    with_timeout, seen = Memory.open(plugins=[Slow()])._engine.store.with_timeout(0), []
+    with_timeout, seen = Memory.open(plugins=[Slow()])._caller.engine.store.with_timeout(0), []
     for _ in range(3):
         with with_timeout.read("shares") as rows:
             seen.append(rows.get(TOTAL))
@@ -133,7 +133,7 @@ def test_a_plugins_events_outlast_its_absence_and_come_back_upcast(machine):
 def test_a_newer_store_is_refused_and_left_as_it_is(machine, memory):
     memory.log("hello", "user")
     memory.backup()
-    log = memory._engine.store.log
+    log = memory._caller.engine.store.log
     header = log.header()
     header.format += 1
     log._commit(header, [])
@@ -168,7 +168,7 @@ def test_the_frozen_stores_hold_every_type_of_event(memory):
         for export in frozen.STORES.glob("*/events.jsonl")
         for line in export.read_text().splitlines()
     }
-    known = (each for each in memory._engine.plugins.event_types if isinstance(each, type))
+    known = (each for each in memory._caller.engine.plugins.event_types if isinstance(each, type))
     assert {tag_of(each) for each in known} - held == set()
 
 

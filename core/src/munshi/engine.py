@@ -20,7 +20,7 @@ from munshi.diagnostics import Diagnostics
 from munshi.episodes.model import Turn, cleaned
 from munshi.indexes.embedder import Embedder
 from munshi.plugins.registry import Pace, Plugins, choose
-from munshi.projects.checkout import Checkout, slug
+from munshi.projects.checkout import Checkout
 from munshi.projects.projection import Project, link, recognise
 from munshi.purge.tombstones import PURGES, TOMBSTONES, Tombstones
 from munshi.recall.query import RecallSettings
@@ -32,7 +32,6 @@ from munshi.store.store import TIMEOUT, Store
 if TYPE_CHECKING:
     from munshi.indexes.indexes import Indexes
     from munshi.recall.pipeline import Pipeline
-    from munshi.transfer.export import Mirror
 
 
 class Engine:
@@ -145,7 +144,8 @@ class Engine:
     def pipeline(self, store: Store, aging: Aging, loaded: Container[str] = ()) -> "Pipeline":
         from munshi.recall.pipeline import Pipeline
 
-        stages = list(filter(self.settings.get(RecallSettings).runs, self.plugins.stages.values()))
+        runs = self.settings.get(RecallSettings).runs
+        stages = [x for x in self.plugins.stages.values() if runs(x.name, x.default)]
         return Pipeline(store, lambda: self.indexes, stages, aging, self.diagnostics, loaded)
 
     def tombstones(self, store: Store) -> Tombstones:
@@ -155,22 +155,6 @@ class Engine:
             if known is None or known[0] != latest:
                 known = self._tombstones = (latest, Tombstones(rows.scan(TOMBSTONES), self.clock))
         return known[1]
-
-    def mirror_state(self, mirror: "Mirror") -> bytes:
-        """Which generation a folder follows, and how far. A purge makes a new generation."""
-        generation = self.store.generation
-        place = generation.log.digest(generation.folder.name, ascii(mirror.folder)).hex()
-        return f"{place} {generation.log.head()}".encode()
-
-    def mirror_holds_purged(self, mirror: "Mirror") -> bool:
-        """Whether it was last written from another generation, or never."""
-        mark, place = self.home.mirrors / slug(mirror.name), self.mirror_state(mirror).split()[0]
-        return not (mark.exists() and mark.read_bytes().startswith(place))
-
-    def mirror_lags(self, mirror: "Mirror") -> bool:
-        mark = self.home.mirrors / slug(mirror.name)
-        level = mark.exists() and mark.read_bytes() == self.mirror_state(mirror)
-        return not level or mirror.changed()
 
     def recognise(self, store: Store, checkout: Checkout) -> Project:
         with store.read_head("projects") as rows:

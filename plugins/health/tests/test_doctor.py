@@ -15,7 +15,8 @@ from kit import need, texts
 from munshi import Check, Memory, ProviderError, Sign, Stage, Turn, hookimpl
 from munshi.beliefs.events import BeliefStated
 from munshi.beliefs.model import Claim, Evidence
-from munshi.episodes import capture as intake
+from munshi.episodes import spool
+from munshi.episodes.capture import Capture
 from munshi.episodes.model import EpisodeRecorded
 
 
@@ -203,8 +204,8 @@ def test_a_read_only_disk_is_named(machine):
 
 
 def test_the_spool_and_the_permissions_are_mended(machine, memory):
-    waiting = intake.Capture(memory._checkout, (Turn(text="late", role="user"),), "nonce")
-    intake.spool(memory._engine, waiting)
+    waiting = Capture(memory._checkout, (Turn(text="late", role="user"),), "nonce")
+    spool.add(memory._caller.engine, waiting)
     machine.home.chmod(0o755)
     assert failing(doctor(machine)) == ["permissions", "spool"]
     assert [name for name, each in doctor(machine, "--fix", code=0).items() if each["fixed"]] == [

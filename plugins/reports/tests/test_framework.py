@@ -15,9 +15,9 @@ NAMES = ["quality", "recall", "capture", "timeline", "graph", "handoff", "proced
 @pytest.fixture
 def lifelike(machine):
     for source in (
-        "peon/tests/store/projects/ledgerly",
-        "pi-memory/tests/samples/pi-memory",
-        "claude-code/tests/samples/transcript.jsonl",
+        "switching/peon/tests/store/projects/ledgerly",
+        "switching/pi-memory/tests/samples/pi-memory",
+        "agents/claude-code/tests/samples/transcript.jsonl",
     ):
         machine.cli("import", ROOT / "adapters" / source, "--project", machine.project, "--apply")
     machine.start()

@@ -18,9 +18,9 @@ from munshi.agents.greeting import greeting
 from munshi.base.errors import BusyError, MunshiError, ReplacedError, StoreError
 from munshi.base.vocabulary import Standing
 from munshi.engine import Engine
-from munshi.episodes import capture as intake
-from munshi.episodes import marks
+from munshi.episodes import marks, spool
 from munshi.episodes.calls import error_in
+from munshi.episodes.capture import Capture, record_capture
 from munshi.episodes.model import MAX_CHARS, Episode, Turn
 from munshi.projects.checkout import UNRECOGNISED, Checkout
 from munshi.recall.loaded import HostInstructions
@@ -91,21 +91,21 @@ class Responder:
             if self.checkout.trouble and (project.capture or project.undecided):
                 engine.diagnostics.report(UNRECOGNISED, self.checkout.trouble)
             if project.undecided:
-                intake.spool(engine, capture, undecided=True)
+                spool.add(engine, capture, undecided=True)
             elif project.capture:
-                intake.drain(engine, store)
+                spool.drain(engine, store)
                 late = time.time() > self.delivery.deadline  # A purge may have come in between.
-                receipt = intake.record(engine, store, capture, waited=late)
+                receipt = record_capture(engine, store, capture, waited=late)
                 self.notices += receipt.notices
                 self.episodes = receipt.episodes
             else:
                 with engine.diagnostics.guard("a session was not marked as kept out"):
                     marks.mark(store, capture.turns)
         except Exception as error:
-            intake.spool(engine, capture)
+            spool.add(engine, capture)
             engine.diagnostics.report("a capture waits in the spool", error)
 
-    def _cleaned(self, heard: list[Turn], here: Checkout) -> intake.Capture:
+    def _cleaned(self, heard: list[Turn], here: Checkout) -> Capture:
         engine, moment, delivery = self.engine, self.moment, self.delivery
         about = {"session": moment.session, "agent": self.agent.name, "at": delivery.at}
         about |= {"branch": here.branch, "folder": here.folder}
@@ -118,7 +118,7 @@ class Responder:
             same = (self.agent.name, moment.session, moment.stamp, *(turn.text for turn in turns))
             nonce = hashlib.sha256(repr(same).encode()).hexdigest()
         kept = tuple(turn for turn in turns if turn.text)
-        return intake.Capture(self.checkout.visiting(here), kept, nonce)
+        return Capture(self.checkout.visiting(here), kept, nonce)
 
     def _brief(self) -> str:
         with self.engine.diagnostics.guard("an agent went without its memory"):

@@ -11,6 +11,7 @@ from munshi.backup.salvage import Salvage
 from munshi.base.errors import NotFoundError
 from munshi.base.files import locked, make_folder
 from munshi.base.home import Home
+from munshi.base.vocabulary import GLOBAL
 from munshi.engine import Engine
 from munshi.maintenance import (
     WRITE_TIMEOUT,
@@ -21,7 +22,7 @@ from munshi.purge.selection import Selection
 from munshi.purge.tombstones import Purged, Tombstone, Tombstones
 from munshi.purge.tracing import Trace
 from munshi.store.log import generations
-from munshi.store.log.envelope import GLOBAL, Record, is_record, new_id, tag_of, unpack
+from munshi.store.log.envelope import Record, is_record, new_id, tag_of, unpack
 from munshi.store.log.frames import frames_in
 from munshi.store.log.header import prefix_of
 from munshi.store.log.log import RESCUED, noted_head

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 
-from munshi.store.log.envelope import GLOBAL, Record, is_record, new_id, next_stamp, unpack
+from munshi.base.vocabulary import GLOBAL
+from munshi.store.log.envelope import Record, is_record, new_id, next_stamp, unpack
 from munshi.store.log.frames import frames_in
 from munshi.store.log.header import Header, header_of
 

@@ -1,6 +1,6 @@
 """The closed sets of words. They stand apart so that `--help` can list them and import nothing."""
 
-from typing import Literal, get_args
+from typing import Literal, TypeVar, get_args
 
 Role = Literal["user", "assistant", "tool", "note"]
 """Who spoke."""
@@ -22,3 +22,6 @@ TRUST: dict[Standing, int] = {"outside": 0, "agent": 1, "user": 2}
 ROLES: tuple[Role, ...] = get_args(Role)
 KINDS: tuple[Kind, ...] = get_args(Kind)
 MODES: tuple[Mode, ...] = get_args(Mode)
+
+MemoryT = TypeVar("MemoryT")
+"""Stands for `Memory` in the contracts that `Memory` itself uses. The public API fills it in."""

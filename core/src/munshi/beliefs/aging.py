@@ -8,9 +8,9 @@ from typing import Annotated
 import msgspec
 from msgspec.structs import replace
 
+from munshi.base.vocabulary import GLOBAL
 from munshi.beliefs.model import GUIDELINES, Belief, Claim, Share
 from munshi.settings import Section
-from munshi.store.log.envelope import GLOBAL
 from munshi.text.words import terms
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from munshi.base.vocabulary import Standing
 from munshi.beliefs.model import Claim, Evidence
-from munshi.episodes.batches import BatchUndone as BatchUndone
+from munshi.episodes.batch_events import BatchUndone as BatchUndone
 from munshi.store.log.envelope import Event
 
 

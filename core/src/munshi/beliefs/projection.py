@@ -10,7 +10,8 @@ import msgspec
 from munshi.beliefs import events as e
 from munshi.beliefs.fold import Proposal, fold_belief, fold_proposal, to_refold
 from munshi.beliefs.model import GUIDELINES, Belief, Claim, Evidence, plain
-from munshi.episodes.batches import ImportBegan, is_undone, note_undoing
+from munshi.episodes.batch_events import ImportBegan
+from munshi.episodes.batches import is_undone, note_undoing
 from munshi.store.log.envelope import Entry, Record
 from munshi.store.projections.contract import Projection, Rows, Table
 from munshi.text.words import terms

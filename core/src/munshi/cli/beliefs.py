@@ -14,7 +14,7 @@ from munshi.cli.why import explanation_lines
 
 if TYPE_CHECKING:
     from munshi.beliefs.model import Belief
-    from munshi.memory.memory import Memory
+    from munshi.memory import Memory
 
 _ID = click.argument("belief", metavar="ID", shell_complete=completion.beliefs)
 _UNDONE_SHOWN = 20

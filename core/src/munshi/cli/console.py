@@ -8,7 +8,7 @@ from munshi.cli import options, output
 
 if TYPE_CHECKING:
     from munshi.base.vocabulary import Standing
-    from munshi.memory.memory import Memory
+    from munshi.memory import Memory
 
 
 class Console:

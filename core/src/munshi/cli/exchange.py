@@ -22,7 +22,7 @@ from munshi.cli.options import (
 from munshi.cli.output import count, emit, ensure_model, note, progress
 
 if TYPE_CHECKING:
-    from munshi.memory.memory import Memory
+    from munshi.memory import Memory
     from munshi.transfer.format import Format
     from munshi.transfer.importing.result import Import
 

@@ -13,9 +13,9 @@ from munshi.cli.output import count, emit, emit_paged, minute
 from munshi.cli.setup import switch_state
 
 if TYPE_CHECKING:
+    from munshi.health.evaluation import Evaluation
     from munshi.health.report import Report
-    from munshi.memory.evaluating import Evaluation
-    from munshi.memory.keeping import Overview
+    from munshi.health.status import Overview
 
 
 @command()

@@ -10,7 +10,7 @@ from munshi.cli.options import command, given, open_memory, yield_to_hooks
 from munshi.cli.output import brief, count, emit, ensure_model, minute, note, progress, show
 
 if TYPE_CHECKING:
-    from munshi.memory.keeping import ReplayedEvent
+    from munshi.backup.replay import ReplayedEvent
 
 
 @command()

@@ -21,8 +21,8 @@ from munshi.cli.options import (
 from munshi.cli.output import count, emit, note, progress, show
 
 if TYPE_CHECKING:
-    from munshi.memory.memory import Memory
-    from munshi.memory.purging import Purge
+    from munshi.memory import Memory
+    from munshi.purge.actions import Purge, PurgedItem
 
 _MANY = ("episode", "recall")
 _EPISODES_SHOWN = 20

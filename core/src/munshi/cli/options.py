@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from munshi.base.vocabulary import Standing
     from munshi.cli.configuration import Configuration
     from munshi.engine import Engine
-    from munshi.memory.memory import Memory
+    from munshi.memory import Memory
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -107,9 +107,10 @@ def open_configuration(*, tolerant: bool = False) -> "Configuration":
 
 
 def open_memory(standing: "Standing | None" = None, *, server: bool = False) -> "Memory":
+    from munshi.caller import Caller
     from munshi.engine import Engine
-    from munshi.memory.base import existing_folder
-    from munshi.memory.memory import Memory
+    from munshi.memory import Memory
+    from munshi.projects.actions import existing_folder
 
     folder = given("project")
     engine = _noting_ignored(Engine(home(), os.environ, echo=True, tolerant=server, patient=True))
@@ -117,7 +118,7 @@ def open_memory(standing: "Standing | None" = None, *, server: bool = False) -> 
         "agent" if engine.in_agents_shell(os.environ, server=server) else "user"
     )
     try:
-        memory = Memory(engine, existing_folder(folder or Path.cwd()), standing)
+        memory = Memory(Caller(engine, existing_folder(folder or Path.cwd()), standing, Memory))
     except InputError as error:
         if folder and not folder.expanduser().exists():
             roots = [p.root for p in Memory.open(given("home")).projects() if p.name == str(folder)]

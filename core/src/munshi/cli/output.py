@@ -15,7 +15,7 @@ from munshi.cli.options import given
 if TYPE_CHECKING:
     from munshi.beliefs.handler import Outcome
     from munshi.beliefs.model import Belief
-    from munshi.memory.memory import Memory
+    from munshi.memory import Memory
     from munshi.store.projections.view import Progress
 
 # Remembered text must not be able to drive the terminal.

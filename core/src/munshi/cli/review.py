@@ -14,7 +14,7 @@ from munshi.cli.output import brief, count, emit, minute, note, show
 
 if TYPE_CHECKING:
     from munshi.beliefs.fold import Proposal
-    from munshi.memory.memory import Memory
+    from munshi.memory import Memory
 
 _EMPTY = "The inbox is empty."
 _IDS = click.argument("ids", nargs=-1, metavar="[ID]...", shell_complete=completion.proposals)

@@ -17,7 +17,7 @@ from munshi.cli.output import emit, note, show
 from munshi.cli.scaffold import new
 
 if TYPE_CHECKING:
-    from munshi.memory.memory import Memory
+    from munshi.memory import Memory
     from munshi.projects.projection import Project
 
 _SWITCH = click.Choice(["on", "off"])

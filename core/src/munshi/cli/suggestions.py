@@ -8,7 +8,7 @@ from munshi.base.errors import MunshiError, UnmatchedError, did_you_mean
 from munshi.cli.output import belief_line, brief
 
 if TYPE_CHECKING:
-    from munshi.memory.memory import Memory
+    from munshi.memory import Memory
 
 _OTHER_WORDS = {
     "beliefs": "list ls rules memories",

@@ -12,7 +12,7 @@ from munshi.cli.options import command, confirm, given, open_memory, yield_to_ho
 from munshi.cli.output import count, emit, minute, note
 
 if TYPE_CHECKING:
-    from munshi.memory.memory import Memory
+    from munshi.memory import Memory
     from munshi.sync.exchange import Offer, Synced
     from munshi.sync.remotes import Remote
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from munshi.cli.output import belief_line, brief, count, minute
 
 if TYPE_CHECKING:
-    from munshi.memory.believing import Explanation
+    from munshi.beliefs.queries import Explanation
 
 _DETAILS = ("entity", "attribute", "value", "category", "rationale", "note", "superseded_by")
 _LISTS = ("entities", "files", "tags", "when", "unless", "rivals")

@@ -16,10 +16,11 @@ from munshi.daemon.control import spawn
 from munshi.daemon.queue import HookQueue
 from munshi.dream.journal import DreamSettings
 from munshi.engine import Engine
-from munshi.episodes import capture as intake
+from munshi.episodes import spool
 from munshi.projects.checkout import Checkout
 from munshi.settings import BackupSettings, SyncSettings
 from munshi.store.projections.view import quietly
+from munshi.transfer.mirrors import mirror_lags, mirror_state
 
 _ROUND, _MIRROR_EVERY, _RETRY_AFTER = 2.0, 15.0, 300.0
 _SMALL_BACKLOG = 48
@@ -107,7 +108,7 @@ class BackgroundWork:
 
     def _round(self, engine: Engine) -> None:
         store = engine.store
-        intake.drain(engine, store)
+        spool.drain(engine, store)
         store.catch_up()
         indexes = engine.indexes
         if self._embedding and (vectors := indexes.vectors()):
@@ -145,8 +146,8 @@ class BackgroundWork:
 
     def _watch_mirrors(self, engine: Engine) -> None:
         """One that could not be written is tried again only once there is more to write."""
-        lagging = filter(engine.mirror_lags, engine.plugins.mirrors.values())
-        if not (states := list(map(engine.mirror_state, lagging))):
+        lagging = (m for m in engine.plugins.mirrors.values() if mirror_lags(engine, m))
+        if not (states := [mirror_state(engine, mirror) for mirror in lagging]):
             self._mirrored = []
         elif states != self._mirrored and time.monotonic() >= self._next_mirrors:
             self._mirrored, self._next_mirrors = states, time.monotonic() + _MIRROR_EVERY

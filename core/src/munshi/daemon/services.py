@@ -4,9 +4,10 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+from munshi.caller import Caller
 from munshi.daemon.background import BackgroundWork
 from munshi.engine import Engine
-from munshi.memory.memory import Memory
+from munshi.memory import Memory
 from munshi.plugins.service import Daemon, Service
 
 
@@ -14,7 +15,7 @@ class Services:
     def __init__(self, engine: Callable[[], Engine], background: BackgroundWork) -> None:
         def memory(note: Callable[[], None]) -> Memory:
             note()
-            return Memory(engine(), None, "user")
+            return Memory(Caller(engine(), None, "user", Memory))
 
         self._engine = engine
         self._threads: list[threading.Thread] | None = None

@@ -9,11 +9,12 @@ from pathlib import Path
 from munshi.backup import backups
 from munshi.base.errors import RemoteError
 from munshi.base.home import Home
+from munshi.caller import Caller
 from munshi.engine import Engine
 from munshi.maintenance import (
     maintenance_lock,
 )
-from munshi.memory.memory import Memory
+from munshi.memory import Memory
 from munshi.purge import erase
 from munshi.settings import BackupSettings
 from munshi.store.projections.view import quietly
@@ -23,7 +24,7 @@ def work(home: Home, jobs: Sequence[str]) -> bool:
     """Whether all went well. Every job commits in small steps, so it is safe to kill."""
     threading.Thread(target=_follow_parent, args=(os.getppid(),), daemon=True).start()
     engine = Engine(home, {}, tolerant=True)
-    memory = Memory(engine, None, "user")
+    memory = Memory(Caller(engine, None, "user", Memory))
     healthy = True
     for job in jobs:
         name, _, root = job.partition("=")

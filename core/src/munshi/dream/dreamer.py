@@ -9,7 +9,7 @@ from itertools import chain
 import msgspec
 
 from munshi.base.errors import BusyError, InputError, MunshiError
-from munshi.base.vocabulary import Standing
+from munshi.base.vocabulary import GLOBAL, Standing
 from munshi.beliefs import events as e
 from munshi.beliefs.handler import BeliefHandler
 from munshi.beliefs.inbox import describe as describe_change
@@ -24,7 +24,7 @@ from munshi.dream.prompt import Answer, most_tokens, read_answer, request_for
 from munshi.dream.provider import ChatReply, ChatRequest, ProviderError
 from munshi.engine import Engine
 from munshi.projects.projection import Project
-from munshi.store.log.envelope import GLOBAL, new_id
+from munshi.store.log.envelope import new_id
 from munshi.text.redaction import redact
 
 _HELD_SHOWN, _FADED_SHOWN = 40, 12

@@ -2,27 +2,9 @@
 
 from collections.abc import Callable, Iterable
 
-from munshi.store.log.envelope import Event, Record
+from munshi.episodes.batch_events import BatchUndone
+from munshi.store.log.envelope import Record
 from munshi.store.projections.contract import Rows, Table
-
-
-class BatchUndone(Event, frozen=True, kw_only=True, tag="batch.undone.v1"):
-    """The batch's changes to beliefs and proposals no longer count, nor what it imported."""
-
-    batch: str
-
-    def without_words(self) -> Event:
-        return self
-
-
-class ImportBegan(Event, frozen=True, kw_only=True, tag="import.began.v1"):
-    """This batch is an import that a person asked for, and adds to this scope."""
-
-    format: str
-
-    def without_words(self) -> Event:
-        return ImportBegan(format="")
-
 
 UNDOERS = Table[str]("undoer", str)  # Batches, by the batch that they undo and their own id.
 

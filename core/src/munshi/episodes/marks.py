@@ -13,10 +13,10 @@ from functools import cached_property
 from itertools import islice
 
 from munshi.base.files import private, replace_file
+from munshi.base.vocabulary import GLOBAL
 from munshi.episodes.declined import DECLINED, SessionDeclined, digest_of
 from munshi.episodes.model import Turn
 from munshi.episodes.projection import SESSIONS, Session, read_episode, said, session_positions
-from munshi.store.log.envelope import GLOBAL
 from munshi.store.store import Store
 
 _MARK = re.compile(rb"^([0-9a-f]{24}) (\d{13})\b", re.MULTILINE)

@@ -9,7 +9,8 @@ import msgspec
 
 from munshi.base.errors import ReplacedError, only
 from munshi.base.vocabulary import Role
-from munshi.episodes.batches import BatchUndone, ImportBegan, is_undone, note_undoing
+from munshi.episodes.batch_events import BatchUndone, ImportBegan
+from munshi.episodes.batches import is_undone, note_undoing
 from munshi.episodes.model import Episode, EpisodeRecorded, episode_of
 from munshi.store.log.envelope import Entry, Erased, Record, author_of
 from munshi.store.projections.contract import Projection, Rows, Table

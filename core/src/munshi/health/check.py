@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Generic
 
 import msgspec
+
+from munshi.base.vocabulary import MemoryT
 
 
 @dataclass(frozen=True)
@@ -20,14 +22,14 @@ class Sign:
 
 
 @dataclass(frozen=True)
-class Check:
+class Check(Generic[MemoryT]):
     """Part of `munshi doctor` and the daily audit.
 
     `run` takes a `Memory`. If it raises, that is the check's failure.
     """
 
     name: str
-    run: Callable[[Any], Iterable[Sign]]
+    run: Callable[[MemoryT], Iterable[Sign]]
     order: int = 50
     """The lowest runs first."""
 

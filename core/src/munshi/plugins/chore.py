@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Generic
+
+from munshi.base.vocabulary import MemoryT
 
 
 @dataclass(frozen=True)
-class Chore:
+class Chore(Generic[MemoryT]):
     """Work that the daemon does for a project after a session starts there.
 
     `run` takes the project's `Memory` and the root of its checkout. It runs at low priority in a
@@ -15,4 +17,4 @@ class Chore:
     """
 
     name: str
-    run: Callable[[Any, Path], None]
+    run: Callable[[MemoryT, Path], None]

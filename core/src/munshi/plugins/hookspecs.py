@@ -9,7 +9,7 @@ event tag and a projection stay with the first.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pluggy
 
@@ -95,12 +95,12 @@ def munshi_transports() -> Sequence[Transport]:
 
 
 @hookspec
-def munshi_chores(settings: Settings) -> Sequence[Chore]:
+def munshi_chores(settings: Settings) -> Sequence[Chore[Any]]:
     """Offer work for the daemon to do in the background after a session starts."""
 
 
 @hookspec
-def munshi_checks() -> Sequence[Check]:
+def munshi_checks() -> Sequence[Check[Any]]:
     """Offer checks for `munshi doctor` and the daily audit."""
 
 

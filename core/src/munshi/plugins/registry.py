@@ -61,7 +61,29 @@ class PluginInfo(msgspec.Struct, kw_only=True):
     error: str | None = None
 
 
+def _by_name(hook: str, kind: Callable[..., T]) -> "cached_property[dict[str, T]]":
+    """Make the property through which `Plugins` gives what one hook offers, by name."""
+    return cached_property(lambda plugins: plugins._named(hook, kind))
+
+
 class Plugins:
+    """The loaded plugins. Each hook is called once, when what it offers is first needed."""
+
+    projections = _by_name("munshi_projections", Projection)
+    agents = _by_name("munshi_agents", Agent)
+    embedders = _by_name("munshi_embedders", Embedder)
+    providers = _by_name("munshi_providers", Provider)
+    extractors = _by_name("munshi_extractors", Extractor)
+    stages = _by_name("munshi_retrieval_stages", Stage)
+    formats = _by_name("munshi_formats", Format)
+    mirrors = _by_name("munshi_mirrors", Mirror)
+    checks = _by_name("munshi_checks", Check)
+    transports = _by_name("munshi_transports", Transport)
+    chores = _by_name("munshi_chores", Chore)
+    reports = _by_name("munshi_reports", Report)
+    services = _by_name("munshi_services", Service)
+    routes = _by_name("munshi_routes", Route)
+
     def __init__(
         self,
         settings: Settings,
@@ -127,54 +149,6 @@ class Plugins:
         return self._call("munshi_event_types", (type, Upcaster))
 
     @cached_property
-    def projections(self) -> dict[str, Projection]:
-        return self._named("munshi_projections", Projection)
-
-    @cached_property
-    def agents(self) -> dict[str, Agent]:
-        return self._named("munshi_agents", Agent)
-
-    @cached_property
-    def embedders(self) -> dict[str, Embedder]:
-        return self._named("munshi_embedders", Embedder)
-
-    @cached_property
-    def providers(self) -> dict[str, Provider]:
-        return self._named("munshi_providers", Provider)
-
-    @cached_property
-    def extractors(self) -> dict[str, Extractor]:
-        return self._named("munshi_extractors", Extractor)
-
-    @cached_property
-    def stages(self) -> dict[str, Stage]:
-        return self._named("munshi_retrieval_stages", Stage)
-
-    @cached_property
-    def formats(self) -> dict[str, Format]:
-        return self._named("munshi_formats", Format)
-
-    @cached_property
-    def mirrors(self) -> dict[str, Mirror]:
-        return self._named("munshi_mirrors", Mirror)
-
-    @cached_property
-    def checks(self) -> dict[str, Check]:
-        return self._named("munshi_checks", Check)
-
-    @cached_property
-    def transports(self) -> dict[str, Transport]:
-        return self._named("munshi_transports", Transport)
-
-    @cached_property
-    def chores(self) -> dict[str, Chore]:
-        return self._named("munshi_chores", Chore)
-
-    @cached_property
-    def reports(self) -> dict[str, Report]:
-        return self._named("munshi_reports", Report)
-
-    @cached_property
     def apps(self) -> dict[str, App]:
         return {**self.agents, **self._named("munshi_apps", App)}
 
@@ -195,14 +169,6 @@ class Plugins:
         import click
 
         return self._named("munshi_commands", click.Command)
-
-    @cached_property
-    def services(self) -> dict[str, Service]:
-        return self._named("munshi_services", Service)
-
-    @cached_property
-    def routes(self) -> dict[str, Route]:
-        return self._named("munshi_routes", Route)
 
     def _register(self, info: PluginInfo, load: Callable[[], object]) -> None:
         manager = self._manager

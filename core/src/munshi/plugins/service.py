@@ -4,10 +4,9 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Generic
 
-if TYPE_CHECKING:
-    from munshi.memory.memory import Memory
+from munshi.base.vocabulary import MemoryT
 
 
 @dataclass(frozen=True)
@@ -19,17 +18,17 @@ class Route:
 
     name: str
     """The path's first part, with no slash."""
-    build: Callable[["Daemon"], Any]
+    build: Callable[["Daemon[Any]"], Any]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Daemon:
+class Daemon(Generic[MemoryT]):
     """The daemon, as a service sees it."""
 
     home: Path
-    memory: Callable[[], "Memory"]
+    memory: Callable[[], MemoryT]
     """Call it for each piece of work: it follows the settings, and keeps the daemon from idling."""
-    glance: Callable[[], "Memory"]
+    glance: Callable[[], MemoryT]
     """The same, for a poll that only reads. It does not put off a dream, as work does."""
     report: Callable[[str, BaseException | str], None]
     """Record a failure, for `munshi status`."""
@@ -46,4 +45,4 @@ class Service:
     """Lasting work in the daemon. `run` has a thread, and returns once `Daemon.leaving` is set."""
 
     name: str
-    run: Callable[[Daemon], None]
+    run: Callable[[Daemon[Any]], None]

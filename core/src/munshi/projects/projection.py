@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import msgspec
 from msgspec.structs import replace
 
+from munshi.base.vocabulary import GLOBAL
 from munshi.projects.checkout import (
     ITSELF,
     Checkout,
@@ -24,7 +25,7 @@ from munshi.projects.switches import (
     SyncSwitched,
     deciding,
 )
-from munshi.store.log.envelope import GLOBAL, Entry, Event
+from munshi.store.log.envelope import Entry, Event
 from munshi.store.log.log import Writer
 from munshi.store.projections.contract import Projection, Rows, Table
 

@@ -10,8 +10,9 @@ from msgspec.structs import replace
 from munshi.backup import backups
 from munshi.base.errors import StoreError
 from munshi.base.files import locked, replace_file
+from munshi.base.vocabulary import GLOBAL
 from munshi.engine import Engine
-from munshi.episodes import capture as intake
+from munshi.episodes import spool
 from munshi.episodes.model import EpisodeRecorded
 from munshi.maintenance import (
     WRITE_TIMEOUT,
@@ -24,7 +25,7 @@ from munshi.purge.phrases import digest, phrase_of
 from munshi.purge.selection import Selection
 from munshi.purge.tracing import Trace
 from munshi.settings import BackupSettings
-from munshi.store.log.envelope import GLOBAL, Record, new_id
+from munshi.store.log.envelope import Record, new_id
 from munshi.store.projections.view import Progress
 from munshi.store.store import Store
 
@@ -92,7 +93,7 @@ def finish(engine: Engine, *, anything_taken: bool = True) -> bool:
     if not home.purging.exists():
         return False
     try:
-        intake.drain(engine, engine.store)
+        spool.drain(engine, engine.store)
         for path in [*home.spool.glob("*.unreadable"), *home.spool.glob(".*")]:
             path.unlink(missing_ok=True)
         engine.diagnostics.clear()

@@ -8,6 +8,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from munshi.base.vocabulary import GLOBAL
 from munshi.beliefs.aging import Aging
 from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief
 from munshi.beliefs.outdated import OutdatedCheck
@@ -18,7 +19,6 @@ from munshi.projects.projection import Project
 from munshi.recall.lines import Budget, line
 from munshi.recall.query import Candidate, Recall
 from munshi.recall.usage import BRIEFED, Told
-from munshi.store.log.envelope import GLOBAL
 from munshi.store.store import Store
 from munshi.tasks.projection import list_tasks
 from munshi.text.block import as_block, one_line

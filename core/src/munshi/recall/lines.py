@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from munshi.base.vocabulary import GLOBAL
 from munshi.beliefs.model import Belief
 from munshi.episodes.model import Episode
-from munshi.store.log.envelope import GLOBAL
 from munshi.text.block import as_block, one_line
 from munshi.text.passages import PASSAGE_CHARS
 from munshi.text.times import day

@@ -105,7 +105,7 @@ class Pipeline:
             for stage in stages if corpus.size else []:
                 try:
                     if len(ranking.numbers) or stage.phase == "gather":
-                        ranking._run(stage)
+                        ranking._run(stage.name, stage.run)
                 except Exception as error:
                     if isinstance(error, DamagedError | ReplacedError) or store.outdated():
                         raise  # No fault of the stage, and the rest would answer wrongly.

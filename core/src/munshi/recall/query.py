@@ -10,7 +10,6 @@ import msgspec
 from munshi.base.vocabulary import Mode, Role, Standing
 from munshi.beliefs.model import Belief
 from munshi.episodes.model import MAX_CHARS, Episode
-from munshi.recall.stage import Stage
 from munshi.settings import Section
 from munshi.text.block import without_blocks
 from munshi.text.passages import PASSAGE_CHARS
@@ -33,8 +32,8 @@ class RecallSettings(Section, frozen=True):
     def kind(self) -> str | None:
         return None if self.layers == "both" else self.layers.removesuffix("s")
 
-    def runs(self, stage: Stage) -> bool:
-        return (stage.default or stage.name in self.stages_on) and stage.name not in self.stages_off
+    def runs(self, stage: str, by_default: bool) -> bool:
+        return (by_default or stage in self.stages_on) and stage not in self.stages_off
 
 
 def searchable(prompt: str) -> str:

@@ -1,6 +1,6 @@
 """The state of one recall, which each stage reads and adds to."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from functools import cached_property
 
@@ -14,7 +14,6 @@ from munshi.indexes.columns import Columns, Mask, Numbers, Scores
 from munshi.recall.corpus import Corpus
 from munshi.recall.query import Passage, Query
 from munshi.recall.signals import Keywords, Meaning
-from munshi.recall.stage import Stage
 from munshi.store.projections.contract import Rows
 
 
@@ -159,12 +158,12 @@ class Ranking:
         """Of two equal scores, the later passage leads."""
         return np.lexsort((-self.numbers, -self.scores))
 
-    def _run(self, stage: Stage) -> None:
+    def _run(self, stage: str, run: "Callable[[Ranking], None]") -> None:
         """A stage that raises leaves the candidates as it found them."""
-        self._stage = stage.name
+        self._stage = stage
         before = self.numbers, dict(self.parts), self._verdicts.copy()
         try:
-            stage.run(self)
+            run(self)
         except Exception:
             self.numbers, self.parts, self._verdicts = before
             raise

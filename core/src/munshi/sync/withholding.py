@@ -12,10 +12,11 @@ from collections.abc import Collection, Iterator, Sequence
 
 from msgspec.structs import replace
 
+from munshi.base.vocabulary import GLOBAL
 from munshi.engine import Engine
 from munshi.projects.projection import SWITCHED, listed
 from munshi.projects.switches import ProjectPlaced, SyncSwitched
-from munshi.store.log.envelope import GLOBAL, Record, author_of, tag_of, written_at
+from munshi.store.log.envelope import Record, author_of, tag_of, written_at
 from munshi.store.log.log import Log
 from munshi.sync.remotes import Remote
 

@@ -6,7 +6,8 @@ from datetime import datetime
 import msgspec
 
 from munshi.base.vocabulary import Standing
-from munshi.episodes.batches import BatchUndone, is_undone, note_undoing
+from munshi.episodes.batch_events import BatchUndone
+from munshi.episodes.batches import is_undone, note_undoing
 from munshi.store.log.envelope import Entry, Event
 from munshi.store.projections.contract import Projection, Rows, Table
 

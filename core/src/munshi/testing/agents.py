@@ -14,7 +14,7 @@ from munshi.agents.install.setup import Setup
 from munshi.hook import client
 from munshi.hook.handler import Handler
 from munshi.hook.request import Request
-from munshi.memory.memory import Memory
+from munshi.memory import Memory
 from munshi.testing.temporary import assert_untroubled, contents, offering, temporary_memory
 
 _PROMPT, _REPLY = "Why is “Đóng gói” 📦 slow today?", "It waits for the label printer."
@@ -40,7 +40,7 @@ class AgentContract:
     def _hear(self, memory: Memory, payload: object) -> str:
         sent = json.dumps(payload).encode()
         request = Request.parse(client.message(self.agent.name, [], sent, time.time()))
-        return Handler(memory._engine, request, float("inf"), by_meaning=False).answer()
+        return Handler(memory._caller.engine, request, float("inf"), by_meaning=False).answer()
 
     def _converse(self, memory: Memory, session: str = "one") -> str:
         sent = self.payloads(Path.cwd(), session, _PROMPT, _REPLY)
@@ -49,7 +49,7 @@ class AgentContract:
         return told
 
     def _wire(self, memory: Memory, *, removing: bool = False) -> Setup:
-        self.agent.wire(setup := Setup(self.agent, memory._engine.home, removing=removing))
+        self.agent.wire(setup := Setup(self.agent, memory._caller.engine.home, removing=removing))
         assert [each for each in setup.files if not each.is_relative_to(Path.home())] == []
         return setup
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from munshi.base.errors import InputError
-from munshi.memory.memory import Memory
+from munshi.memory import Memory
 from munshi.testing.temporary import assert_untroubled, contents, offering, temporary_memory
 from munshi.transfer.format import Format
 from munshi.transfer.importing.result import Import

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from munshi.memory.memory import Memory
+from munshi.memory import Memory
 from munshi.store.log.envelope import Entry, Erased, tag_of
 from munshi.store.projections.contract import Projection, Rows, Table
 from munshi.store.projections.view import View, quietly
@@ -65,7 +65,11 @@ class ProjectionContract:
             for entry in entries:
                 self.projection.apply([entry], rows)
 
-        engine, store, slow = memory._engine, memory._engine.store, copy.copy(self.projection)
+        engine, store, slow = (
+            memory._caller.engine,
+            memory._caller.engine.store,
+            copy.copy(self.projection),
+        )
         monkeypatch.setattr(slow, "apply", one_by_one)
         folder = Path(tempfile.mkdtemp(dir=memory.home))
         view = View(slow, folder, store.log, store.codec, engine.diagnostics)

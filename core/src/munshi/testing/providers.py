@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 
 from munshi.dream.provider import Provider
-from munshi.memory.memory import Memory
+from munshi.memory import Memory
 from munshi.testing.server import ScriptedServer
 from munshi.testing.temporary import contents, offering, temporary_memory
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Self
 
-from munshi.memory.memory import Memory
+from munshi.memory import Memory
 from munshi.plugins import builtin
 from munshi.store.log.envelope import Event
 from munshi.testing.temporary import assert_untroubled
@@ -26,7 +26,7 @@ class Scenario:
         Munshi's own events are passed over, and old versions are compared as they are upcast.
         """
         __tracebackhide__ = True
-        store, own = self._memory._engine.store, tuple(builtin.munshi_event_types())
+        store, own = self._memory._caller.engine.store, tuple(builtin.munshi_event_types())
         appended = []
         for record in store.log.scan(self._before):
             event = store.codec.decode(record)

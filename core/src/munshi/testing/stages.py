@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from munshi.memory.memory import Memory
+from munshi.memory import Memory
 from munshi.recall.stage import Stage
 from munshi.testing.scripted import Clock, ScriptedEmbedder
 from munshi.testing.temporary import assert_untroubled, offering, temporary_memory

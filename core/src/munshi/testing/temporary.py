@@ -12,7 +12,7 @@ from typing import Any
 import pytest
 import tomlkit
 
-from munshi.memory.memory import Memory
+from munshi.memory import Memory
 from munshi.plugins.discovery import GIVEN
 from munshi.plugins.hookspecs import hookimpl
 from munshi.projects.checkout import MARKER
@@ -86,7 +86,7 @@ def offering(hook: str, *things: object) -> object:
 def assert_untroubled(memory: Memory) -> None:
     """Munshi carries on after a failure, and a test must not."""
     __tracebackhide__ = True
-    problems = memory._engine.diagnostics.since(datetime.fromtimestamp(0, UTC))
+    problems = memory._caller.engine.diagnostics.since(datetime.fromtimestamp(0, UTC))
     assert not problems, "\n".join(dict.fromkeys(f"{x.event}: {x.cause}" for x in problems))
 
 

@@ -7,6 +7,7 @@ alone, and doing it twice changes nothing.
 from collections.abc import Callable, Iterable
 from functools import partial
 
+from munshi.base.vocabulary import GLOBAL
 from munshi.beliefs import events as e
 from munshi.beliefs.commands import Undo
 from munshi.beliefs.handler import BeliefHandler
@@ -14,7 +15,7 @@ from munshi.beliefs.model import Belief
 from munshi.beliefs.reader import BeliefReader
 from munshi.engine import Engine
 from munshi.projects.projection import PROJECTS, ProjectMerged
-from munshi.store.log.envelope import GLOBAL, Record, tag_of
+from munshi.store.log.envelope import Record, tag_of
 
 _CHANGES = ("belief.stated.", "belief.superseded.", "belief.forgotten.")
 

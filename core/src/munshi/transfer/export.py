@@ -4,22 +4,20 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import Any, BinaryIO, Generic
 
 from munshi.base.errors import InputError
 from munshi.base.files import replacing
+from munshi.base.vocabulary import MemoryT
 from munshi.beliefs.model import Belief
 from munshi.transfer.items import SourceBelief
 
-if TYPE_CHECKING:
-    from munshi.memory.memory import Memory
-
 
 @dataclass(frozen=True)
-class Part:
+class Part(Generic[MemoryT]):
     """One project's own beliefs, or the global ones."""
 
-    memory: "Memory"
+    memory: MemoryT
     origin: str | None
     """The project's folder, or else its name. None for the global ones."""
     name: str
@@ -43,10 +41,10 @@ class Part:
 
 
 @dataclass
-class Export:
+class Export(Generic[MemoryT]):
     """What a format is to write, and where."""
 
-    parts: Sequence[Part]
+    parts: Sequence[Part[MemoryT]]
     output: Path | BinaryIO
     redacted: bool = False
     """Whether the user asked for the redacted form. See `Format.redacts`."""
@@ -81,9 +79,9 @@ class Mirror:
 
     name: str
     folder: Path
-    refresh: Callable[[Export], None]
+    refresh: Callable[[Export[Any]], None]
     """Called after a command that wrote, and by the daemon. It may propose changes."""
-    erase: Callable[[Export, Callable[[str], bool]], None]
+    erase: Callable[[Export[Any], Callable[[str], bool]], None]
     """Called first after a purge, with a test of whether a text holds purged words."""
     changed: Callable[[], bool]
     """Whether someone has touched the folder since. It is asked often, so it must be quick."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -14,11 +14,9 @@ from munshi.base.errors import InputError
 from munshi.episodes.model import Turn
 from munshi.text.bounded import MAX_FILE_BYTES
 from munshi.text.times import Stamp
+from munshi.transfer.export import Export
 from munshi.transfer.items import Item
 from munshi.transfer.lines import Skip, json_lines, json_of, refuse, text_of
-
-if TYPE_CHECKING:
-    from munshi.transfer.export import Export
 
 T = TypeVar("T")
 
@@ -54,7 +52,7 @@ class Format:
         """
         raise InputError(f"{self.name} cannot be imported.", hint="Export in another format.")
 
-    def write(self, export: "Export") -> None:
+    def write(self, export: Export[Any]) -> None:
         """Write `export.parts` to its `file` or `folder`, and count them in its `items`."""
         raise InputError(f"{self.name} cannot be exported.", hint="See `munshi export --help`.")
 

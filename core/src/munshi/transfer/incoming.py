@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from munshi.base.vocabulary import GLOBAL
 from munshi.engine import Engine
 from munshi.purge import erase
 from munshi.purge.selection import Selection
 from munshi.purge.tombstones import Purged, Tombstone, Tombstones
 from munshi.purge.tracing import Trace
-from munshi.store.log.envelope import GLOBAL, Record, new_id, tag_of
+from munshi.store.log.envelope import Record, new_id, tag_of
 from munshi.store.projections.view import Progress, quietly
 
 _PER_COMMIT = 500

@@ -5,11 +5,19 @@ import shlex
 import sys
 import sysconfig
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
-from munshi.agents.agent import Agent
 from munshi.base.errors import InputError
 from munshi.base.home import Home
 from munshi.hook import client
+
+
+@runtime_checkable
+class Hooked(Protocol):
+    """An app that runs the hook client, as every `Agent` does."""
+
+    name: str
+    variables: tuple[str, ...]
 
 
 def spelt(path: Path | str) -> str:
@@ -33,7 +41,7 @@ def command_line(home: Home) -> list[str]:
     return [python(), "-EPXutf8", "-m", "munshi", "--home", spelt(home.path)]
 
 
-def hook_command(agent: Agent, home: Home) -> list[str]:
+def hook_command(agent: Hooked, home: Home) -> list[str]:
     # The wheel has a second copy of the client, since site-packages is named for Python's version.
     own, kept = (
         Path(client.__file__),

@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from munshi.agents.agent import Agent, App
 from munshi.agents.install import entries, jsonc, launch
 from munshi.agents.install.edits import Edit, backup_of, kept, read
 from munshi.agents.install.entries import NAME
@@ -21,7 +20,7 @@ class Setup:
     """Collects one app's changes, and writes nothing. While `removing`, each call is reversed."""
 
     def __init__(
-        self, app: App, home: Home, *, removing: bool = False, repository: Path | None = None
+        self, app: object, home: Home, *, removing: bool = False, repository: Path | None = None
     ) -> None:
         self.removing = removing
         """Whether this is an uninstall."""
@@ -29,7 +28,7 @@ class Setup:
         """The one repository to wire, or None for the whole account."""
         self.munshi = launch.command_line(home)
         """The command line for this store, to which a command's name can be added."""
-        self.hook = launch.hook_command(app, home) if isinstance(app, Agent) else []
+        self.hook = launch.hook_command(app, home) if isinstance(app, launch.Hooked) else []
         """The hook client, for a host that can start a program with no shell."""
         self.notes: list[str] = []
         self.hook_files: dict[Path, list[str]] = {}

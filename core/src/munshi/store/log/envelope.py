@@ -8,7 +8,6 @@ from typing import NamedTuple
 import msgspec
 
 from munshi.base.errors import DamagedError
-from munshi.base.vocabulary import GLOBAL as GLOBAL
 from munshi.store.log.frames import frame, unframe
 
 MAX_LABEL_CHARS = 200  # A type, scope, subject or batch. Other stores refuse a longer one.

@@ -5,11 +5,12 @@ from itertools import groupby, islice
 
 from msgspec.structs import replace
 
+from munshi.base.vocabulary import GLOBAL
 from munshi.beliefs.claims import ClaimPreparer
 from munshi.beliefs.projection import BELIEFS
 from munshi.projects.checkout import Checkout
 from munshi.projects.projection import Project
-from munshi.store.log.envelope import GLOBAL, looks_like_id, new_id
+from munshi.store.log.envelope import looks_like_id, new_id
 from munshi.text.times import parse_time
 from munshi.transfer.importing.changed_beliefs import follow, has_returned
 from munshi.transfer.importing.evidence import EvidenceFinder

@@ -7,9 +7,10 @@ source. The first mark is keyed by the source's id, and each later one by the ma
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from munshi.base.vocabulary import GLOBAL
 from munshi.beliefs.events import BeliefCarried, SourceState
 from munshi.projects.projection import Project
-from munshi.store.log.envelope import GLOBAL, Record
+from munshi.store.log.envelope import Record
 from munshi.store.log.log import Writer
 from munshi.text.times import parse_time
 from munshi.transfer.importing.run import ImportRun

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
-from munshi.base.vocabulary import TRUST, Standing
+from munshi.base.vocabulary import GLOBAL, TRUST, Standing
 from munshi.beliefs import events as e
 from munshi.beliefs import revisions
 from munshi.beliefs.claims import ClaimPreparer, redacted
@@ -13,7 +13,7 @@ from munshi.beliefs.handler import BeliefHandler, Outcome
 from munshi.beliefs.model import Belief, Claim
 from munshi.episodes.model import MAX_CHARS
 from munshi.projects.projection import Project
-from munshi.store.log.envelope import GLOBAL, looks_like_id, new_id
+from munshi.store.log.envelope import looks_like_id, new_id
 from munshi.text.block import without_blocks
 from munshi.text.redaction import redact
 from munshi.text.times import parse_time

@@ -7,7 +7,8 @@ from functools import cached_property
 
 from munshi.base.vocabulary import Standing
 from munshi.engine import Engine
-from munshi.episodes.batches import ImportBegan, is_undone
+from munshi.episodes.batch_events import ImportBegan
+from munshi.episodes.batches import is_undone
 from munshi.episodes.marks import Declines
 from munshi.projects.checkout import Checkout
 from munshi.projects.projection import Project

@@ -1,4 +1,4 @@
-"""Tools for an agent to call, and all that a Python agent loop needs."""
+"""One session of a Python agent loop."""
 
 import sys
 from collections.abc import Mapping
@@ -6,50 +6,24 @@ from typing import Any, Literal
 
 from munshi.agents.agent import Agent, Moment
 from munshi.agents.responder import Delivery, Responder
-from munshi.agents.tool import Reply, Toolset
-from munshi.base.errors import InputError, MunshiError
+from munshi.agents.tool_calls import call, named_toolset
+from munshi.base.errors import InputError
 from munshi.base.vocabulary import ROLES, Role
+from munshi.caller import Caller
 from munshi.episodes.model import Episode, Turn
-from munshi.memory.recalling import Recalling
-from munshi.memory.recording import Recording
-from munshi.plugins.registry import choose
+from munshi.indexes.actions import make_ready
 from munshi.settings import General
 from munshi.store.log.envelope import new_id
 from munshi.text.redaction import redact
 
 
-class Conversing(Recording, Recalling):
-    def toolset(self, name: str = "munshi") -> Toolset:
-        """It is empty while Munshi is disabled."""
-        toolset = choose(self._engine.plugins.toolsets, name, "set of tools")
-        return Toolset(name, ()) if self.settings(General).disabled else toolset
-
-    def call(
-        self, tool: str, arguments: Mapping[str, Any] | str, *, toolset: str = "munshi"
-    ) -> Reply:
-        """Run a tool with an agent's standing. A failure comes back as text for the model."""
-        try:
-            chosen = choose({each.name: each for each in self.toolset(toolset).tools}, tool, "tool")
-            reply = chosen.run(self.as_agent(), **chosen.checked(arguments))
-        except MunshiError as error:
-            return Reply(f"Error: {error}\nHint: {error.hint}", failed=True)
-        except Exception as error:
-            self._engine.diagnostics.report(f"the {tool} tool failed", error)
-            return Reply("Error: the tool failed.\nHint: `munshi status` says why.", failed=True)
-        return Reply(reply) if isinstance(reply, str) else reply
-
-    def conversation(self, session: str | None = None, *, agent: str = "python") -> "Conversation":
-        """One session of an agent loop. Name an earlier one to resume it."""
-        return Conversation(self, session or new_id(), agent)
-
-
 class Conversation:
     """What hooks do for a host. Within one, nothing is told twice."""
 
-    def __init__(self, memory: Conversing, session: str, agent: str) -> None:
+    def __init__(self, caller: Caller, session: str, agent: str) -> None:
         self.session = session
         """Its id, with which it can be resumed."""
-        self._memory, self._agent = memory, _Loop(agent)
+        self._caller, self._agent = caller, _Loop(agent)
 
     def briefing(self) -> str:
         """Return a block for the system prompt. Ask again whenever the history has been cleared."""
@@ -57,7 +31,7 @@ class Conversation:
 
     def prompt(self, text: str) -> str:
         """Record what the user said, and return a block to send with it, or "" if nothing fits."""
-        self._memory._ready()  # This is the daemon's work where there are hooks.
+        make_ready(self._caller)  # This is the daemon's work where there are hooks.
         return self._respond(Turn(text=text, role="user"), "recall")[0]
 
     def log(self, text: str, role: Role = "assistant") -> Episode | None:
@@ -70,22 +44,22 @@ class Conversation:
         """Function definitions: each has a `name`, a `description` and `parameters`."""
         return [
             {"name": tool.name, "description": tool.description, "parameters": tool.schema}
-            for tool in self._memory.toolset().tools
+            for tool in named_toolset(self._caller).tools
             if tool.name != "log_turn"
         ]
 
     def execute(self, tool: str, arguments: Mapping[str, Any] | str) -> str:
         """Run the model's call of one of `tools`. `arguments` may be JSON."""
-        return self._memory.call(tool, arguments).text
+        return call(self._caller, tool, arguments).text
 
     def _respond(
         self, turn: Turn | None, wants: Literal["briefing", "recall"] | None
     ) -> tuple[str, list[Episode]]:
-        engine, checkout = self._memory._engine, self._memory._checkout
+        engine, checkout = self._caller.engine, self._caller.checkout
         if engine.settings.get(General).disabled:
             return "", []
         moment = Moment(event="conversation", session=self.session, turns=[turn], wants=wants)
-        delivery = Delivery(nonce=new_id(), at=engine.clock(), standing=self._memory._standing)
+        delivery = Delivery(nonce=new_id(), at=engine.clock(), standing=self._caller.standing)
         responder = Responder(engine, self._agent, moment, delivery, checkout)
         return responder.respond(checkout), responder.episodes
 

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from munshi.agents.agent import Agent
 from munshi.agents.install import entries, launch, record
@@ -16,10 +15,8 @@ from munshi.agents.install.edits import carry_out
 from munshi.agents.install.setup import Setup
 from munshi.base.home import Home
 from munshi.hook.request import PROBE
+from munshi.memory import Memory
 from munshi.recall.usage import LAST_HOOK
-
-if TYPE_CHECKING:
-    from munshi.memory.memory import Memory
 
 _TRIES = 3  # The first may meet a cold start, and so the client's deadline.
 
@@ -34,11 +31,11 @@ class Connection:
     since: datetime
     moved: bool
     """This environment leads to other files than were wired, so they cannot be looked at."""
-    _memory: "Memory"
+    _memory: Memory
 
     @classmethod
-    def all(cls, memory: "Memory") -> Iterator["Connection"]:
-        engine = memory._engine
+    def all(cls, memory: Memory) -> Iterator["Connection"]:
+        engine = memory._caller.engine
         for each in record.installed(engine.home):
             repository = Path(os.fsdecode(each.repository.encode())) if each.repository else None
             agent = engine.plugins.agents.get(each.agent)
@@ -49,7 +46,7 @@ class Connection:
 
     def heard(self) -> datetime | None:
         """When a session's start or a prompt last came through its hook, on this machine."""
-        elsewhere = self._memory._engine.home.other_origins()
+        elsewhere = self._memory._caller.engine.home.other_origins()
         with self._memory.rows("usage") as rows:
             times = rows.scan(LAST_HOOK, self.agent.name)
             return max((at for author, at in times if author not in elsewhere), default=None)
@@ -70,7 +67,7 @@ class Connection:
         return next((each for each in problems if each), None)
 
     def repair(self) -> None:
-        self._memory._require_person("connect an app")
+        self._memory._caller.require_person("connect an app")
         carry_out(self.setup.edits)
 
     def _commands(self) -> dict[str, str]:
@@ -95,7 +92,7 @@ class Connection:
             except (OSError, subprocess.TimeoutExpired) as error:
                 return f"it cannot be run: {error}"
             if done.stdout.startswith(b'{"home"'):
-                return _problem(json.loads(done.stdout), self._memory._engine.home)
+                return _problem(json.loads(done.stdout), self._memory._caller.engine.home)
         said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         return f"it gives no answer{said and f': {said}'}"
 

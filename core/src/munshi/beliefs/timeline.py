@@ -1,27 +1,26 @@
-"""The whole store's beliefs as they stood at each position in the log, for drawing them."""
+"""Every project's beliefs as they stood at each position in the log, for drawing them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
-from munshi.base.errors import MunshiError
 from munshi.beliefs import events as e
 from munshi.beliefs.fold import fold_belief, to_refold, with_contest_settled
 from munshi.beliefs.inbox import describe
 from munshi.beliefs.model import Belief
 from munshi.beliefs.projection import Batch, reach
+from munshi.caller import Caller
 from munshi.episodes.batches import undone_by
-from munshi.memory.base import Base
 from munshi.store.log.envelope import Record
 from munshi.store.store import Store
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
+    pass
+
 
 _FOLLOWED = ("belief.", "proposal.", "batch.undone.")
 
@@ -122,48 +121,13 @@ class Chronicle:
         return [replace(s, undone=True) if self.undone_by(s.batch) else s for s in steps]
 
 
-class Viewing(Base):
-    def chronicle(self, earlier: Chronicle | None = None) -> Chronicle:
-        """The life of every project's beliefs, by position.
+def read_chronicle(caller: Caller, earlier: Chronicle | None = None) -> Chronicle:
+    def read() -> Chronicle:
+        store = caller.engine.store.pinned()
+        generation = store.generation.folder.name
+        same = earlier if earlier and earlier.generation == generation else None
+        chronicle = same or Chronicle(generation)
+        chronicle._read_on(store)
+        return chronicle
 
-        An `earlier` one is brought up to date and returned, unless a purge or a restore has
-        replaced the log that it was read from. One thread at a time may use it.
-        """
-
-        def read() -> Chronicle:
-            store = self._engine.store.pinned()
-            generation = store.generation.folder.name
-            same = earlier if earlier and earlier.generation == generation else None
-            chronicle = same or Chronicle(generation)
-            chronicle._read_on(store)
-            return chronicle
-
-        return self._engine.store.retry_if_replaced(read)
-
-    def presently(self, beliefs: Iterable[Belief]) -> list[Belief]:
-        """Any project's beliefs as they read today: faded, and stale if a cited file is gone."""
-        engine = self._engine
-        readers = {s: engine.aging(each.root) for each in self.projects() for s in each.scopes}
-        nowhere = engine.aging("")
-        return [readers.get(belief.scope, nowhere)(belief) for belief in beliefs]
-
-    def vectors(self, positions: Sequence[int]) -> "NDArray[np.float32] | None":
-        """A row for the text at each position: zeros until it is embedded. None with no model."""
-        import numpy as np
-
-        indexes = self._engine.indexes
-        try:
-            vectors = indexes.vectors()
-        except MunshiError:
-            return None  # `status` names what is wrong with the model.
-        if vectors is None:
-            return None
-        with self._engine.store.pinned(indexes.generation).read("text") as rows:
-            columns, matrix = indexes.columns.load(rows)[0], vectors.matrix(rows)
-        embedded, wanted = columns.position[: len(matrix)], np.array(positions, np.int64)
-        if not len(embedded):
-            return np.zeros((len(wanted), 0), np.float32)
-        numbers = embedded.searchsorted(wanted).clip(max=len(embedded) - 1)
-        found: NDArray[np.float32] = matrix[numbers]
-        found[embedded[numbers] != wanted] = 0
-        return found
+    return caller.engine.store.retry_if_replaced(read)

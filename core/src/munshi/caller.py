@@ -1,0 +1,82 @@
+"""Who is calling, and from which project. Every `Memory` method hands this to its feature."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from munshi.base.errors import InputError
+from munshi.base.vocabulary import Standing
+from munshi.beliefs.handler import BeliefHandler
+from munshi.engine import Engine
+from munshi.episodes import spool
+from munshi.projects.checkout import Checkout, inspect
+from munshi.projects.projection import Project, listed
+from munshi.store.log.log import Writer
+from munshi.store.projections.contract import Rows
+
+
+@dataclass(frozen=True)
+class Caller:
+    """An open store, as one caller in one project sees it."""
+
+    engine: Engine
+    place: Path | Checkout | None
+    """A folder, which is inspected at each use; a project with no folder; or no project yet."""
+    standing: Standing
+    """The most that anything this caller writes is trusted."""
+    make_memory: Callable[["Caller"], Any]
+    """The `Memory` class. Plugins are handed one, and no feature may import it."""
+    hold: str | None = None
+    """The reason why each of its changes to a belief waits in the inbox, if they must."""
+
+    @property
+    def checkout(self) -> Checkout:
+        if self.place is None:
+            raise InputError("no project was named.", hint="Give the project's absolute path.")
+        return inspect(self.place) if isinstance(self.place, Path) else self.place
+
+    @property
+    def project(self) -> Project:
+        return self.engine.recognise(self.engine.store, self.checkout)
+
+    def projects(self) -> list[Project]:
+        """List every project in the store, by name."""
+        with self.rows("projects") as rows:
+            return sorted(listed(rows), key=lambda project: project.name)
+
+    def as_agent(self) -> Self:
+        return replace(self, standing="agent") if self.standing == "user" else self
+
+    def memory(self) -> Any:
+        """Return this caller's view as a `Memory`, to hand to a plugin."""
+        return self.make_memory(self)
+
+    def rows(self, projection: str) -> AbstractContextManager[Rows]:
+        return self.engine.store.read(projection)
+
+    @contextmanager
+    def writing(self, *needs: str, batch: str | None = None) -> Iterator[tuple[Writer, Project]]:
+        """Open one commit in this project. What waits in the spool is recorded first."""
+        store, checkout = self.engine.store, self.checkout
+        spool.drain(self.engine, store)
+        with store.writing("projects", *needs, batch=batch) as writer:
+            yield writer, self.engine.link(store, writer, checkout)
+
+    @contextmanager
+    def handling(self, batch: str | None = None) -> Iterator[BeliefHandler]:
+        """Open one commit for commands on this project's beliefs."""
+        with (
+            self.writing("beliefs", batch=batch) as (writer, project),
+            self.engine.handler(self.engine.store, writer, project.sees) as handler,
+        ):
+            yield handler
+
+    def require_person(self, action: str) -> None:
+        """Refuse an agent. `action` completes "only a person can"."""
+        if self.standing != "user":
+            raise InputError(
+                f"only a person can {action}, and this comes from an agent.",
+                hint="Run the command in a terminal of your own.",
+            )

@@ -1,0 +1,129 @@
+"""Counting what the store holds, and naming what is degraded."""
+
+from collections import Counter
+from datetime import datetime, timedelta
+
+import msgspec
+
+from munshi.base.errors import MunshiError
+from munshi.beliefs.inbox import waiting
+from munshi.beliefs.reader import BeliefReader
+from munshi.caller import Caller
+from munshi.diagnostics import Problem, describe
+from munshi.dream import journal
+from munshi.dream.batches import backlog
+from munshi.dream.provider import ProviderSettings
+from munshi.episodes import spool
+from munshi.episodes.projection import session_count, tally
+from munshi.indexes.actions import count_passages, missing_model, model_id
+from munshi.projects.checkout import UNRECOGNISED
+
+_USUAL_BACKLOG = 256  # A search embeds so many itself.
+
+
+class Overview(msgspec.Struct, frozen=True, kw_only=True):
+    """The counts are this project's. What is queued or degraded is the whole store's."""
+
+    home: str
+    project: str
+    capture: bool
+    capture_from: str = ""
+    """The folder whose switch decides it, as on `Project`."""
+    sync: bool = True
+    sync_from: str = ""
+    unshared: int = 0
+    """How many beliefs, of any project, wait to be shown before they go to a team."""
+    events: int
+    episodes: int
+    sessions: int
+    beliefs: dict[str, int]
+    proposals: int
+    recall: str
+    """"hybrid", or "lexical" while there is no embedding model."""
+    embedder: str | None
+    provider: str | None
+    tokens_today: int
+    daily_tokens: int
+    last_model_success: datetime | None
+    queued: dict[str, int]
+    degraded: list[str]
+    problems: list[Problem]
+    """From the last day."""
+
+
+def head(caller: Caller) -> int:
+    return caller.engine.store.log.head()
+
+
+def status(caller: Caller) -> Overview:
+    from munshi.sync.team import unshared
+
+    engine, project, checkout = caller.engine, caller.project, caller.checkout
+    store, provider = engine.store, engine.settings.get(ProviderSettings)
+    aging = engine.aging(checkout.root)
+    with caller.rows("beliefs") as rows:
+        reader = BeliefReader(rows, project.sees)
+        beliefs, proposals = Counter(aging(b).status for b in reader.all()), waiting(reader)
+    with caller.rows("dreams") as rows:
+        elsewhere = engine.home.other_origins()
+        health = journal.health_here(rows, elsewhere)
+        parked = journal.parked_here(rows, elsewhere)
+        spent = journal.spent_on(rows, engine.clock())
+    plugins = engine.plugins.survey(thorough=False)
+    degraded = [f"the {p.name} plugin failed: {p.error}" for p in plugins if p.error]
+    degraded += engine.settings._unread(engine.plugins.sections)
+    model, unembedded = None, 0
+    try:
+        model, unembedded = model_id(caller), count_passages(caller)[1]
+        if not model:
+            absent = "the model is not here yet: run `munshi rebuild vectors`"
+            cause = absent if missing_model(caller) else "the embedder is off"
+            degraded.append(f"recall is lexical, since {cause}")
+        elif unembedded > _USUAL_BACKLOG:
+            degraded.append(
+                f"{unembedded:,} passages are found by keywords alone, until the daemon or "
+                "`munshi rebuild vectors` embeds them"
+            )
+    except MunshiError as error:
+        degraded.append(f"recall is lexical: {describe(error)} {error.hint}")
+    if engine.home.purging.exists():
+        degraded.append("a purge has not yet removed its old files: run `munshi verify`")
+    if provider.name and health.failures:
+        degraded.append(f"dreams are failing: {health.cause}")
+    waiting_for_team = 0
+    try:
+        waiting_for_team = len(unshared(engine))
+    except MunshiError as error:
+        degraded.append(f"nothing is synced: {describe(error)} {error.hint}")
+    problems = engine.diagnostics.since(engine.clock() - timedelta(days=1))
+    if checkout.trouble:
+        problems.append(Problem(engine.clock(), UNRECOGNISED, checkout.trouble))
+    unread = (backlog(store, scope, by_model=bool(provider.name)) for scope in project.scopes)
+    return Overview(
+        home=str(caller.engine.home.path),
+        project=project.name,
+        capture=project.capture,
+        capture_from=project.capture_from,
+        sync=project.sync,
+        sync_from=project.sync_from,
+        unshared=waiting_for_team,
+        events=head(caller),
+        episodes=tally(store, project.scopes).episodes,
+        sessions=session_count(store, project.scopes),
+        beliefs={str(status): count for status, count in beliefs.items()},
+        proposals=len(proposals),
+        recall="hybrid" if model else "lexical",
+        embedder=model,
+        provider=f"{provider.name}/{provider.model}" if provider.name else None,
+        tokens_today=spent,
+        daily_tokens=engine.settings.get(journal.DreamSettings).daily_tokens,
+        last_model_success=health.succeeded,
+        queued={
+            "spooled": spool.count(engine),
+            "unembedded": unembedded,
+            "undreamt": sum(each.episodes for each in unread),
+            "parked": len(parked),
+        },
+        degraded=degraded,
+        problems=problems,
+    )

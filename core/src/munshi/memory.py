@@ -1,0 +1,794 @@
+"""`Memory`, the one class through which commands, tools and programs use a store.
+
+This file is a table of contents. Each method is documented here, and does its work in the folder of
+its subject.
+"""
+
+import dataclasses
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, Self
+
+from munshi.agents import host_sessions as session_costs
+from munshi.agents import tool_calls
+from munshi.agents.agent import HostSession
+from munshi.agents.conversation import Conversation
+from munshi.agents.tool import Reply, Toolset
+from munshi.backup import actions as backup_actions
+from munshi.backup import replay as log_replay
+from munshi.backup.backups import Backup
+from munshi.backup.replay import ReplayedEvent
+from munshi.backup.restore import Restored
+from munshi.backup.verify import Verdict
+from munshi.base.home import Home
+from munshi.base.vocabulary import Kind, Mode, Role, Standing
+from munshi.beliefs import actions as belief_actions
+from munshi.beliefs import queries, review, timeline
+from munshi.beliefs.actions import Reference
+from munshi.beliefs.extractor import Finding
+from munshi.beliefs.fold import Proposal
+from munshi.beliefs.handler import Outcome
+from munshi.beliefs.model import Belief, Claim, Relation
+from munshi.beliefs.queries import Explanation, Milestone
+from munshi.beliefs.timeline import Chronicle
+from munshi.caller import Caller
+from munshi.dream import actions as dream_actions
+from munshi.dream.actions import Gate, IdleDreams
+from munshi.dream.dreamer import Dream
+from munshi.dream.provider import ChatRequest
+from munshi.engine import Engine
+from munshi.episodes import actions as episode_actions
+from munshi.episodes.model import Episode, Turn
+from munshi.episodes.projection import (
+    Session,
+    list_sessions,
+)
+from munshi.health import checks, evaluation
+from munshi.health import reports as health_reports
+from munshi.health import status as health_status
+from munshi.health.check import Checked, Sign
+from munshi.health.checks import ProjectionHealth
+from munshi.health.evaluation import Evaluation
+from munshi.health.report import Report, Reported
+from munshi.health.status import Overview
+from munshi.indexes import actions as index_actions
+from munshi.indexes.actions import VECTORS
+from munshi.plugins import events as plugin_events
+from munshi.plugins.registry import PluginInfo
+from munshi.projects import actions as project_actions
+from munshi.projects.actions import existing_folder
+from munshi.projects.projection import (
+    Project,
+)
+from munshi.purge import actions as purge_actions
+from munshi.purge.actions import Purge
+from munshi.recall import actions as recall_actions
+from munshi.recall.query import Hit, Recall, searchable
+from munshi.settings import S
+from munshi.store.log.envelope import (
+    Event,
+    new_id,
+)
+from munshi.store.log.log import Clock, system_clock
+from munshi.store.projections.contract import Rows
+from munshi.store.projections.view import Progress, quietly
+from munshi.sync import actions as sync_actions
+from munshi.sync.remotes import Remote
+from munshi.tasks import actions as task_actions
+from munshi.tasks.projection import Task
+from munshi.text.redaction import redact
+from munshi.transfer import exports, imports, mirrors
+from munshi.transfer.exports import Exported
+from munshi.transfer.importing.result import Import
+from munshi.transfer.imports import Source
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from munshi.sync.exchange import Synced
+
+
+class Memory:
+    """One project's view of a store. Get one from `Memory.open`.
+
+    Threads may share it, and any number of processes may have the same store open. A change that
+    is made with an agent's standing may wait in the inbox, and its `Outcome` then says so.
+    """
+
+    def __init__(self, caller: Caller) -> None:
+        self._caller = caller
+
+    @classmethod
+    def open(
+        cls,
+        home: str | Path | None = None,
+        project: str | Path | None = None,
+        *,
+        standing: Standing | None = None,
+        plugins: Iterable[object] = (),
+        clock: Clock = system_clock,
+        environment: Mapping[str, str] | None = None,
+        verbose: bool = False,
+    ) -> Self:
+        """Open a store, creating it on first use, for the project that holds a folder.
+
+        `standing` is the most that anything written will be trusted. Left out, it is "agent"
+        inside an agent's shell and "user" elsewhere. `verbose` shows on stderr the problems that
+        Munshi carries on after.
+        """
+        environment = os.environ if environment is None else environment
+        place = Home.locate(home or environment.get("MUNSHI_HOME"))
+        engine = Engine(place, environment, plugins=plugins, clock=clock, echo=verbose)
+        standing = standing or ("agent" if engine.in_agents_shell(environment) else "user")
+        return cls(Caller(engine, existing_folder(project or Path.cwd()), standing, cls))
+
+    def close(self) -> None:
+        """Let go of the store's files. Using it again opens them again."""
+        self._caller.engine.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def as_agent(self) -> Self:
+        """Return a view with no more than an agent's standing."""
+        return type(self)(self._caller.as_agent())
+
+    def proposing(self, reason: str) -> Self:
+        """Return a view whose every change to a belief waits in the inbox, for this reason."""
+        return self._with(standing="outside", hold=redact(reason, 300))
+
+    @property
+    def standing(self) -> Standing:
+        """The most that anything written through this view is trusted."""
+        return self._caller.standing
+
+    @property
+    def home(self) -> Path:
+        """The store's folder."""
+        return self._caller.engine.home.path
+
+    def settings(self, section: type[S]) -> S:
+        """Return one table of the settings."""
+        return self._caller.engine.settings.get(section)
+
+    # Projects
+
+    @property
+    def project(self) -> Project:
+        """The project that this is a view of."""
+        return self._caller.project
+
+    def projects(self) -> list[Project]:
+        """List every project that something was recorded in."""
+        return self._caller.projects()
+
+    def at(self, project: str | Path) -> Self:
+        """Return a view of the same store for the project that holds a folder."""
+        return self._with(place=project_actions.place_at(self._caller, project))
+
+    def named(self, name: str, *, new: bool = False) -> Self:
+        """The same store, for the project with this name or id.
+
+        With `new`, an unknown name is a project with no folder, which a marker can later join.
+        """
+        return self._with(place=project_actions.place_named(self._caller, name, new=new))
+
+    def switch_capture(self, on: bool) -> Project:
+        """Switch recording by hooks and imports, for this project and every folder below it.
+
+        The nearest switch wins, and recall carries on. Only a person can switch it on.
+        """
+        return project_actions.switch_capture(self._caller, on)
+
+    def switch_sync(self, on: bool) -> Project:
+        """Keep this project, and every project below it, out of personal sync, or let it back in.
+
+        The nearest switch wins. Only a person can switch it on, which sends what was kept back.
+        """
+        return project_actions.switch_sync(self._caller, on)
+
+    def merge_project(self, other: str) -> Project:
+        """Make another project, named by its id, a part of this one. This cannot be undone."""
+        return project_actions.merge_project(self._caller, other)
+
+    # Recording
+
+    def log(
+        self,
+        text: str,
+        role: Role,
+        *,
+        session: str | None = None,
+        at: str | datetime | None = None,
+        **details: Any,
+    ) -> Episode:
+        """Record one turn as it is said. `details` are other fields of `Turn`."""
+        return episode_actions.log_turn(self._caller, text, role, session=session, at=at, **details)
+
+    def would_record(self, text: str) -> bool:
+        """Whether a hook would record this: capture is on, and not all of it is left out."""
+        return self._caller.project.capture and bool(searchable(text).strip())
+
+    def sessions(self) -> list[Session]:
+        """The latest first. Turns that name no session are under the id ""."""
+        return list_sessions(self._caller.engine.store, self._caller.project.scopes)
+
+    def session(self, reference: str) -> list[Episode]:
+        """One session's episodes, by its id or any unique start of that."""
+        return episode_actions.session_episodes(self._caller, reference)
+
+    def episode(self, reference: str) -> Episode:
+        """From any project, by its id or any unique start of that."""
+        return episode_actions.episode_by_id(self._caller, reference)
+
+    def episodes(self) -> Iterator[Episode]:
+        """This project's, in the log's order, less what was purged or whose import was undone."""
+        return episode_actions.all_episodes(self._caller)
+
+    # Recall
+
+    def recall(
+        self,
+        query: str | None = None,
+        *,
+        budget: int | None = None,
+        as_of: str | datetime | None = None,
+        explain: bool = False,
+        agent: str | None = None,
+        session: str | None = None,
+    ) -> Recall:
+        """What a prompt would be told or, with no query, a new session.
+
+        With `explain`, `rejected` holds every other candidate and not only the best ten. Naming
+        the `agent` that will read it records that it was served, and its `session` is then told
+        nothing twice.
+        """
+        return recall_actions.recall(
+            self._caller,
+            query,
+            budget=budget,
+            as_of=as_of,
+            explain=explain,
+            agent=agent,
+            session=session,
+        )
+
+    def search(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        all_projects: bool = False,
+        mode: Mode = "hybrid",
+        kind: str | None = None,
+        role: Role | None = None,
+        agent: str | None = None,
+        session: str | None = None,
+        since: str | datetime | None = None,
+        until: str | datetime | None = None,
+    ) -> list[Hit]:
+        """Beliefs and episodes, the best first, with no floor.
+
+        `kind` is a kind of belief, or "belief", or "episode". An `until` that is a bare date
+        includes that day.
+        """
+        return recall_actions.search(
+            self._caller,
+            query,
+            limit=limit,
+            all_projects=all_projects,
+            mode=mode,
+            kind=kind,
+            role=role,
+            agent=agent,
+            session=session,
+            since=since,
+            until=until,
+        )
+
+    def served(self, reference: str) -> Recall:
+        """A past injection, by the id that `why` shows: what was served, and the best rejects."""
+        return recall_actions.past_recall(self._caller, reference)
+
+    def stages(self) -> dict[str, bool]:
+        """Each retrieval stage in the order that they run, and whether it is on."""
+        return recall_actions.list_stages(self._caller)
+
+    def conversation(self, session: str | None = None, *, agent: str = "python") -> Conversation:
+        """One session of an agent loop. Name an earlier one to resume it."""
+        return Conversation(self._caller, session or new_id(), agent)
+
+    def toolset(self, name: str = "munshi") -> Toolset:
+        """It is empty while Munshi is disabled."""
+        return tool_calls.named_toolset(self._caller, name)
+
+    def call(
+        self, tool: str, arguments: Mapping[str, Any] | str, *, toolset: str = "munshi"
+    ) -> Reply:
+        """Run a tool with an agent's standing. A failure comes back as text for the model."""
+        return tool_calls.call(self._caller, tool, arguments, toolset=toolset)
+
+    # Beliefs
+
+    def remember(
+        self, text: str, *, kind: Kind | None = None, everywhere: bool = False, **details: Any
+    ) -> Outcome:
+        """State a belief, in any language. `details` are other fields of `Claim`."""
+        return belief_actions.remember(
+            self._caller, text, kind=kind, everywhere=everywhere, **details
+        )
+
+    def beliefs(
+        self, *, all: bool = False, only_global: bool = False, as_of: str | datetime | None = None
+    ) -> list[Belief]:
+        """This project's and the global ones, oldest first. `all` includes those that ended."""
+        return queries.list_beliefs(self._caller, all=all, only_global=only_global, as_of=as_of)
+
+    def why(self, reference: Reference) -> Explanation:
+        """A belief, with its evidence, its history and when it was served."""
+        return queries.why(self._caller, reference)
+
+    def evidence(self, beliefs: Iterable[Belief]) -> dict[str, Episode]:
+        """The episodes that these beliefs cite and that are still there, by id."""
+        return queries.cited_episodes(self._caller, beliefs)
+
+    def edit(self, reference: Reference, **fields: Any) -> Outcome:
+        """Change fields of `Claim`, such as `text` or `priority`."""
+        return belief_actions.edit(self._caller, reference, **fields)
+
+    def promote(self, reference: Reference) -> Outcome:
+        """Make a belief global."""
+        return belief_actions.promote(self._caller, reference)
+
+    def pin(self, reference: Reference, pinned: bool = True) -> Outcome:
+        """Put a belief first in briefings, and let nothing replace it unasked."""
+        return belief_actions.pin(self._caller, reference, pinned)
+
+    def confirm(self, reference: Reference) -> Outcome:
+        """Vouch for a belief, which makes a stale, contested or archived one active."""
+        return belief_actions.confirm(self._caller, reference)
+
+    def merge(self, keep: Reference, *others: Reference) -> Outcome:
+        """Fold beliefs that say the same into one, which takes their evidence."""
+        return belief_actions.merge(self._caller, keep, *others)
+
+    def supersede(self, old: Reference, by: Reference) -> Outcome:
+        """Retire one belief in favour of another."""
+        return belief_actions.supersede(self._caller, old, by)
+
+    def contest(self, reference: Reference, note: str | None = None) -> Outcome:
+        """Mark a belief as disputed, so that it is served with a warning."""
+        return belief_actions.contest(self._caller, reference, note)
+
+    def mark_stale(self, reference: Reference, note: str | None = None) -> Outcome:
+        """Mark a belief as perhaps out of date, so that it is served with a warning."""
+        return belief_actions.mark_stale(self._caller, reference, note)
+
+    def archive(self, reference: Reference, note: str | None = None) -> Outcome:
+        """Take a belief out of recall until it is confirmed. This also withdraws a question."""
+        return belief_actions.archive(self._caller, reference, note)
+
+    def answer(self, reference: Reference, text: str) -> Outcome:
+        """Close a question. The answer becomes a decision, which supersedes it."""
+        return belief_actions.answer_question(self._caller, reference, text)
+
+    def forget(self, *references: Reference) -> list[Outcome]:
+        """Take beliefs out of use, as one step for `undo`. Their words stay until a `purge`."""
+        return belief_actions.forget(self._caller, *references)
+
+    # The inbox, undo and tasks
+
+    def inbox(self) -> list[Proposal]:
+        """The proposals that wait in this project, oldest first."""
+        return review.list_inbox(self._caller)
+
+    def accept(self, reference: str) -> Proposal:
+        """Make a proposal's changes. Only a person can."""
+        return review.accept(self._caller, reference)
+
+    def reject(self, reference: str) -> Proposal:
+        """Turn a proposal down, so that it is not made again. Only a person can."""
+        return review.reject(self._caller, reference)
+
+    def undo(self, batch: str | None = None) -> tuple[str, list[Belief]]:
+        """Reverse a command, a dream or an import, by default the latest in this project.
+
+        Returns the id that undoes this in turn, and the affected beliefs as they were before.
+        """
+        return review.undo(self._caller, batch)
+
+    def tasks(self, *, all: bool = False) -> list[Task]:
+        """Oldest first. `all` includes those that are done."""
+        return task_actions.list_open_tasks(self._caller, all=all)
+
+    def add_task(self, text: str) -> Task:
+        """Put something on the scratchpad, which each briefing shows."""
+        return task_actions.add_task(self._caller, text)
+
+    def tick_task(self, reference: str, done: bool = True) -> Task:
+        """By any unique start of its id, or by its number among the open tasks."""
+        return task_actions.tick_task(self._caller, reference, done)
+
+    # Dreams
+
+    def dream(self, *, dry_run: bool = False) -> Dream:
+        """Consolidate all that is new here: with the chosen model, or else with the extractors.
+
+        A dry run changes no belief, though it does ask the model and so spends tokens.
+        """
+        return dream_actions.dream_now(self._caller, dry_run=dry_run)
+
+    def dream_if_due(self) -> Dream | None:
+        """Dream if there is enough that is new, or it has waited overnight."""
+        return dream_actions.dream_if_due(self._caller)
+
+    def dreaming(self, idle_seconds: float | None = None) -> "IdleDreams":
+        """For a long-running loop: `with` or `async with` this, and due dreams run when idle."""
+        return dream_actions.dreaming(self._caller, idle_seconds)
+
+    def dream_request(self) -> ChatRequest | None:
+        """The next batch, for an agent that would rather distil it itself."""
+        return dream_actions.dream_request(self._caller)
+
+    def hand_in(self, answer: str, *, dry_run: bool = False) -> Dream:
+        """Apply an answer to `dream_request`, under the same checks as a model's."""
+        return dream_actions.hand_in(self._caller, answer, dry_run=dry_run)
+
+    # Import, export and sync
+
+    def import_from(
+        self,
+        path: str | Path,
+        *,
+        format: str | None = None,
+        apply: bool = False,
+        mapping: Mapping[str, str | Path] | None = None,
+        here: bool = False,
+        trust: bool = False,
+        progress: Progress = quietly,
+    ) -> Import:
+        """Preview a file or a folder, or with `apply` bring it in. Bad input adds nothing.
+
+        Each item goes to the project that it came from, found by `mapping`, path or name. With
+        `here`, what is not mapped goes to this one, unless it is a store of several projects.
+        With `trust`, a bundle counts as the user's own.
+        """
+        return imports.import_from(
+            self._caller,
+            path,
+            format=format,
+            apply=apply,
+            mapping=mapping,
+            here=here,
+            trust=trust,
+            progress=progress,
+        )
+
+    def import_turns(self, turns: Iterable[Turn], *, progress: Progress = quietly) -> Import:
+        """Add past turns to this project. `index` then gives them vectors."""
+        return imports.import_turns(self._caller, turns, progress=progress)
+
+    def sources(self) -> list[Source]:
+        """What could be imported, from the places where each tool usually keeps it."""
+        return imports.sources(self._caller)
+
+    def export(
+        self,
+        format: str,
+        output: str | Path | BinaryIO,
+        *,
+        only_project: bool = False,
+        redacted: bool = False,
+    ) -> Exported:
+        """Write to a path or a stream: every project or only this one, and what is global.
+
+        The "events" format is the whole log, and refuses `only_project`.
+        """
+        return exports.export_to(
+            self._caller, format, output, only_project=only_project, redacted=redacted
+        )
+
+    def refresh_mirrors(self) -> list[str]:
+        """Bring each mirror level with the log, and return what the user should know.
+
+        Commands and the daemon call this. A program that writes through `Memory` may too.
+        """
+        return mirrors.refresh_mirrors(self._caller)
+
+    def sync(
+        self,
+        address: str,
+        *,
+        team: bool = False,
+        name: str | None = None,
+        trust: bool | None = None,
+        quotes: bool | None = None,
+        apply: bool = True,
+        rewrite_history: bool = False,
+        interactive: bool = False,
+        share: Collection[str] | None = None,
+        keep: Collection[str] = (),
+        offer_again: bool = False,
+    ) -> "Synced":
+        """Exchange with a remote, and remember it. Without `apply`, only count what would leave.
+
+        With `team`, this project's beliefs are shared there from now on, under `name`. `trust` and
+        `quotes` are remembered too.
+
+        A team gets a new or reworded belief only if `share` has the id of its entry in the result's
+        `offers`. With `team` and no `share`, the caller chooses all that this project now offers.
+        The beliefs in `keep` are not offered any more, until `offer_again`.
+        """
+        return sync_actions.sync(
+            self._caller,
+            address,
+            team=team,
+            name=name,
+            trust=trust,
+            quotes=quotes,
+            apply=apply,
+            rewrite_history=rewrite_history,
+            interactive=interactive,
+            share=share,
+            keep=keep,
+            offer_again=offer_again,
+        )
+
+    def remotes(self) -> list[Remote]:
+        """Show one by its `name`, which has no password in it."""
+        return sync_actions.list_remotes(self._caller)
+
+    def syncs_with(self, address: str, *, team: bool = False) -> bool:
+        """Whether it is remembered and, with `team`, has this project already."""
+        return sync_actions.syncs_with(self._caller, address, team=team)
+
+    def drop_remote(self, address: str) -> None:
+        """Stop syncing with it. What it holds stays there."""
+        sync_actions.drop_remote(self._caller, address)
+
+    # Purge and backup
+
+    def purge(
+        self,
+        *ids: str,
+        text: str | None = None,
+        session: str | None = None,
+        agent: str | None = None,
+        whole_project: bool = False,
+        apply: bool = False,
+        progress: Progress = quietly,
+    ) -> Purge:
+        """Preview an erasure, or with `apply` carry it out. It cannot be undone.
+
+        It takes whatever any of the arguments names, in any project, and all that was made from
+        that. An id is a belief's, an episode's, a proposal's or a task's.
+        """
+        return purge_actions.purge(
+            self._caller,
+            *ids,
+            text=text,
+            session=session,
+            agent=agent,
+            whole_project=whole_project,
+            apply=apply,
+            progress=progress,
+        )
+
+    def mask_secrets(self, *, apply: bool = False, progress: Progress = quietly) -> Purge:
+        """Find the stored secrets that `redact` knows, or with `apply` mask them for good.
+
+        Nothing else is lost. `scrubbed` lists what holds one, and `backups` the files that do.
+        """
+        return purge_actions.mask_secrets(self._caller, apply=apply, progress=progress)
+
+    def verify(self, *, progress: Progress = quietly) -> Verdict:
+        """Check the log, and all that is worked out from it. What can be made again is mended."""
+        return backup_actions.verify_store(self._caller, progress=progress)
+
+    def backup(self, path: str | Path | None = None) -> Backup:
+        """Write the log to a file, to a new one in a folder, or among the store's own backups."""
+        return backup_actions.backup(self._caller, path)
+
+    def backups(self) -> list[Path]:
+        """The store's own, oldest first."""
+        return backup_actions.list_backups(self._caller)
+
+    def restore(
+        self, path: str | Path | None = None, *, salvage: bool = False, progress: Progress = quietly
+    ) -> Restored:
+        """Go back to a backup, by default the latest. What was purged since stays purged.
+
+        With `salvage`, keep what can be read of a damaged backup or, by default, of the log.
+        """
+        return backup_actions.restore_store(self._caller, path, salvage=salvage, progress=progress)
+
+    # The log and its projections
+
+    def rows(self, projection: str) -> AbstractContextManager[Rows]:
+        """Read a projection by name, caught up with the log."""
+        return self._caller.rows(projection)
+
+    def append(self, event: Event, *, subject: str | None = None) -> str:
+        """Append a plugin's event in this project's scope, and return its id.
+
+        Every string in it is redacted, at any depth. `subject` is the id of the episode or belief
+        that it is about: a purge of either then takes the other.
+        """
+        return plugin_events.append(self._caller, event, subject=subject)
+
+    def replay(
+        self,
+        *,
+        after: int = 0,
+        since: str | datetime | None = None,
+        until: str | datetime | None = None,
+        types: Sequence[str] = (),
+        session: str | None = None,
+        only_project: bool = False,
+        only_here: bool = False,
+    ) -> Iterator[ReplayedEvent]:
+        """The log in order, from a position. Each of `types`, and `session`, may be a prefix.
+
+        `only_here` leaves out what was written on the user's other machines.
+        """
+        return log_replay.replay(
+            self._caller,
+            after=after,
+            since=since,
+            until=until,
+            types=types,
+            session=session,
+            only_project=only_project,
+            only_here=only_here,
+        )
+
+    def replay_into(self, folder: str | Path, *, until: int | None = None) -> int:
+        """Make a new store of the events up to a position, and return how many those are."""
+        return log_replay.replay_into(self._caller, folder, until=until)
+
+    def head(self) -> int:
+        """The position of the latest event."""
+        return health_status.head(self._caller)
+
+    def now(self) -> datetime:
+        """By the clock that the store was opened with."""
+        return self._caller.engine.clock()
+
+    def projections(self) -> list[str]:
+        """The names that `rebuild` takes."""
+        return [*self._caller.engine.store.generation.views, VECTORS]
+
+    def rebuild(self, projection: str, *, progress: Progress = quietly) -> None:
+        """Make a projection again from the log, beside the one in use, and then swap it in."""
+        index_actions.rebuild(self._caller, projection, progress=progress)
+
+    def index(self, *, progress: Progress = quietly) -> None:
+        """Wait until everything recorded can be found, by meaning too if there is a model."""
+        index_actions.finish_indexing(self._caller, progress=progress)
+
+    def passages(self) -> tuple[int, int]:
+        """How many passages the store holds, and how many of them wait for a vector."""
+        return index_actions.count_passages(self._caller)
+
+    def vectors(self, positions: Sequence[int]) -> "NDArray[np.float32] | None":
+        """A row for the text at each position: zeros until it is embedded. None with no model."""
+        return index_actions.vectors_at(self._caller, positions)
+
+    def missing_model(self) -> str | None:
+        """What `fetch_model` would get, in words, or None if nothing is missing."""
+        return index_actions.missing_model(self._caller)
+
+    def fetch_model(self) -> None:
+        """Get the embedding model, if it is missing."""
+        index_actions.fetch_model(self._caller)
+
+    # Health
+
+    def status(self) -> Overview:
+        """Counts, queues and what is degraded. Unlike `check`, it tries nothing."""
+        return health_status.status(self._caller)
+
+    def check(self, *, fix: bool = False, watched: bool = True) -> list[Checked]:
+        """Run every plugin's checks, and with `fix` their safe repairs.
+
+        If nobody `watched`, each new failure is told at the next session's start.
+        """
+        return checks.run_checks(self._caller, fix=fix, watched=watched)
+
+    def plugins(self) -> list[PluginInfo]:
+        """Each plugin, its hooks, and why it failed if it did."""
+        return self._caller.engine.plugins.survey()
+
+    def reports(self) -> list[Report]:
+        """Those that `report` can make."""
+        return list(self._caller.engine.plugins.reports.values())
+
+    def report(self, name: str, **options: Any) -> Reported:
+        """`options` are among those that the report lists."""
+        return health_reports.run_report(self._caller, name, **options)
+
+    def evaluate(self, questions: str | Path, k: int = 10) -> Evaluation:
+        """Score `search` on a JSON Lines file of questions, and add the result to the ledger."""
+        return evaluation.evaluate(self._caller, questions, k)
+
+    def evaluations(self) -> list[Evaluation]:
+        """This project's ledger, oldest first."""
+        return evaluation.evaluations(self._caller)
+
+    # For the bundled plugins
+
+    def chronicle(self, earlier: Chronicle | None = None) -> Chronicle:
+        """The life of every project's beliefs, by position.
+
+        An `earlier` one is brought up to date and returned, unless a purge or a restore has
+        replaced the log that it was read from. One thread at a time may use it.
+        """
+        return timeline.read_chronicle(self._caller, earlier)
+
+    def presently(self, beliefs: Iterable[Belief]) -> list[Belief]:
+        """Any project's beliefs as they read today: faded, and stale if a cited file is gone."""
+        return queries.presently(self._caller, beliefs)
+
+    def cited(self, episode: Episode, words: str) -> bool:
+        """Whether a belief or a proposal was ever made of these words, whatever became of it."""
+        return queries.cited(self._caller, episode, words)
+
+    def extract(self, episode: Episode) -> list[Finding]:
+        """What the extractors make of an episode. Nothing is recorded."""
+        return [
+            x for x in self._caller.engine.extractors.findings(episode) if isinstance(x, Finding)
+        ]
+
+    def host_sessions(self) -> Iterator[HostSession]:
+        """What each session in this project cost, by the agents' own transcripts."""
+        return session_costs.host_sessions(self._caller)
+
+    def milestones(self, beliefs: Iterable[Belief]) -> list[Milestone]:
+        """Each belief's in turn, the oldest first."""
+        return queries.milestones(self._caller, beliefs)
+
+    def overturned(self, episode: Episode, words: str = "") -> bool:
+        """Whether an episode, or these words of it, says something that no longer holds."""
+        return queries.overturned(self._caller, episode, words)
+
+    def relate(self, old: Claim, new: Claim) -> Relation:
+        """How two claims stand to each other, as a dream with no model would judge it."""
+        return self._caller.engine.extractors.relate(old, new)
+
+    def soundness(self) -> Iterator[ProjectionHealth]:
+        """Read every row of every projection. One that is damaged is set aside, as on any read."""
+        return checks.soundness(self._caller)
+
+    def try_embedder(self) -> str | None:
+        """Embed a word, and return the model's name. None if there is no model."""
+        return checks.try_embedder(self._caller)
+
+    def try_provider(self) -> str | None:
+        """Ask the chosen model for a few tokens, and return its name. None if there is none."""
+        return dream_actions.try_provider(self._caller)
+
+    def try_writing(self) -> None:
+        """Raise unless the log could be written to now."""
+        checks.try_writing(self._caller)
+
+    def bad_settings(self) -> list[Sign]:
+        """Return a sign for each slip in the settings, and for each table that nothing reads."""
+        return checks.bad_settings(self._caller)
+
+    def dream_gate(self) -> Gate:
+        """How much is new here, and whether that calls for a dream."""
+        return dream_actions.dream_gate(self._caller)
+
+    def unknown_ids(self, ids: Iterable[str], session: str = "") -> list[str]:
+        """Those of a source's own ids that no turn in this project and session has yet."""
+        return episode_actions.unknown_ids(self._caller, ids, session)
+
+    def _with(self, **changes: Any) -> Self:
+        return type(self)(dataclasses.replace(self._caller, **changes))

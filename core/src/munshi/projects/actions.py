@@ -1,0 +1,92 @@
+"""Naming, merging and switching projects."""
+
+from pathlib import Path
+
+from munshi.backup import switch_notes
+from munshi.base.errors import InputError, only
+from munshi.caller import Caller
+from munshi.projects.checkout import Checkout, inspect, marked
+from munshi.projects.projection import (
+    Project,
+    ProjectMerged,
+    capture_switch,
+    place_projects,
+)
+from munshi.projects.switches import SWITCH_EVENTS, CaptureSwitched, Feature
+
+
+def place_at(caller: Caller, project: str | Path) -> Path:
+    """Check a project's folder. The daemon has no working folder, so it needs a whole path."""
+    if caller.place is None and not (Path(project).is_absolute() or str(project)[:1] == "~"):
+        raise InputError(f"{project} is not absolute.", hint="Give the project's whole path.")
+    return existing_folder(project)
+
+
+def place_named(caller: Caller, name: str, *, new: bool = False) -> Path | Checkout | None:
+    """Find where a project now is: its latest folder that still leads to it, or else no folder."""
+    engine, here = caller.engine, [caller.project] if caller.place else []
+    known = {project.id: project for project in [*caller.projects(), *here]}
+    found = [project for project in known.values() if name in (project.name, *project.scopes)]
+    if new and not found:
+        return marked(name)
+    if (project := only(found, "project", name, "project --list")) in here:
+        return caller.place
+    roots = (root for root in map(Path, reversed(project.roots)) if root.is_absolute())
+    leading = (x for x in roots if engine.recognise(engine.store, inspect(x)).id == project.id)
+    return next(leading, project.checkout)
+
+
+def switch_capture(caller: Caller, on: bool) -> Project:
+    _switch(caller, "capture", on)
+    # A subfolder may have been switched off before it became a part of this project.
+    while on:
+        with caller.rows("projects") as rows:
+            nearer = capture_switch(rows, caller.checkout)
+        if not nearer or nearer.on:
+            break
+        with caller.writing() as (writer, _):
+            writer.append(CaptureSwitched(on=True), nearer.scope)
+    return caller.project
+
+
+def switch_sync(caller: Caller, on: bool) -> Project:
+    _switch(caller, "sync", on)
+    if not on:
+        folders = {Path(root) for each in caller.projects() for root in each.roots}
+        if top := caller.checkout.root:  # Repositories may have been moved here lately.
+            nested = (Path(top).glob("*/" * depth + ".git") for depth in (1, 2, 3))
+            folders |= {each.parent for found in nested for each in found}
+        checkouts = [inspect(each) for each in folders if each.is_absolute()]
+        with caller.writing() as (writer, _), caller.rows("projects") as rows:
+            place_projects(writer, rows, checkouts)
+    return caller.project
+
+
+def merge_project(caller: Caller, other: str) -> Project:
+    caller.require_person("merge projects")
+    found = [each for each in caller.projects() if other and each.id.startswith(other)]
+    merged = only(found, "project", other, "project --list")
+    with caller.writing() as (writer, project):
+        if merged.id != project.id:
+            writer.append(ProjectMerged(into=project.id), merged.id)
+    return caller.project
+
+
+def _switch(caller: Caller, feature: Feature, on: bool) -> None:
+    if on:
+        caller.require_person(f"switch {feature} on")
+    with caller.writing() as (writer, project):
+        record = writer.append(SWITCH_EVENTS[feature](on=on), project.id).record
+    switch_notes.note(caller.engine.home, record, project)
+
+
+def existing_folder(given: str | Path) -> Path:
+    hint = "Give the folder of the project."
+    try:
+        folder = Path(given).expanduser().resolve()
+        found = folder.is_dir()
+    except (OSError, RuntimeError, ValueError) as error:
+        raise InputError(f"{str(given)!r} is not a folder: {error}", hint=hint) from None
+    if not found:
+        raise InputError(f"{folder} is not a folder.", hint=hint)
+    return folder

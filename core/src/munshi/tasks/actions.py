@@ -1,0 +1,42 @@
+"""Listing, adding and ticking tasks."""
+
+from msgspec.structs import replace
+
+from munshi.base.errors import InputError, only
+from munshi.caller import Caller
+from munshi.episodes.model import MAX_CHARS
+from munshi.plugins.events import append
+from munshi.store.log.envelope import new_id
+from munshi.tasks.projection import Task, TaskAdded, TaskTicked, list_tasks
+from munshi.text.redaction import redact
+
+
+def list_open_tasks(caller: Caller, *, all: bool = False) -> list[Task]:
+    with caller.rows("tasks") as rows:
+        return [task for task in list_tasks(rows, caller.project.scopes) if all or not task.done]
+
+
+def add_task(caller: Caller, text: str) -> Task:
+    if len(text) > MAX_CHARS:
+        raise InputError(f"a task holds {MAX_CHARS:,} characters.", hint="Split it.")
+    if not (text := redact(text).strip()):
+        raise InputError("the task is empty.", hint="Say what is to be done.")
+    task = new_id()
+    append(caller, TaskAdded(text=text, author=caller.standing), subject=task)
+    return _find_task(caller, task)
+
+
+def tick_task(caller: Caller, reference: str, done: bool = True) -> Task:
+    task = _find_task(caller, reference)
+    append(caller, TaskTicked(done=done), subject=task.id)
+    return replace(task, done=done)
+
+
+def _find_task(caller: Caller, reference: str) -> Task:
+    numbered = [task for n, task in enumerate(list_open_tasks(caller), 1) if str(n) == reference]
+    named = [
+        task
+        for task in list_open_tasks(caller, all=True)
+        if reference and task.id.startswith(reference)
+    ]
+    return only(numbered or named, "task", reference, "todo --all")
