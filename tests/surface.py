@@ -87,6 +87,12 @@ class Name(NamedTuple):
     members: tuple["Name", ...] = ()
 
 
+def _as_public(declaration):
+    """Plugins see the contracts that are generic in `Memory` with that type filled in."""
+    plain = re.sub(r"\b(Check|Chore|Daemon|Export|Part)\[(Any|MemoryT)\]", r"\1", declaration)
+    return plain.replace("MemoryT", "Memory")
+
+
 def declared(module, body) -> Iterator[Name]:
     """The public functions, fields and aliases in a body of code."""
     for node, after in zip(body, [*body[1:], None], strict=True):
@@ -95,7 +101,9 @@ def declared(module, body) -> Iterator[Name]:
             field = any("property" in ast.unparse(each) for each in node.decorator_list)
             returns = ast.unparse(node.returns)
             shape = f": {returns}" if field else f"({arguments}) -> {returns}"
-            yield Name(node.name, node.name + shape, ast.get_docstring(node) or "", module)
+            yield Name(
+                node.name, node.name + _as_public(shape), ast.get_docstring(node) or "", module
+            )
             if node.name == "__init__":  # An attribute is public if it is described.
                 for each in filter(lambda each: each.doc, declared(module, node.body)):
                     yield each._replace(declaration=each.declaration[5:].partition(" =")[0])
@@ -104,7 +112,7 @@ def declared(module, body) -> Iterator[Name]:
             if (name := ast.unparse(target).removeprefix("self."))[0] != "_":
                 noted = isinstance(after, ast.Expr) and isinstance(after.value, ast.Constant)
                 doc = inspect.cleandoc(after.value.value) if noted else ""
-                yield Name(name, ast.unparse(node).replace("MemoryT", "Memory"), doc, module)
+                yield Name(name, _as_public(ast.unparse(node)), doc, module)
 
 
 def find(module, name) -> Name | None:
