@@ -82,6 +82,7 @@ def live(memory, model):
     memory.named("diary").switch_sync(False)
     memory.append(ProjectPlaced(lineage=()))  # Only a project with a folder gets one unasked.
     client.mark_declined(str(memory.home), ["private"], memory.now().timestamp())
+    memory.index()  # This copies that mark to the log.
 
 
 def freeze(folder):
