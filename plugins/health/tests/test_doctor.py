@@ -217,7 +217,7 @@ def test_the_spool_and_the_permissions_are_mended(machine, memory):
 
 def test_a_stored_secret_and_loose_evidence_are_named_and_left_to_a_person(machine, memory):
     leaked = EpisodeRecorded(text="key ghp_" + "a1B2" * 9, role="user", standing="user")
-    with memory._engine.store.writing() as writer:  # As a release that missed it would have.
+    with memory._caller.engine.store.writing() as writer:  # As a release that missed it would have.
         writer.append(leaked, memory.project.id, subject="a" * 16)
     stated = BeliefStated(
         claim=Claim(text="It holds."), author="user", evidence=(Evidence("c" * 16, "q"),)
