@@ -1,6 +1,7 @@
 """What import-linter's contracts cannot say about the shape of the code."""
 
 import graphlib
+import re
 import tomllib
 
 import grimp
@@ -8,6 +9,7 @@ import grimp
 from kit import ROOT
 from munshi import Memory
 
+SOURCE = "core/src/munshi"
 LINTER = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]
 
 
@@ -28,3 +30,10 @@ def test_the_linter_sees_every_package_and_none_imports_another():
 
 def test_memory_is_one_flat_class():
     assert Memory.__bases__ == (object,)
+
+
+def test_every_path_on_the_architecture_page_exists():
+    page = (ROOT / "docs/architecture.md").read_text()
+    paths = {path for path in re.findall(r"`([\w./-]+/[\w./-]*)`", page) if path.islower()}
+    missing = [x for x in paths if not any((top / x).exists() for top in (ROOT, ROOT / SOURCE))]
+    assert (len(paths) > 40, missing) == (True, [])

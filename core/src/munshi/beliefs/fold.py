@@ -1,4 +1,4 @@
-"""What a history adds up to. The answer depends on the set of steps, never on their arrival."""
+"""Folding a history into a belief or a proposal. The order in which steps arrived never matters."""
 
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
@@ -38,12 +38,12 @@ class Proposal(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def claim(self) -> Claim | None:
-        """What it would add. None if it would only change beliefs that are there."""
+        """The claim that it would add, or None if it would only change existing beliefs."""
         return self.stated.claim if self.stated else None
 
     @property
     def author(self) -> Standing | None:
-        """Who made `claim`."""
+        """The standing of whoever made `claim`."""
         return self.stated.author if self.stated else None
 
     @property

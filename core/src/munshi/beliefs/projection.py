@@ -1,4 +1,4 @@
-"""Each belief's and proposal's history, what it adds up to, and the ways to look it up."""
+"""The projection of beliefs and proposals: their histories, their folds, and an index of them."""
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
@@ -38,6 +38,8 @@ class Batch(msgspec.Struct):
 
 
 class Citation(msgspec.Struct, frozen=True):
+    """Some words of an episode that a belief or a proposal quotes."""
+
     subject: str
     quote: str
     batch: str
@@ -54,7 +56,7 @@ _PREDECESSORS = Table[str]("predecessor", str)  # By successor and id. Undo leav
 
 
 def lookup_terms(claim: Claim) -> list[str]:
-    """What to file a claim under, so that a repeat or a rival of it finds it."""
+    """Return the terms to file a claim under, so that a repeat or a rival of it finds it."""
     wording = hashlib.sha256(plain(claim.text).encode()).hexdigest()[:16]
     attribute = plain(claim.attribute or "")
     slot = [f"={plain(claim.entity)}.{attribute}", f".{attribute}"] if claim.entity else []
@@ -62,6 +64,8 @@ def lookup_terms(claim: Claim) -> list[str]:
 
 
 class Beliefs(Projection):
+    """Stores each event as a step, and folds again each belief or proposal that it affects."""
+
     name = "beliefs"
     version = 2
     oldest_readable = 2
@@ -73,7 +77,7 @@ class Beliefs(Projection):
         for record, event in entries:
             if record.batch not in batches:
                 batches[record.batch] = rows.get(BATCHES, record.batch) or Batch(record.batch, "")
-            _note(rows, batches[record.batch], record, cast(e.HistoryEvent, event))
+            _add_step(rows, batches[record.batch], record, cast(e.HistoryEvent, event))
             touched.update(filter(None, [record.subject]))
         for batch in batches.values():
             batch.scopes, batch.subjects = sorted({*batch.scopes}), sorted({*batch.subjects})
@@ -87,7 +91,7 @@ class Beliefs(Projection):
             _refold(rows, subject)
 
 
-def _note(rows: Rows, batch: Batch, record: Record, event: e.HistoryEvent | ImportBegan) -> None:
+def _add_step(rows: Rows, batch: Batch, record: Record, event: e.HistoryEvent | ImportBegan) -> None:
     batch.last = max(batch.last, record.id)
     batch.scopes.append(record.scope)
     if isinstance(event, e.BatchUndone):
