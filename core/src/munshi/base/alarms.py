@@ -1,4 +1,4 @@
-"""Lasting failures, each told to the user once. They are files, as the log may be what failed."""
+"""Lasting failures, each shown to the user once. They are files, as the log may be what failed."""
 
 import re
 import shutil
@@ -9,11 +9,13 @@ from munshi.base.files import replace_file
 
 
 class Alarms:
+    """A folder with a file for each alarm: `NAME.untold` until it is shown, then `NAME.told`."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
     def sound(self, name: str, line: str, *, told: bool = False) -> None:
-        """One that is sounding already is not told again."""
+        """Raise an alarm, unless it was shown before. With `told`, only mark it as shown."""
         path = self._path(name)
         if told:
             replace_file(path.with_suffix(".told"), b"")
@@ -22,7 +24,7 @@ class Alarms:
             replace_file(path, line.encode(errors="replace"))
 
     def keep_only(self, failing: Mapping[str, str], *, told: bool) -> None:
-        """The rest are over, and would be told afresh."""
+        """Raise these alarms and end the rest, which are shown again if they come back."""
         wanted = {self._path(name).stem for name in failing}
         for path in self._folder.glob("*"):
             if path.stem not in wanted:
@@ -31,7 +33,7 @@ class Alarms:
             self.sound(name, line, told=told)
 
     def untold(self) -> list[str]:
-        """They count as told from here on."""
+        """Return the alarms that have not been shown yet, and mark them as shown."""
         lines = []
         for path in sorted(self._folder.glob("*.untold")):
             lines.append(path.read_text("utf-8", "replace"))

@@ -1,4 +1,4 @@
-"""LMDB trusts its pages, so a damaged one can fault the process that reads it."""
+"""Explaining memory faults. LMDB trusts its pages, so a damaged one can crash its reader."""
 
 import os
 import signal
@@ -21,7 +21,10 @@ _handlers: list[object] = []  # C holds them, and Python must not collect them.
 
 
 def explain_faults(mark: Callable[[], Path]) -> None:
-    """End with a message, and leave a mark for the next process. Only for Munshi's own."""
+    """Make a memory fault print a message, create the file `mark()` and exit.
+
+    This replaces signal handlers, so call it only in Munshi's own processes.
+    """
     if sys.platform == "win32":
         return
     import ctypes  # A handler of Python's would not run until the faulting call had returned.

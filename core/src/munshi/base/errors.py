@@ -56,7 +56,7 @@ class DamagedError(StoreError):
 
 
 class ReplacedError(StoreError):
-    """Something worked out from the log was set aside while it was in use."""
+    """The log or a projection was replaced or set aside while it was in use."""
 
     def __init__(self, message: str) -> None:
         super().__init__(message, hint="Nothing is lost. Try again, and it is made anew.")
@@ -75,7 +75,7 @@ class OutOfMemoryError(StoreError):
 
 
 def memory_limit() -> int | None:
-    """The bytes of address space that this process may use, if that is limited."""
+    """Return the bytes of address space that this process may use, or None if unlimited."""
     if sys.platform == "win32":
         return None
     import resource
@@ -85,14 +85,14 @@ def memory_limit() -> int | None:
 
 
 def did_you_mean(typed: str, known: Iterable[str]) -> str:
-    """The start of a hint, or nothing."""
+    """Suggest the closest known name, as the start of a hint. Return "" if none is close."""
     from difflib import get_close_matches
 
-    return "".join(f"Did you mean {each}? " for each in get_close_matches(typed, list(known), 1))
+    return "".join(f"Did you mean {name}? " for name in get_close_matches(typed, list(known), 1))
 
 
 def only(found: Sequence[T], noun: str, reference: str, listing: str) -> T:
-    """The one thing that a shortened id matches. `listing` is the command that shows the ids."""
+    """Return the one match for a shortened id, or raise. The command `listing` shows the ids."""
     if not found:
         raise UnmatchedError(noun, reference, hint=f"See `munshi {listing}`.")
     if len(found) > 1:

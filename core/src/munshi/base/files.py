@@ -29,12 +29,12 @@ _UNSUPPORTED = (errno.EINVAL, errno.ENOTSUP, errno.ENOTTY)  # As on some network
 
 
 def private(path: str | Path, flags: int) -> int:
-    """An `opener` that creates files for their owner alone."""
+    """Open a file, creating it for its owner alone. Pass this to `open` as its `opener`."""
     return os.open(path, flags, 0o600)
 
 
 def make_folder(folder: Path) -> Path:
-    """Like `mkdir -p`, which would leave the parents readable to others."""
+    """Create a folder and its parents, all owner-only. `mkdir -p` leaves parents readable."""
     if not folder.parent.exists():
         make_folder(folder.parent)
     folder.mkdir(mode=0o700, exist_ok=True)
@@ -42,7 +42,7 @@ def make_folder(folder: Path) -> Path:
 
 
 def replace_file(path: Path, content: bytes, mode: int = 0o600) -> None:
-    """Write durably, so that a reader or a crash finds the old content or the new."""
+    """Write a file durably, so that a reader or a crash finds the old content or the new."""
     make_folder(path.parent)
     with replacing(path, mode) as new:
         new.write(content)
@@ -50,7 +50,7 @@ def replace_file(path: Path, content: bytes, mode: int = 0o600) -> None:
 
 @contextmanager
 def replacing(path: Path, mode: int = 0o600) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once it is whole."""
+    """Yield a temporary file that replaces `path` atomically if the block succeeds."""
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".")
     try:
         with os.fdopen(descriptor, "wb") as new:
@@ -65,7 +65,7 @@ def replacing(path: Path, mode: int = 0o600) -> Iterator[BinaryIO]:
 
 
 def sync_file(descriptor: int) -> None:
-    """Wait until the disk holds it. On macOS, `fsync` leaves it in the drive's cache."""
+    """Flush a file to the disk itself. On macOS, `fsync` leaves it in the drive's cache."""
     if sys.platform == "darwin":
         try:
             fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
@@ -90,7 +90,7 @@ def sync_folder(folder: Path) -> None:
 
 
 def stamp_of(path: Path) -> tuple[int, int] | None:
-    """It changes when the file is replaced."""
+    """Return a value that changes when a file is replaced, or None if the file is missing."""
     try:
         status = path.stat()
     except OSError:
@@ -100,7 +100,7 @@ def stamp_of(path: Path) -> tuple[int, int] | None:
 
 @contextmanager
 def locked(path: Path, timeout: float) -> Iterator[None]:
-    """Exclude other threads and processes. The OS frees the lock of a holder that dies."""
+    """Hold a lock file against other threads and processes. The OS frees it if its holder dies."""
     deadline = time.monotonic() + timeout
     descriptor = private(path, os.O_RDWR | os.O_CREAT)
     try:

@@ -1,4 +1,4 @@
-"""Where a store keeps what."""
+"""The layout of a store's home folder."""
 
 import os
 from dataclasses import dataclass
@@ -7,10 +7,13 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Home:
+    """A store's home folder, and the path of everything in it."""
+
     path: Path
 
     @classmethod
     def locate(cls, given: str | Path | None = None) -> "Home":
+        """Return the given folder, or else `MUNSHI_HOME`, or else the platform's data folder."""
         chosen = given or os.environ.get("MUNSHI_HOME")
         if not chosen:
             import platformdirs
@@ -24,6 +27,7 @@ class Home:
 
     @property
     def pointer(self) -> Path:
+        """The file that names the generation in use."""
         return self.path / "CURRENT"
 
     @property
@@ -40,12 +44,12 @@ class Home:
 
     @property
     def declined(self) -> Path:
-        """The hook client appends a line here for each hook that declined to record."""
+        """The file to which the hook client appends a line for each hook that did not record."""
         return self.path / "declined.txt"
 
     @property
     def declined_logged(self) -> Path:
-        """This notes which generation of the log has those lines, and how many bytes of them."""
+        """The record of how many bytes of `declined` are in the log, and in which generation."""
         return self.path / "declined.logged"
 
     @property
@@ -59,22 +63,22 @@ class Home:
 
     @property
     def mirrors(self) -> Path:
-        """A note for each mirror of how far it has got."""
+        """The folder that records how far each mirror has got."""
         return self.path / "mirrors"
 
     @property
     def purging(self) -> Path:
-        """It names the generation that a purge replaces, until the old files are all gone."""
+        """The file that names the generation being purged, until its files are all gone."""
         return self.path / "purging"
 
     @property
     def crashed(self) -> Path:
-        """Left by a process that faulted, so that the next one examines the databases first."""
+        """The mark left by a memory fault, so that the next process examines the databases."""
         return self.path / "crashed"
 
     @property
     def maintenance_lock(self) -> Path:
-        """Held to purge, restore, back up or verify."""
+        """The lock that is held to purge, restore, back up or verify."""
         return self.path / "custody.lock"
 
     @property
@@ -83,7 +87,7 @@ class Home:
 
     @property
     def remotes(self) -> Path:
-        """What is synced with, and how far."""
+        """The list of remotes, with how far each has been synced."""
         return self.path / "sync" / "remotes.json"
 
     @property
@@ -96,7 +100,7 @@ class Home:
         return self.path / "sync" / "origins"
 
     def other_origins(self) -> list[str]:
-        """Those of other machines, which came by sync."""
+        """Return the origins of other machines, whose events came by sync."""
         return self.origins.read_text("ascii", "replace").split() if self.origins.exists() else []
 
     @property
@@ -105,7 +109,7 @@ class Home:
 
     @property
     def installed(self) -> Path:
-        """Which agents were connected, so that a hook which goes missing is noticed."""
+        """The list of connected agents, kept so that a hook which goes missing is noticed."""
         return self.path / "installed.json"
 
     @property

@@ -1,4 +1,4 @@
-"""The block that an agent is handed, in which remembered text can only ever be text."""
+"""The block of memory that an agent is given, escaped so that no quote can break out of it."""
 
 import re
 
@@ -16,22 +16,23 @@ _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000
 _TAG = re.compile(
     r"<(?=\s?/|\||[A-Za-z]+[-_:][\w:-]+[\s>]|(?:system|user|assistant|human)\b)", re.I
 )
-_FRAME = re.compile(r"(?<!=)={3,}+(?=\s*(?:end of )?munshi)", re.IGNORECASE)
+_BORDER = re.compile(r"(?<!=)={3,}+(?=\s*(?:end of )?munshi)", re.IGNORECASE)
 
 
 def as_block(lines: list[str]) -> str:
+    """Put lines between the block's opening and closing lines. No lines give no block."""
     return "\n".join([OPENING, *lines, CLOSING]) if lines else ""
 
 
 def without_blocks(text: str) -> str:
-    """What is left of a text once our own injections are taken out."""
+    """Remove from a text the blocks that Munshi itself injected."""
     return _BLOCK.sub("", text)
 
 
 def one_line(text: str, limit: int) -> str:
-    """At most `limit` characters with no secret, line break, control code or closing tag."""
+    """Fit a text in `limit` characters, with no secret, line break, control code or closing tag."""
     line = " ".join(_INVISIBLE.sub(" ", redact(text, 2 * limit)).split())
-    line = _FRAME.sub("=", _TAG.sub("‹", line))
+    line = _BORDER.sub("=", _TAG.sub("‹", line))
     if len(line) <= limit:
         return line
     head = line[: max(0, limit - len(CUT))]

@@ -17,23 +17,23 @@ _LONG_KEY = re.compile(
 )
 
 
-def read_stream(stream: BinaryIO, name: object, most: int) -> bytes:
-    """Return all of a stream, or raise `InputError` as soon as it runs past `most` bytes."""
+def read_stream(stream: BinaryIO, name: object, max_bytes: int) -> bytes:
+    """Return all of a stream, or raise `InputError` as soon as it runs past `max_bytes`."""
     content = bytearray()
     for chunk in iter(lambda: stream.read1(1 << 16), b""):  # type: ignore[attr-defined]
         content += chunk
-        if len(content) > most:
+        if len(content) > max_bytes:
             raise InputError(
-                f"{name} is larger than the limit of {most / 10**6:g} MB.",
+                f"{name} is larger than the limit of {max_bytes / 10**6:g} MB.",
                 hint="Split or shorten it, or check that it is the one you meant.",
             )
     return bytes(content)
 
 
-def read_file(path: Path, most: int = MAX_FILE_BYTES) -> bytes:
-    """Return all of a file, or raise `InputError` if it holds more than `most` bytes."""
+def read_file(path: Path, max_bytes: int = MAX_FILE_BYTES) -> bytes:
+    """Return all of a file, or raise `InputError` if it holds more than `max_bytes`."""
     with path.open("rb") as file:
-        return read_stream(file, path, most)
+        return read_stream(file, path, max_bytes)
 
 
 def parse_toml(text: str) -> dict[str, Any]:

@@ -9,7 +9,7 @@ _BREAKS = [re.compile(p) for p in (r"\n\s*\n", r"[.!?]\s|[。！？]|\n", r"\s")
 
 
 def passages(text: str) -> list[tuple[int, int]]:
-    """Spans that cover the text, ending at a paragraph, else a sentence, else a word."""
+    """Split a text into spans, each ending at a paragraph, else a sentence, else a word."""
     if len(text) <= PASSAGE_CHARS:
         return [(0, len(text))]
     spans, start = [], 0

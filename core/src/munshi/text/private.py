@@ -22,7 +22,10 @@ _GRAMMAR_AFTER = (
 
 
 def without_private(text: str) -> str:
-    """Spans may nest. One that is never closed runs to the end of its code, or of the text."""
+    """Remove the `<private>` spans from a text.
+
+    Spans may nest. An unclosed one runs to the end of the code that it is in, or else of the text.
+    """
     spans, opened = list[tuple[int, int]](), list[re.Match[str]]()
     for tag in _TAG.finditer(text):
         if _is_quoted(tag, "`"):
@@ -54,6 +57,7 @@ def _around(tag: re.Match[str]) -> tuple[str, str]:
 
 
 def _is_mention(tag: re.Match[str]) -> bool:
+    """Say whether an unclosed tag is only being talked about, as in "the <private> tag"."""
     before, after = _around(tag)
     is_type_argument = re.search(r"\b[A-Z]\w*\Z", before) and not after[:1].isalnum()
     is_asked_about = re.search(r"(?i)(?:\A|[.?!] |\n)(?:is|does|can|will|should) \Z", before)
@@ -67,7 +71,7 @@ def _is_mention(tag: re.Match[str]) -> bool:
 
 
 def _end_of(tag: re.Match[str], code: list[tuple[int, int]]) -> int:
-    """Where an unclosed span ends. In code, a tag that leads nothing is part of the code."""
+    """Return where an unclosed span ends. In code, a tag that introduces no text hides nothing."""
     index = bisect_right(code, tag.span()) - 1
     if index < 0 or code[index][1] < tag.end():
         return len(tag.string)

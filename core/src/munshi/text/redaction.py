@@ -3,23 +3,23 @@
 import re
 
 from munshi.text.private import without_private
-from munshi.text.secrets import secrets_in, telling
+from munshi.text.secrets import distinctive_secrets, secrets_in
 from munshi.text.secrets.values import MASK as MASK
 
 CUT = " […]"
 
 # How far past a cut to look, so that a secret which straddles it is seen whole.
 _MARGIN = 8_000
-# Real text settles in two passes. The bound keeps the time linear for text written to go on.
-_PASSES = 6
+# Real text stops changing after two passes. The bound keeps the time linear for hostile text.
+_MAX_PASSES = 6
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def redact(text: str, limit: int | None = None) -> str:
     """Drop private spans, mask secrets, and only then cut to about `limit` characters."""
-    # A mask or a cut changes what stands near what. Reading the result again until it holds still
-    # means that stored text is never found to need more.
-    for _ in range(_PASSES):
+    # A mask or a cut can bring a label next to another word. Repeat until nothing changes, so that
+    # redacting stored text again finds nothing new.
+    for _ in range(_MAX_PASSES):
         before, text, limit = text, _masked(without_private(text), limit), None
         if text == before:
             break
@@ -27,8 +27,8 @@ def redact(text: str, limit: int | None = None) -> str:
 
 
 def without_secrets_of(source: str, text: str) -> str:
-    """Mask whatever `text` repeats of the secrets in `source`, as an error quotes its command."""
-    for value in telling(source, secrets_in(source)):
+    """Mask the secrets of `source` that `text` repeats, as when an error quotes its command."""
+    for value in distinctive_secrets(source, secrets_in(source)):
         text = text.replace(value, MASK)
     return text
 

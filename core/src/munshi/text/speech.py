@@ -18,7 +18,7 @@ _MATERIAL = (
     r"(?:e-?mail|page|readme|log|output|error|issue|ticket|docs?|documentation|article|post|text"
     r"|message|comment|file|snippet|trace|review|thread|reply|response|site|website|transcript)s?"
 )
-# What follows one of these is not the writer's own.
+# Phrases that introduce a paste, such as "the log says:". What follows is not the writer's own.
 _HANDOVER = re.compile(
     r"\b(?:says?|said|reads?|wrote|writes|states?|shows?|printed|returned|pasted?|forwarded|copied"
     r"|summari[sz]e|translate|proofread)\b[^\n:.]{0,50}:(?=\s)"
@@ -34,9 +34,9 @@ _SENTENCE = re.compile(
 )
 
 
-@lru_cache(1)  # It is asked once for each finding in a text.
+@lru_cache(1)  # It is called again for each finding in the same text.
 def own_words(text: str) -> str:
-    """The text at its full length, with line breaks in place of everything that looks pasted."""
+    """Replace everything that looks pasted with line breaks, keeping the text's length."""
     own = _PASTED.sub(lambda match: "\n" * len(match[0]), text)
     for handover in _HANDOVER.finditer(own):
         rest = text[handover.end() : handover.end() + 200]
@@ -48,5 +48,5 @@ def own_words(text: str) -> str:
 
 
 def sentences(text: str) -> Iterator[str]:
-    """A text's sentences and lines, each stripped."""
+    """Split a text into its sentences and lines, each stripped."""
     return filter(None, (match[0].strip() for match in _SENTENCE.finditer(text)))

@@ -10,9 +10,9 @@ _EPOCH = re.compile(r"(\d{9,10})(\.\d*)?|(\d{12,13})(?:\.\d*)?")  # From 1973 to
 
 
 class Stamp(datetime):
-    """A field of this type, in what `Format.rows` reads, takes any time that `parse_time` does.
+    """A time in a row that `Format.rows` reads, written in any way that `parse_time` accepts.
 
-    A program wrote it, so with a time of day and no zone it is UTC.
+    A program wrote it, so a time of day with no zone is taken as UTC.
     """
 
     @classmethod
@@ -25,9 +25,9 @@ class Stamp(datetime):
 
 
 def parse_time(value: str | datetime, *, end_of_day: bool = False) -> datetime:
-    """An ISO 8601 date or time, or Unix seconds or milliseconds, in UTC. With no zone it is local.
+    """Convert an ISO 8601 date or time, or Unix seconds or milliseconds, to UTC.
 
-    A bare date means its first moment, or with `end_of_day` its last.
+    A time with no zone is local. A bare date means its first moment, or with `end_of_day` its last.
     """
     try:
         moment = _parse(value) if isinstance(value, str) else value
@@ -50,4 +50,5 @@ def _parse(text: str) -> datetime:
 
 
 def day(moment: datetime) -> str:
+    """Return a moment's local date, as in 2026-03-31."""
     return moment.astimezone().date().isoformat()

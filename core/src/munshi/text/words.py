@@ -1,4 +1,4 @@
-"""The terms that a text is found by. A change here needs a new version of what indexes them."""
+"""The terms that a text is found by. A change here needs a new version of each index of them."""
 
 import re
 import threading
@@ -17,8 +17,8 @@ STOPWORDS = frozenset(
     which while who whom why will with would you your yours""".split()  # noqa: SIM905
 )
 
-_LONGEST = 64
-_CACHED_CHUNKS = 200_000
+_MAX_TERM_CHARS = 64
+_MAX_CACHED_CHUNKS = 200_000
 _ASCII_NAME = re.compile(r"[A-Za-z0-9]+(?:[_-]+[A-Za-z0-9]+)*")
 _ASCII_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z]+[0-9]*|[0-9]+")
 _VERSION = re.compile(r"\d+(?:\.\d+)+")
@@ -29,17 +29,21 @@ _UNSPACED = (
 
 
 def terms(text: str) -> list[str]:
-    """Stemmed words, the parts of identifiers and paths, and pairs of unspaced characters."""
+    """Return a text's search terms.
+
+    These are stemmed words, the parts of identifiers and paths, and pairs of characters in scripts
+    that have no spaces.
+    """
     return list(chain.from_iterable(map(_TERMS.__getitem__, text.split())))
 
 
 def substance(text: str) -> set[str]:
-    """Its terms, less thanks, assent and urging on."""
+    """Return a text's terms without pleasantries such as "thanks", "yes" and "go ahead"."""
     return set(terms(text)) - _PLEASANTRIES
 
 
 class _TermsByChunk(dict[str, tuple[str, ...]]):
-    """Remembers each run of non-space characters, since most have been seen before."""
+    """A cache of the terms in each run of non-space characters, since most runs come again."""
 
     def __init__(self) -> None:
         self._stemmer = Stemmer.Stemmer("english", 0)
@@ -47,12 +51,12 @@ class _TermsByChunk(dict[str, tuple[str, ...]]):
 
     def __missing__(self, chunk: str) -> tuple[str, ...]:
         words = _ascii_words(chunk) if chunk.isascii() else _any_words(chunk)
-        kept = [word[:_LONGEST] for word in words if word not in STOPWORDS]
+        kept = [word[:_MAX_TERM_CHARS] for word in words if word not in STOPWORDS]
         with self._lock:
-            found = (*self._stemmer.stemWords(kept), *_VERSION.findall(chunk[:_LONGEST]))
-        if len(self) > _CACHED_CHUNKS:
+            found = (*self._stemmer.stemWords(kept), *_VERSION.findall(chunk[:_MAX_TERM_CHARS]))
+        if len(self) > _MAX_CACHED_CHUNKS:
             self.clear()
-        if len(chunk) <= _LONGEST:
+        if len(chunk) <= _MAX_TERM_CHARS:
             self[chunk] = found
         return found
 

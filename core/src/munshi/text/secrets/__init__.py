@@ -15,12 +15,12 @@ from munshi.text.secrets.shapes import of_known_shape
 from munshi.text.secrets.tables import in_tables
 from munshi.text.secrets.values import Look, Span, look_of
 
-_FOLLOWED = 50  # Each takes a search of the whole text.
+_MAX_DISTINCTIVE = 50  # Each takes a search of the whole text.
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 def secrets_in(text: str) -> Iterator[Span]:
-    """Where each secret starts and stops. They may overlap, and come in no order."""
+    """Yield the span of each secret in a text. Spans may overlap, and come in no order."""
     # Each of these steps keeps every character in its position. Only İ grows when lowered.
     text = _COLOUR.sub(lambda code: " " * len(code[0]), text)
     lowered = text.replace("İ", "i").lower()
@@ -33,14 +33,15 @@ def secrets_in(text: str) -> Iterator[Span]:
         *in_commands(text),
     ]
     yield from spans
-    for value in telling(text, spans):  # It is as secret where it comes again without its label.
+    for value in distinctive_secrets(text, spans):  # They may come again without a label.
         start = text.find(value)
         while start >= 0:
             yield start, start + len(value)
             start = text.find(value, start + len(value))
 
 
-def telling(text: str, spans: Iterable[Span]) -> list[str]:
-    """The first secrets that are odd enough to be known again anywhere."""
+def distinctive_secrets(text: str, spans: Iterable[Span]) -> list[str]:
+    """Return the first secrets that are unusual enough to be masked wherever they appear."""
     values = dict.fromkeys(text[start:stop] for start, stop in spans if 6 <= stop - start <= 200)
-    return list(islice((each for each in values if look_of(each) >= Look.MIXED), _FOLLOWED))
+    unusual = (value for value in values if look_of(value) >= Look.MIXED)
+    return list(islice(unusual, _MAX_DISTINCTIVE))

@@ -9,9 +9,9 @@ from munshi.text.secrets.values import Look, Span, look_of
 _WORD = r"(?:\"(?P<double>[^\"\n]{1,500})\"|'(?P<single>[^'\n]{1,500})'|(?P<bare>[^\s\"'`]+))"
 _LATER = r"(?:[^\n|;]|(?<=\\)\n){0,300}?"
 _USER = r"[\"']?[^\s:%]{1,100}"
-_READS_ONE = r"sudo -\w{0,3}S|-stdin|passwd|with-token|secrets? (?:set|put|create)|login|kinit"
+_READS_A_SECRET = r"sudo -\w{0,3}S|-stdin|passwd|with-token|secrets? (?:set|put|create)|login|kinit"
 
-# Programs, what leads from their name to the secret, and the least look that counts.
+# Programs, what leads from their name to the secret, and the lowest `Look` that counts.
 _COMMANDS = [
     (r"mysql\w{0,8}|mariadb[\w-]{0,8}|7za?|unrar|rar", rf"{_LATER} -p(?![\d:]+\s)", Look.WORDS),
     (r"sshpass|mongo\w{0,8}|twine|cqlsh|neo4j|cypher-shell|login", rf"{_LATER} -p ?", Look.WORDS),
@@ -38,7 +38,7 @@ _COMMANDS = [
     (r"login|unseal", " ", Look.RANDOM),
     (
         r"echo|printf",
-        rf" (?:-[ne] |'%s' )?(?=[^\n|]{{1,500}}\|[^\n|]{{0,100}}?(?:{_READS_ONE}))",
+        rf" (?:-[ne] |'%s' )?(?=[^\n|]{{1,500}}\|[^\n|]{{0,100}}?(?:{_READS_A_SECRET}))",
         Look.WORDS,
     ),
     (r"sudo|chpasswd|passwd|login", rf"{_LATER} <<< ?", Look.WORDS),
@@ -54,7 +54,7 @@ _HINT = re.compile(r" -| <<<| \| |login |unseal |sqlplus |rabbitmqctl |net user 
 
 
 def in_commands(text: str) -> Iterator[Span]:
-    """Every secret that is an argument of a known program."""
+    """Yield the secrets that are arguments of known programs."""
     if not _HINT.search(text):
         return
     for program in _PROGRAM.re.finditer(text):

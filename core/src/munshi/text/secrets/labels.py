@@ -14,7 +14,7 @@ class Kind(IntEnum):
     """What a label announces."""
 
     KEY = 1
-    """Often something else, so only a random value counts."""
+    """A key. The word often means something else, so only a random value counts."""
     TOKEN = 2
     """Something that a machine made."""
     PASSWORD = 3
@@ -82,7 +82,7 @@ _NOT_SECRET = frozenset(
 
 
 def labels_in(text: str, lowered: str) -> Iterator[Label]:
-    """Every label, in order."""
+    """Yield the labels in a text, in order. `lowered` is the same text in lower case."""
     stop = 0
     for hint in _HINT.finditer(lowered):
         if hint.start() < stop:
@@ -113,7 +113,7 @@ def labels_in(text: str, lowered: str) -> Iterator[Label]:
 
 @lru_cache(maxsize=512)
 def kind_of(name: str) -> Kind | None:
-    """What an identifier announces, if anything."""
+    """Return the kind of secret that an identifier announces, if any."""
     if name.lower() == "1password":
         return None
     found, words = None, words_of(name.replace("SecureString", "Securestring"))

@@ -38,6 +38,8 @@ class Tie(IntEnum):
 
 
 class _Word(NamedTuple):
+    """A word that follows a label, and may be its value."""
+
     text: str
     start: int
     gap: str
@@ -49,7 +51,7 @@ class _Word(NamedTuple):
     tie: Tie
 
 
-# The least look that counts, for each tie from NEAR to LITERAL.
+# The lowest `Look` that counts, for each tie from NEAR to LITERAL.
 _NEEDED = {
     Kind.PASSWORD: (Look.MIXED, Look.NAME, Look.NAME, Look.WORDS),
     Kind.TOKEN: (Look.RANDOM, Look.MIXED, Look.MIXED, Look.WORDS),
@@ -93,7 +95,7 @@ _ALSO_ENGLISH = frozenset(("pass", "pin", "identified", "clave"))
 
 
 def near_labels(text: str, labels: list[Label]) -> Iterator[Span]:
-    """The values of all labels."""
+    """Yield the span of each label's value, where it has one."""
     masked_to, last = 0, None
     for label in labels:
         if last and _is_crowded(text, label, last):
@@ -105,13 +107,13 @@ def near_labels(text: str, labels: list[Label]) -> Iterator[Span]:
 
 
 def _is_crowded(text: str, label: Label, last: Label) -> bool:
-    """Whether it repeats a label deep inside one endless word, which is dear to judge each time."""
+    """Say whether a label is a repeat inside one very long word, which is slow to judge again."""
     is_repeat = label.name == last.name and label.start < last.start + _JUDGED
     return is_repeat and bool(_ENDLESS.re.match(text, last.start))
 
 
 def _after(text: str, label: Label) -> Span | None:
-    """The first word after a label that looks enough like a secret for how it is tied."""
+    """Find the first word after a label that looks enough like a secret for how it is tied."""
     is_bracketed = text.endswith(("$", "{", "["), 0, label.start)
     if is_bracketed and text.startswith(("}", "]", " -", '"'), label.stop):
         return None  # The label is itself a reference or a placeholder.
@@ -126,7 +128,7 @@ def _after(text: str, label: Label) -> Span | None:
             or (word.place and word.gap == "=")
             or (is_in_expression and not word.gap.endswith(tuple(_QUOTES)))
         )
-        if not (is_reference or is_anothers) and _counts(label, tie, text[slice(*span)]):
+        if not (is_reference or is_anothers) and _is_secret(label, tie, text[slice(*span)]):
             is_longer = len(word.text) == _JUDGED and span[1] <= word.start + _JUDGED
             rest = _REST.re.match(text, word.start) if is_longer else None
             return (word.start, word.start + len(_trimmed(rest[0]))) if rest else span
@@ -138,7 +140,7 @@ def _after(text: str, label: Label) -> Span | None:
 
 
 def _words_after(text: str, label: Label) -> Iterator[_Word]:
-    """The words that could be a label's value, up to the end of its sentence or entry."""
+    """Yield the words that could be a label's value, up to the end of its sentence or entry."""
     position, earlier, is_english = label.stop, "", label.name.lower() in _ALSO_ENGLISH
     for count in range(_REACH):
         if not (step := _STEP.re.match(text, position)):
@@ -148,7 +150,7 @@ def _words_after(text: str, label: Label) -> Iterator[_Word]:
             position, earlier = key.end(), "value"
             continue
         is_too_far = is_english and (count > 1 or (count and earlier not in (*_IS, "value")))
-        if is_too_far or text.startswith(MASK, start - 1) or _leaves(text, step, earlier):
+        if is_too_far or text.startswith(MASK, start - 1) or _is_past_entry(text, step, earlier):
             return
         tie, is_at_quote = _tie(label, gap, earlier, count), text.startswith(("'", '"'), position)
         if not count and word.lower() in (_STRING_PREFIXES if is_at_quote else _SCHEMES):
@@ -161,7 +163,7 @@ def _words_after(text: str, label: Label) -> Iterator[_Word]:
 
 
 def _value_at(text: str, label: Label, word: _Word) -> tuple[Span, Tie]:
-    """The whole value that a word begins, and its tie once quotes and layout are weighed."""
+    """Return the whole value that a word begins, and its tie given its quotes and layout."""
     span = (word.start, word.start + len(_trimmed(word.text)))
     if word.tie is Tie.NEAR:
         return span, word.tie
@@ -177,15 +179,15 @@ def _value_at(text: str, label: Label, word: _Word) -> tuple[Span, Tie]:
 
 
 def _trimmed(word: str) -> str:
-    """A word without the punctuation of the sentence or the code around it."""
+    """Strip from a word the punctuation of the sentence or the code around it."""
     kept = word.rstrip(".,;:?\\")
     while kept and (index := ")]}>".find(kept[-1])) >= 0 and "([{<"[index] not in kept:
         kept = kept[:-1].rstrip(".,;")
     return word if word.endswith("...") else kept.removesuffix("**") if "***" not in kept else kept
 
 
-def _leaves(text: str, step: re.Match[str], earlier: str) -> bool:
-    """Whether a word lies beyond the label's line or entry."""
+def _is_past_entry(text: str, step: re.Match[str], earlier: str) -> bool:
+    """Say whether a word lies beyond the label's line or entry."""
     gap, word = step["gap"], step["word"].lower()
     if _names_the_value(word.partition("=")[0]):
         return False
@@ -225,7 +227,7 @@ def _tie(label: Label, gap: str, earlier: str, count: int) -> Tie:
 
 
 def _quoted(text: str, gap: str, start: int) -> Span | None:
-    """The whole of the string that a word begins, if it begins one."""
+    """Return the span of the quoted string that a word begins, if it begins one."""
     if not (opening := _OPENS.re.search(gap)) or not opening.start():
         return None
     closer = _CLOSERS.get(opening[0], opening[0])
@@ -236,7 +238,7 @@ def _quoted(text: str, gap: str, start: int) -> Span | None:
 
 
 def _is_literal(text: str, label: Label, gap: str, span: Span, tie: Tie, earlier: str) -> bool:
-    """Whether a word without quotes can only be a value, and neither a variable nor prose."""
+    """Say whether a word without quotes can only be a value, and neither a variable nor prose."""
     word = text[slice(*span)]
     if gap != "=" and not label.name.isupper() and reads_as_prose(word):
         return False
@@ -261,14 +263,15 @@ def _is_variable(word: str) -> bool:
 
 
 def _with_phrase(text: str, label: Label, span: Span) -> Span:
-    """A passphrase may be several words, up to the end of its line."""
+    """Extend a passphrase's span to the end of its line, since it may be several words."""
     if "phrase" not in label.name.lower():
         return span
     more = re.match(r"(?: [a-z]+){2,23}(?=\r?\n|\Z)", text[span[1] : span[1] + 300])
     return (span[0], span[1] + more.end()) if more else span
 
 
-def _counts(label: Label, tie: Tie, value: str) -> bool:
+def _is_secret(label: Label, tie: Tie, value: str) -> bool:
+    """Say whether a value looks enough like a secret, given its label and its tie."""
     value, name = value[:_JUDGED], label.name.lower()
     needed = _NEEDED[label.kind][tie]
     if name in _ALSO_ENGLISH and tie < Tie.LITERAL:  # "Tests pass", "pin the version".
@@ -311,15 +314,15 @@ def _counts(label: Label, tie: Tie, value: str) -> bool:
 
 
 def _is_for_parsers(name: str) -> bool:
-    """A bare "token" is as often a parser's or a model's, whose values are words."""
+    """Say whether a label is as likely a parser's or a model's "token", whose values are words."""
     return name in ("token", "tokens", "credentials", "authorization")
 
 
 def _before(text: str, label: Label) -> Span | None:
-    """The value in "X is the root password"."""
+    """Find a value that comes before its label, as in "X is the root password"."""
     if not (verb := _IS_BEFORE.re.search(text, max(0, label.start - 40), label.start)):
         return None
     earlier = text[max(0, verb.start() - 300) : verb.start()]
     word = "".join(earlier.split()[-1:]).strip(f"{_QUOTES},")
     start = verb.start() - len(earlier) + earlier.rfind(word)
-    return (start, start + len(word)) if _counts(label, Tie.NEAR, word) else None
+    return (start, start + len(word)) if _is_secret(label, Tie.NEAR, word) else None

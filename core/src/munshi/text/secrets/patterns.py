@@ -7,7 +7,7 @@ from itertools import groupby
 
 
 class Lazy:
-    """Most texts need few of the patterns, and a hook's process should not pay for the rest."""
+    """A pattern that is compiled on first use, so that a hook pays only for those that it needs."""
 
     def __init__(self, source: str) -> None:
         self._source = source
@@ -18,7 +18,7 @@ class Lazy:
 
 
 def any_of(words: Iterable[str]) -> str:
-    """A pattern for the longest of some plain words. Grouped by first letter, it runs faster."""
+    """Build a pattern for the longest of some plain words, grouped by first letter for speed."""
     groups = groupby(sorted(words, reverse=True), key=lambda word: word[0])
     return "(?:{})".format(
         "|".join(f"{first}(?:{'|'.join(w[1:] for w in rest)})" for first, rest in groups)

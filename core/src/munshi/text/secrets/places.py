@@ -17,7 +17,7 @@ _LOGIN = re.compile(
 )
 _PAIR = rf"[\"'`]?(?: / |/|:)[\"'`]?(?!/){_SECRET}"
 
-# What a text must hold for the pattern to be tried, the pattern, and the least look that counts.
+# What a text must hold for the pattern to be tried, the pattern, and the lowest `Look` that counts.
 _PLACES = [
     (
         "://",
@@ -61,20 +61,20 @@ _ENTRY = Lazy(r"(?m)^ +[\w.-]+: +[\"']?(?P<secret>[^\s\"']+)")
 
 
 def in_places(text: str, lowered: str) -> Iterator[Span]:
-    """Every secret that its place gives away."""
+    """Yield the secrets that their place gives away. `lowered` is the text in lower case."""
     for hint, pattern, least in _PATTERNS:
         if hint in lowered:
-            yield from that_look(least, pattern.re.finditer(text))
+            yield from _secret_spans(least, pattern.re.finditer(text))
     for login in _LOGIN.finditer(lowered):
         for pattern, least in _LOGIN_PATTERNS:
-            yield from that_look(least, filter(None, [pattern.re.match(text, login.end())]))
+            yield from _secret_spans(least, filter(None, [pattern.re.match(text, login.end())]))
     if "kind: Secret" in text:
         yield from _in_kubernetes_secrets(text)
 
 
-def that_look(least: Look, matches: Iterator[re.Match[str]]) -> Iterator[Span]:
-    """The `secret` group of each match, if it looks enough like one."""
-    return (each.span("secret") for each in matches if look_of(each["secret"][:120]) >= least)
+def _secret_spans(least: Look, matches: Iterator[re.Match[str]]) -> Iterator[Span]:
+    """Yield the span of each match's `secret` group, if it looks enough like a secret."""
+    return (match.span("secret") for match in matches if look_of(match["secret"][:120]) >= least)
 
 
 def _in_kubernetes_secrets(text: str) -> Iterator[Span]:
@@ -83,5 +83,5 @@ def _in_kubernetes_secrets(text: str) -> Iterator[Span]:
         stop = start + len(document)
         if "kind: Secret" in document:
             for data in _DATA.re.finditer(text, start, stop):
-                yield from that_look(Look.WORDS, _ENTRY.re.finditer(text, *data.span()))
+                yield from _secret_spans(Look.WORDS, _ENTRY.re.finditer(text, *data.span()))
         start = stop + len("\n---")

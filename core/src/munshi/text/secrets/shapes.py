@@ -10,7 +10,7 @@ _PRIVATE_KEY = Lazy(
     r"(?s)-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----.*?"
     r"(?:-----END [A-Z\d ]{1,50}-----|\Z)"
 )
-# What is left of one when a host has cut off the start of a long output.
+# What is left of a private key when a host has cut off the start of a long output.
 _END_OF_KEY = Lazy(
     r"(?m)(?:^[A-Za-z\d+/=]++\r?\n)++(?P<end>-----END [A-Z\d ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----)?"
 )
@@ -52,7 +52,7 @@ _PASSWORD_HASH = Lazy(r"\$(?:2[aby]|argon2i?d?|apr1|[156y])\$[\w$=,./+]{20,}")
 
 
 def of_known_shape(text: str) -> Iterator[Span]:
-    """Every secret that needs no label."""
+    """Yield the secrets that are known by their shape, and so need no label."""
     if "PRIVATE KEY" in text:
         yield from (match.span() for match in _PRIVATE_KEY.re.finditer(text))
         yield from (match.span() for match in _END_OF_KEY.re.finditer(text) if match["end"])
@@ -70,7 +70,7 @@ def of_known_shape(text: str) -> Iterator[Span]:
 
 
 def _is_random(rest: str) -> bool:
-    """By chance, random text may read as words. Then its digits and changes of case tell."""
+    """Say whether a token's tail is random, even where it happens to read as words."""
     is_jumbled = (
         re.search(r"[A-Za-z\d]{20}", rest) and len(re.findall(r"\d+|[a-z][A-Z]{2}", rest)) > 2
     )

@@ -9,7 +9,7 @@ _WIDEST = 300
 
 
 def in_tables(text: str, labels: list[Label]) -> Iterator[Span]:
-    """The cells under each label that has a cell to itself."""
+    """Yield the secret cells under each label that is a column's whole heading."""
     read_to: dict[int, int] = {}  # By column, so that no row is read again for a label in it.
     for label in labels:
         before = text[max(0, label.start - _WIDEST) : label.start].rpartition("\n")[2]
@@ -26,7 +26,7 @@ def in_tables(text: str, labels: list[Label]) -> Iterator[Span]:
 
 
 def _column(text: str, start: int, bar: str, column: int, bars: int) -> Iterator[Span]:
-    """One cell of each row, for as long as the rows have as many cells as the heading."""
+    """Yield a column's cell in each row, while the rows have as many cells as the heading."""
     while row := text[start : start + 10 * _WIDEST].partition("\n")[0]:
         if row.strip("-+|: \r"):
             if len(cells := row.split(bar)) != bars + 1:

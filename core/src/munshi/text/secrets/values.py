@@ -98,7 +98,7 @@ _INFLECTED = Lazy(
 
 
 def look_of(value: str) -> Look:
-    """Judge one value, given without its quotes."""
+    """Judge how much a value, given without its quotes, looks like a secret."""
     if is_noise(value):
         return Look.MIXED
     if re.fullmatch("[a-z]+!|[A-Z]+!", value):
@@ -130,29 +130,29 @@ def look_of(value: str) -> Look:
 
 
 def is_noise(value: str) -> bool:
-    """Whether it is what password managers make, where brackets and `$` mean nothing."""
+    """Say whether a value looks made by a password manager, so that its symbols are not code."""
     if not _NOISE.re.fullmatch(value) or MASK[:-1] in value:
         return False
     return len(set(re.findall(r"[^\w/+=.:-]", value))) > 1 and _is_jumbled(value)
 
 
 def words_of(name: str) -> list[str]:
-    """The words and numbers of an identifier, in lower case."""
+    """Split an identifier into its words and numbers, in lower case."""
     return [part.lower() for part in _PARTS.findall(name)]
 
 
 def names_a_label(value: str) -> bool:
-    """Whether a value has a word such as "password" in it, as messages and variables do."""
+    """Say whether a value has a word such as "password" in it, as messages and variables do."""
     return not _LABELS.isdisjoint(words_of(value))
 
 
 def reads_as_prose(word: str) -> bool:
-    """Whether a word ends as those do that describe a password: "expired", "mandatory"."""
+    """Say whether a word ends like one that describes a password: "expired", "mandatory"."""
     return bool(_INFLECTED.re.fullmatch(word))
 
 
 def is_digest(value: str) -> bool:
-    """Whether it could be a commit's hash or a UUID, which only a label of its own gives away."""
+    """Say whether a value could be a commit hash or a UUID, which is seldom a secret."""
     return bool(_DIGEST.re.fullmatch(value))
 
 
@@ -161,7 +161,7 @@ def _is_random(value: str) -> bool:
 
 
 def _is_jumbled(value: str) -> bool:
-    """Random text falls into short runs of one case or of digits, and a name into whole words."""
+    """Say whether a value falls into short runs of one case or of digits, and not into words."""
     parts = _PARTS.findall(value)
     in_words = sum(len(part) for part in parts if len(part) > 2 and _is_speakable(part))
     return len(parts) > 3 and in_words < 0.55 * sum(map(len, parts))
