@@ -38,13 +38,18 @@ _MAX_RETRIES = 10  # More than there are projections to find damaged, one after 
 
 @dataclass(frozen=True)
 class Generation:
+    """One folder's log and projections, opened. A purge or a restore makes a new generation."""
+
     folder: Path
     log: Log
     views: dict[str, View]
 
 
 class Store:
-    """Safe to share between threads. Its files are opened when they are first needed."""
+    """The log and the projections of the generation in use.
+
+    It is safe to share between threads. Its files are opened when they are first needed.
+    """
 
     def __init__(
         self,
@@ -73,33 +78,32 @@ class Store:
         return self.generation.log
 
     def with_timeout(self, timeout: float) -> "Store":
-        """The same store for a hook, which would rather go without than wait."""
-        with_timeout = copy.copy(self)
-        with_timeout.timeout, with_timeout.hurry = timeout, True
-        return with_timeout
+        """Return a copy that is in a hurry, for a hook, which would rather go without than wait."""
+        store = copy.copy(self)
+        store.timeout, store.hurry = timeout, True
+        return store
 
     def pinned(self, generation: Generation | None = None) -> "Store":
-        """One generation alone, for reads that must agree with each other."""
+        """Return a copy that stays on one generation, for reads that must agree with each other."""
         pinned = copy.copy(self)
         pinned._pinned = generation or self.generation
         return pinned
 
     def open(self, folder: Path, lock: Path) -> Generation:
+        """Open the generation in a folder. Its writers will take the lock file `lock`."""
         log = Log(folder / "log", lock, self._clock)
-        views = {
-            each.name: View(
-                each, folder / "projections" / each.name, log, self.codec, self._diagnostics
-            )
-            for each in self._projections
-        }
+        views = {}
+        for projection in self._projections:
+            place = folder / "projections" / projection.name
+            views[projection.name] = View(projection, place, log, self.codec, self._diagnostics)
         return Generation(folder, log, views)
 
     def outdated(self) -> bool:
-        """Whether the pinned generation has been replaced."""
+        """Say whether the pinned generation has been replaced."""
         return self.generation is not self._follow()
 
     def retry_if_replaced(self, read: Callable[[], T]) -> T:
-        """Read again if a purge, or the repair of a projection, took files away meanwhile."""
+        """Call `read`, and again if a purge or a repair took its files away meanwhile."""
         for _ in range(_MAX_RETRIES):
             before = self.generation
             try:
@@ -121,11 +125,11 @@ class Store:
         return views[name]
 
     def read(self, name: str) -> AbstractContextManager[Rows]:
-        """Rows to answer from. In a hurry they may trail the log."""
+        """Open a projection's rows for answering. In a hurry, they may trail the log."""
         return self._build(name, trailing=self.hurry).rows()
 
     def read_head(self, name: str) -> AbstractContextManager[Rows]:
-        """Rows to decide from, which never trail."""
+        """Open a projection's rows for deciding. They never trail the log."""
         return self._build(name, trailing=False).rows()
 
     def catch_up(self) -> None:
@@ -134,7 +138,10 @@ class Store:
 
     @contextmanager
     def writing(self, *needs: str, batch: str | None = None) -> Iterator[Writer]:
-        """Hold the write lock. The projections in `needs` catch up first, to keep that short."""
+        """Hold the write lock and yield a writer.
+
+        The projections in `needs` catch up first, so that the lock is held only briefly.
+        """
         with explained(self.home):
             while True:
                 for name in needs:
@@ -152,6 +159,7 @@ class Store:
                         return
 
     def entry(self, position: int) -> Entry | None:
+        """Return the event at a position, or None if it is erased or no plugin knows it."""
         record = self.log.get(position)
         event = self.codec.decode(record)
         return Entry(record, event) if event else None
@@ -169,6 +177,7 @@ class Store:
         self._diagnostics.report("a process stopped on a memory fault", found)
 
     def _follow(self) -> Generation:
+        """Return the generation that the pointer names, opening it if it has changed."""
         while True:
             stamp, latest = stamp_of(self._pointer), self._latest[0]
             if latest and latest[0] == stamp and not latest[1].log.replaced():
@@ -193,6 +202,7 @@ class Store:
 
 @contextmanager
 def explained(home: Home) -> Iterator[None]:
+    """Turn errors of the system and of LMDB into a `StoreError` with a hint."""
     try:
         yield
     except (OSError, MemoryError, lmdb.Error) as error:

@@ -17,10 +17,12 @@ class Upcaster:
 
     old: type[Event]
     convert: Callable[[Any], Event]
-    """From an `old` event to one of a later version. It must be pure."""
+    """A pure function from an `old` event to one of a later version."""
 
 
 class Codec:
+    """The decoder of event bodies, for the event types and upcasters that plugins offer."""
+
     def __init__(self, offered: Iterable[type[Event] | Upcaster]) -> None:
         self._decoders: dict[str, msgspec.msgpack.Decoder[Event]] = {}
         self._upcasters: dict[type[Event], Upcaster] = {}
@@ -32,12 +34,12 @@ class Codec:
         self._families = {family(tag) for tag in self._decoders}
 
     def misreads(self, kind: type[Event]) -> bool:
-        """Whether an event of this type would be read back as another, or not at all."""
+        """Say whether an event of this type would be read back as another, or not at all."""
         decoder = self._decoders.get(tag := tag_of(kind))
         return family(tag) in self._families and not (decoder and decoder.type is kind)
 
     def decode(self, record: Record) -> Event | None:
-        """The event in its newest version, or None if it is erased or no plugin knows it."""
+        """Return the event in its newest version, or None if it is erased or no plugin knows it."""
         if record.body is None or family(record.type) not in self._families:
             return None
         try:
@@ -62,5 +64,5 @@ class Codec:
 
 @cache
 def family(tag: str) -> str:
-    """A tag without its version."""
+    """Return a tag without its version."""
     return tag.rpartition(".v")[0] or tag

@@ -21,7 +21,7 @@ class Event(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """
 
     def without_words(self) -> "Event | None":
-        """What a purge leaves of it. By default nothing, and its subject goes with it.
+        """Return what a purge leaves of this event. By default nothing, and its subject goes too.
 
         Override this where an event would be missed, as one that ends a belief would.
         """
@@ -29,7 +29,7 @@ class Event(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Erased(Event, frozen=True, tag="erased"):
-    """A projection that follows this is given it for each erased event of its other types."""
+    """A stand-in for each erased event of a projection's other types, if it follows this one."""
 
 
 class Record(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -38,7 +38,7 @@ class Record(msgspec.Struct, frozen=True, array_like=True, gc=False):
     position: int
     """Its place in this store's log. Another store may give it another."""
     id: str
-    """The same in every store. Ids sort by when they were written."""
+    """Its id, the same in every store. Ids sort by when they were written."""
     origin: str
     """The store that wrote it, where it is number `sequence`."""
     sequence: int
@@ -50,10 +50,10 @@ class Record(msgspec.Struct, frozen=True, array_like=True, gc=False):
     subject: str | None
     """The id of the episode or belief that it is about."""
     sources: tuple[str, ...]
-    """The ids of those that its words came from."""
+    """The ids of the episodes and beliefs that its words came from."""
     batch: str
     """The command, dream or import that wrote it."""
-    key: bytes | None
+    key: bytes | None  # For idempotence: a second append with the same key adds nothing.
     body: bytes | None  # Raw, so that unknown types survive. None once erased.
 
 
@@ -76,17 +76,17 @@ def tag_of(kind: type[Event]) -> str:
 
 
 def is_ours(tag: str) -> bool:
-    """Whether it begins with a word that is kept for Munshi's own events."""
+    """Say whether a tag begins with a word that is reserved for Munshi's own events."""
     return bool(_OURS.fullmatch(tag.partition(".")[0]))
 
 
 def new_id() -> str:
-    """Random, so that a short prefix is unique, and led by a letter, so that none is a number."""
+    """Make an id: random, so a short prefix is unique, and led by a letter, so never a number."""
     return "abcdef"[secrets.randbelow(6)] + secrets.token_hex(8)[1:]
 
 
 def author_of(record: Record) -> str:
-    """The origin that it was written under, which stays in its id even if a fork moves it."""
+    """Return the origin that wrote an event. It stays in the id even if a fork moves the event."""
     return record.id.partition("-")[2]
 
 
@@ -99,15 +99,17 @@ def looks_like_id(text: str) -> bool:
 
 
 def next_stamp(last: int, now: datetime) -> int:
-    """A hybrid logical clock: milliseconds and then a counter, which never runs backwards."""
+    """Advance the hybrid logical clock: milliseconds, then a counter. It never runs backwards."""
     return max(last + 1, int(now.timestamp() * 1000) << 16)
 
 
 def seal(record: Record) -> bytes:
+    """Encode a record as a checksummed frame."""
     return frame(_ENCODER.encode(record))
 
 
 def unseal(position: int, value: bytes) -> Record:
+    """Decode the frame that is stored at a position, or raise `DamagedError`."""
     if (content := unframe(value)) is None:
         raise DamagedError(f"event {position} in the log fails its checksum.")
     if not is_record(content) or (record := unpack(content)).position != position:
@@ -120,5 +122,5 @@ def unpack(content: bytes) -> Record:
 
 
 def is_record(content: bytes) -> bool:
-    """Whether a frame holds an event, which is an array, and not a header, which is a map."""
+    """Say whether a frame holds an event, which is an array, and not a header, which is a map."""
     return 0x90 <= content[0] <= 0x9F

@@ -15,14 +15,13 @@ import lmdb
 from munshi.base.errors import BusyError, ReplacedError
 from munshi.base.files import locked
 from munshi.store.log.maps import FittedMap
-from munshi.store.log.opening import AMPLE, Files, open_files
-from munshi.store.log.opening import DAMAGE as DAMAGE
+from munshi.store.log.opening import AMPLE_MAP_BYTES, Files, open_files
 
-_MAX_COUNTED = 10_000  # About 2 ms.
+_MAX_ROWS_TO_COUNT = 10_000  # About 2 ms.
 
 
 class Outgrown(Exception):
-    """A commit did not fit its map. Try it again, and the map is larger."""
+    """A commit did not fit its map. The map will be larger when the commit is tried again."""
 
 
 class Environment:
@@ -31,7 +30,7 @@ class Environment:
     def __init__(self, files: Files) -> None:
         self._files, self._database, self._table = files, files.database, files.table
         self._data = os.fspath(files.folder / "data.mdb")
-        ample = self._database.info()["map_size"] >= AMPLE
+        ample = self._database.info()["map_size"] >= AMPLE_MAP_BYTES
         self._map = None if ample else FittedMap(self._database, files.folder)
         self._plain = ample and not self._table.has_semaphores
         self._writing = threading.RLock()  # So that no thread waits for another in `FittedMap`.
@@ -56,7 +55,7 @@ class Environment:
 
     @contextmanager
     def writing(self) -> Iterator["lmdb.Transaction[bytes]"]:
-        """A write transaction on top of the file's latest commit. It may raise `Outgrown`.
+        """Yield a write transaction on top of the file's latest commit. It may raise `Outgrown`.
 
         LMDB starts from the commit that its lock file names. That is another one if a writer was
         killed as it committed, or if the data file was replaced.
@@ -65,7 +64,7 @@ class Environment:
         try:
             with self._writing, self._table.writing():
                 transaction = self._begin(write=True)
-                if (announced := transaction.id() - 1) != (latest := self._latest()):
+                if (announced := transaction.id() - 1) != (latest := self._latest_commit()):
                     try:
                         self._table.announce(announced, latest)
                     finally:
@@ -85,7 +84,7 @@ class Environment:
             raise ReplacedError(f"{self._data} was replaced while it was in use.")
 
     def replaced(self, *, thorough: bool = False) -> bool:
-        """Whether its files were removed, replaced, or overwritten with an earlier state.
+        """Say whether the files were removed, replaced, or overwritten with an earlier state.
 
         Unless it is `thorough`, this costs one `stat` while nobody writes.
         """
@@ -103,14 +102,14 @@ class Environment:
         return self._replaced
 
     def _begin(self, *, write: bool) -> "lmdb.Transaction[bytes]":
-        begin = partial(self._database.begin, write=True) if write else self._take_a_slot
+        begin = partial(self._database.begin, write=True) if write else self._begin_reading
         return self._map.begin(begin, write) if self._map else begin()
 
-    def _take_a_slot(self) -> "lmdb.Transaction[bytes]":
+    def _begin_reading(self) -> "lmdb.Transaction[bytes]":
         with self._table.taking_a_slot():
             return self._database.begin()
 
-    def _latest(self) -> int:
+    def _latest_commit(self) -> int:
         return self._database.info()["last_txnid"]
 
     def _stamp(self) -> tuple[int, int, int]:
@@ -128,7 +127,7 @@ _opening = threading.Lock()
 
 
 def open_environment(folder: Path, *, durable: bool) -> Environment:
-    """The process's one handle on the files that are in the folder now."""
+    """Return this process's one handle on the database that is in the folder now."""
     folder = folder.resolve()
     try:
         with _opening:
@@ -144,7 +143,7 @@ def open_environment(folder: Path, *, durable: bool) -> Environment:
 
 
 def _close_unused(_: object = None) -> None:
-    """The garbage collector calls this, so it must not wait. An opener calls it when done."""
+    """Close the databases that nobody uses. The garbage collector calls this, so it never waits."""
     if _opening.acquire(blocking=False):
         try:
             while unused := [folder for folder, (user, _) in _open.items() if user() is None]:
@@ -161,7 +160,7 @@ def _inodes(folder: Path) -> tuple[int, int] | None:
 
 
 def reading(environment: Environment) -> "lmdb.Transaction[bytes]":
-    """A read transaction that sees no more than the next one will.
+    """Begin a read transaction that sees no more than the next one will.
 
     LMDB takes the number of a commit, and then its root from one of two slots. A reader that is
     paused in between gets the root of the commit after next, which others may not see yet.
@@ -174,26 +173,29 @@ def reading(environment: Environment) -> "lmdb.Transaction[bytes]":
     return transaction
 
 
-def settle(environment: Environment) -> None:
-    """Call this before reading what a write will rest on, while holding the lock for writing.
+def announce_latest(environment: Environment) -> None:
+    """Make readers see the latest commit. The caller holds the write lock.
 
-    A writer that is killed just as it commits leaves readers on the commit before its own, until
-    the next write transaction begins.
+    Call this before reading what a write will rest on. A writer that is killed just as it commits
+    leaves readers on the commit before its own, until the next write transaction begins.
     """
     with environment.writing():
         pass
 
 
-def settle_if_idle(environment: Environment, lock: Path) -> None:
-    """Call this on opening, since the lock file may be that of a data file which was replaced."""
+def announce_latest_if_idle(environment: Environment, lock: Path) -> None:
+    """Make readers see the latest commit, unless another process is writing.
+
+    Call this on opening, since the lock file may be that of a data file which was replaced.
+    """
     with environment.begin() as transaction:
-        settled = transaction.id() == environment.info()["last_txnid"]
-    if not settled:
-        with suppress(BusyError), locked(lock, 0):  # Whoever holds the lock settles it.
-            settle(environment)
+        is_announced = transaction.id() == environment.info()["last_txnid"]
+    if not is_announced:
+        with suppress(BusyError), locked(lock, 0):  # Whoever holds the lock announces it.
+            announce_latest(environment)
 
 
-def confirm(
+def verify_commit(
     environment: Environment, folder: Path, commit: int, written: Mapping[bytes, bytes | None]
 ) -> None:
     """Raise unless a commit holds what was put, and lacks what was deleted.
@@ -202,8 +204,8 @@ def confirm(
     readers to whatever the file held in its place, or past the file's end.
     """
     with suppress(OSError):  # As when a rebuild has taken its place meanwhile.
-        if is_short(environment, folder):  # So is a sound file, if the commit freed its last pages.
-            os.truncate(folder / "data.mdb", _needed(environment))
+        if is_short(environment, folder):  # Even a sound one is, if a commit freed its last pages.
+            os.truncate(folder / "data.mdb", _bytes_needed(environment))
     with reading(environment) as transaction:
         latest = transaction.id() == commit
         if latest and any(transaction.get(key) != value for key, value in written.items()):
@@ -211,22 +213,25 @@ def confirm(
 
 
 def is_short(environment: Environment, folder: Path) -> bool:
-    """Whether pages lie past the end of the file. Reading one would kill the process."""
-    return _needed(environment) > (folder / "data.mdb").stat().st_size
+    """Say whether pages lie past the end of the file. Reading one would kill the process."""
+    return _bytes_needed(environment) > (folder / "data.mdb").stat().st_size
 
 
 def hides_rows(environment: Environment) -> bool:
-    """Whether a page owns to fewer rows than it holds, which no row's checksum can show.
+    """Say whether a damaged page hides some of its rows, which no row's checksum can show.
 
     Counting is too slow for every opening of a large database, so that is left to `flaw_in`.
     """
     with reading(environment) as transaction:
         rows, keys = transaction.stat()["entries"], transaction.cursor().iternext(values=False)
-        return rows <= _MAX_COUNTED and sum(1 for _ in islice(keys, rows)) < rows
+        return rows <= _MAX_ROWS_TO_COUNT and sum(1 for _ in islice(keys, rows)) < rows
 
 
 def flaw_in(folder: Path) -> str | None:
-    """What is wrong with a database's structure. LMDB never sees it, and nobody may write."""
+    """Return what is wrong with a database's structure, if anything.
+
+    The file is read without LMDB. A commit during the check can look like damage.
+    """
     from lmdb.verify import VerifyError, verify
 
     try:
@@ -235,6 +240,6 @@ def flaw_in(folder: Path) -> str | None:
         return str(error) if (folder / "data.mdb").exists() else None
 
 
-def _needed(environment: Environment) -> int:
+def _bytes_needed(environment: Environment) -> int:
     with reading(environment) as transaction:
         return int(environment.info()["last_pgno"] + 1) * transaction.stat()["psize"]

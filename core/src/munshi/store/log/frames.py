@@ -15,14 +15,14 @@ def frame(content: bytes) -> bytes:
 
 
 def unframe(value: bytes) -> bytes | None:
-    """None if it is damaged."""
+    """Return a frame's content, or None if the frame is damaged."""
     content = value[_START.size :]
     sound = value[: _START.size] == _START.pack(_MARK, len(content), zlib.crc32(content))
     return content if sound else None
 
 
 def frames_in(path: Path) -> Iterator[bytes]:
-    """Every sound frame in a file, whatever lies between them. LMDB never sees the file."""
+    """Yield every sound frame in a file, whatever lies between them. LMDB never sees the file."""
     if not path.is_file() or not path.stat().st_size:
         return
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:

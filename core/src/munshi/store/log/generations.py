@@ -1,4 +1,4 @@
-"""The folders that hold a log, of which a pointer names the one in use."""
+"""Generations: the folders that each hold a log. A pointer file names the one in use."""
 
 import re
 import secrets
@@ -11,10 +11,11 @@ from munshi.base.home import Home
 from munshi.store.log.log import create_log
 
 _NAME = re.compile(r"(\d+)(?:-[0-9a-f]+)?")
-_DRAFT = "draft"
+_UNFINISHED = "draft"  # A file that marks a generation as unfinished.
 
 
 def current_generation(home: Home, timeout: float) -> Path:
+    """Return the generation in use, creating the first if the store is new."""
     if not home.pointer.exists():
         make_folder(home.path)
         with locked(home.write_lock, timeout):
@@ -30,52 +31,57 @@ def current_generation(home: Home, timeout: float) -> Path:
 
 
 def pointed_to(home: Home) -> Path | None:
+    """Return the generation that the pointer names. None means a missing or damaged pointer."""
     name = home.pointer.read_text("utf-8-sig", "replace").strip() if home.pointer.exists() else ""
     return home.generations / name if _NAME.fullmatch(name) else None
 
 
 def likeliest(home: Home) -> Path | None:
-    """The one in use, even if the pointer is damaged."""
-    finished = [each for each in _numbered(home) if not (each / _DRAFT).exists()]
+    """Return the generation in use or, if the pointer is damaged, the newest finished one."""
+    finished = [path for path in _numbered(home) if not (path / _UNFINISHED).exists()]
     return pointed if (pointed := pointed_to(home)) in finished else [None, *finished][-1]
 
 
 def start_generation(home: Home, secret: bytes | None) -> Path:
-    """Its name was never used before, since a process may still have the last of a name open."""
+    """Create an empty generation.
+
+    Names are never reused, because another process may still have the old one open.
+    """
     number = max(map(_number, _numbered(home)), default=0) + 1
     generation = make_folder(home.generations / f".{secrets.token_hex(4)}")
-    (generation / _DRAFT).touch(0o600)
+    (generation / _UNFINISHED).touch(0o600)
     generation = generation.rename(home.generations / f"{number}-{generation.name[1:]}")
     create_log(make_folder(generation / "log"), secret)
     return generation
 
 
 def switch_to(home: Home, generation: Path) -> None:
-    """The caller holds the write lock."""
-    (generation / _DRAFT).unlink()
+    """Mark a generation as finished and put it in use. The caller holds the write lock."""
+    (generation / _UNFINISHED).unlink()
     _point_to(home, generation)
 
 
 def _point_to(home: Home, generation: Path) -> None:
-    """The generation reaches the disk before the pointer that names it."""
+    """Write the pointer, once the generation that it names has reached the disk."""
     for folder in (generation / "log", generation, home.generations):
         sync_folder(folder)
     replace_file(home.pointer, f"{generation.name}\n".encode())
 
 
 def remove_generation(generation: Path) -> None:
-    """It is renamed first, so that a process which still uses it can make no file there."""
+    """Delete a generation. Rename it first, so that a process still using it can add no file."""
     gone = generation.with_name(f".{generation.name.lstrip('.')}")
     shutil.rmtree(generation.rename(gone))
 
 
 def others(home: Home) -> list[Path]:
+    """List every generation but the one in use."""
     current = pointed_to(home)
-    return [each for each in home.generations.glob("*") if each != current and each.is_dir()]
+    return [path for path in home.generations.glob("*") if path != current and path.is_dir()]
 
 
 def _numbered(home: Home) -> list[Path]:
-    found = (each for each in home.generations.glob("*") if _NAME.fullmatch(each.name))
+    found = (path for path in home.generations.glob("*") if _NAME.fullmatch(path.name))
     return sorted(found, key=_number)
 
 

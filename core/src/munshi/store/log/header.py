@@ -1,4 +1,4 @@
-"""What a log knows of itself."""
+"""The log's header, and the version of the storage format."""
 
 import secrets
 
@@ -11,13 +11,15 @@ FORMAT = 1
 
 
 class Header(msgspec.Struct, kw_only=True):
+    """The log's own state, which is rewritten with each commit."""
+
     format: int = FORMAT
-    secret: bytes = msgspec.field(default_factory=secrets.token_bytes)
-    head: int = 0
-    stamp: int = 0
-    sequences: dict[str, int] = {}  # The last that is held, by origin.
+    secret: bytes = msgspec.field(default_factory=secrets.token_bytes)  # The key of `Log.digest`.
+    head: int = 0  # The position of the last event.
+    stamp: int = 0  # The latest time on the hybrid logical clock.
+    sequences: dict[str, int] = {}  # The last sequence number held, by origin.
     origin: str = ""
-    place: bytes = b""  # Where `origin` was taken. A copy is elsewhere, and so takes its own.
+    place: bytes = b""  # A digest of machine and file. A copy differs, so it gets a new `origin`.
 
     def sealed(self) -> bytes:
         return frame(msgspec.msgpack.encode(self))
@@ -34,9 +36,9 @@ _HEADERS, _PREFIXES = msgspec.msgpack.Decoder(Header), msgspec.msgpack.Decoder(H
 
 
 def prefix_of(content: bytes) -> HeaderPrefix:
-    gist = _PREFIXES.decode(content)
-    require_format(gist.format)
-    return gist
+    prefix = _PREFIXES.decode(content)
+    require_format(prefix.format)
+    return prefix
 
 
 def header_of(content: bytes) -> Header:
@@ -53,4 +55,4 @@ def require_format(found: int) -> None:
 
 
 class NewerError(StoreError):
-    """Writing to it could undo what a later format relies on."""
+    """The data is in a newer format. Writing to it could undo what that format relies on."""

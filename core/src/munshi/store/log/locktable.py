@@ -32,7 +32,10 @@ _GRACE = 0.05  # For a program that takes a semaphore without our lock, as `mdb_
 
 
 class LockTable:
-    """It must stay open as long as the database: closing it drops all of the process's locks."""
+    """A database's lock file.
+
+    It must stay open as long as the database: closing it drops all of the process's locks.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -49,7 +52,7 @@ class LockTable:
 
     @contextmanager
     def opening(self) -> Iterator[None]:
-        """Open the database inside this block, since opening takes a reader's slot."""
+        """Guard the block in which the database is opened, since opening takes a reader's slot."""
         if sys.platform == "win32":
             yield
             return
@@ -135,7 +138,7 @@ class _Semaphore:
         self.exists = self._handle not in (0, -1)  # `SEM_FAILED` on Linux, and on macOS.
 
     def free(self) -> None:
-        """Leave it at exactly 1. macOS can neither read nor set a value, so it is drained first."""
+        """Set the value to 1. macOS can neither read nor set a value, so drain it and post once."""
         libc, deadline = _libc(), time.monotonic() + _GRACE
         while libc.sem_trywait(self._handle) and time.monotonic() < deadline:
             time.sleep(_PAUSE)

@@ -1,4 +1,4 @@
-"""Reading and appending."""
+"""Reading the log and appending to it."""
 
 import hmac
 import os
@@ -21,17 +21,18 @@ from munshi.store.log.envelope import Entry, Event, Record, new_id, next_stamp, 
 from munshi.store.log.frames import frame, unframe
 from munshi.store.log.header import Header, NewerError, header_of, prefix_of
 from munshi.store.log.machine import machine_id as machine_id
+from munshi.store.log.opening import DAMAGE
 
 MAX_EVENT_BYTES = 8 << 20
 
 RESCUED = "rescued-"
-"""How the name begins of a copy that `Log.rescue` made."""
+"""The prefix of the name of a copy that `Log.rescue` made."""
 
 Clock = Callable[[], datetime]
-"""Gives the time, with its zone."""
+"""A function that returns the time, with its zone."""
 
 _HEADER, _KEY, _EVENT = b"header", b"key:", b"\xff"  # Events sort last, so that they append.
-_ADOPTED_PER_COMMIT = 5000
+_COPIED_PER_COMMIT = 5000
 
 
 def system_clock() -> datetime:
@@ -46,7 +47,7 @@ def create_log(folder: Path, secret: bytes | None = None) -> None:
 
 
 def noted_head(folder: Path) -> int:
-    """The head as last noted beside the database, which shows if that has lost its end."""
+    """Return the head that is recorded beside the database. It shows if the log lost its end."""
     try:
         return int.from_bytes(unframe((folder / "head").read_bytes()) or b"")
     except FileNotFoundError:
@@ -54,12 +55,14 @@ def noted_head(folder: Path) -> int:
 
 
 class Log:
+    """The append-only sequence of events, in one LMDB database."""
+
     def __init__(self, folder: Path, lock: Path, clock: Clock = system_clock) -> None:
         self.clock, self.folder = clock, folder
         self._lock = lock
         with self._explained():
             self._environment = environments.open_environment(folder, durable=True)
-            environments.settle_if_idle(self._environment, lock)
+            environments.announce_latest_if_idle(self._environment, lock)
         self._data = os.open(folder / "data.mdb", os.O_RDONLY)  # For `rescue`.
         weakref.finalize(self, os.close, self._data)
         name = os.fsencode(folder).decode(errors="replace")  # The same in every locale.
@@ -67,17 +70,16 @@ class Log:
         if environments.is_short(self._environment, folder):
             with locked(lock, 10):
                 # A sound file may be short too, by pages that are free.
-                if environments.is_short(self._environment, folder) and environments.flaw_in(
-                    folder
-                ):
+                still_short = environments.is_short(self._environment, folder)
+                if still_short and environments.flaw_in(folder):
                     raise DamagedError(f"the log in {folder} is cut short.")
-        header = self._whole_header()
+        header = self._checked_header()
         self._secret = header.secret
         self._stamp, self._replaced = self._environment.stamp, False
         self._last = (header.head, self._checksum(header.head))
 
     def replaced(self, *, thorough: bool = False) -> bool:
-        """Whether the folder now holds another file, or one without the last event seen here."""
+        """Say whether the folder now holds another file, or one without the last event seen."""
         if self._replaced or self._environment.replaced(thorough=thorough):
             return True
         if (stamp := self._environment.stamp) != self._stamp or thorough:
@@ -92,7 +94,7 @@ class Log:
         return self._replaced
 
     def rescue(self) -> None:
-        """Copy a file that was replaced or removed to where a salvage looks, while it is open."""
+        """Copy the still open data file to where a salvage looks, if it was replaced or removed."""
         held = os.fstat(self._data)
         copy = self.folder / f"{RESCUED}{held.st_ino}"
         with suppress(FileNotFoundError):
@@ -104,7 +106,7 @@ class Log:
                 shutil.copyfileobj(old, new)
 
     def head(self) -> int:
-        """The position of the last event. The first is at 1."""
+        """Return the position of the last event. The first is at 1."""
         return prefix_of(self._header()).head
 
     def header(self) -> Header:
@@ -121,7 +123,7 @@ class Log:
         return records
 
     def scan(self, after: int = 0, until: int | None = None) -> Iterator[Record]:
-        """Every later event, in short transactions: a long one would make the file grow."""
+        """Yield the events past `after`, in short transactions: a long one makes the file grow."""
         if (self.folder / "data.mdb").exists():  # A generation that has gone can still be read.
             self._require_in_place()
         while records := self.read(after, 1000 if until is None else min(1000, until - after)):
@@ -132,10 +134,11 @@ class Log:
         return unseal(position, self._value(_EVENT + position.to_bytes(8)) or b"")
 
     def digest(self, *parts: str) -> bytes:
-        """A key that tells nothing of its parts to anyone without the log."""
+        """Make a key from some parts. It reveals nothing of them to anyone without the log."""
         return hmac.digest(self._secret, msgspec.msgpack.encode(parts), "sha256")[:16]
 
     def find(self, key: bytes) -> Record | None:
+        """Return the event that was appended with this key, if any."""
         if (position := self._value(_KEY + key)) is None:
             return None
         if len(position) != 8:
@@ -153,8 +156,8 @@ class Log:
         with locked(self._lock, timeout):
             self._require_in_place()
             with self._explained():
-                environments.settle(self._environment)
-            header = self._whole_header()
+                environments.announce_latest(self._environment)
+            header = self._checked_header()
             place = self.digest(machine_id(), self._file)
             if header.place != place:
                 header.place, header.origin = place, secrets.token_hex(6)
@@ -166,28 +169,28 @@ class Log:
     def fill(self, records: Iterable[Record]) -> None:
         """Copy events, envelopes and all, into a log that nobody else writes to yet."""
         remaining = iter(records)
-        while some := list(islice(remaining, _ADOPTED_PER_COMMIT)):
+        while chunk := list(islice(remaining, _COPIED_PER_COMMIT)):
             writer = Writer(self, header := self.header(), "")
-            self._commit(header, [writer.place(record) for record in some])
+            self._commit(header, [writer.place(record) for record in chunk])
 
     def _commit(self, header: Header, records: Sequence[Record]) -> None:
         try:
             with self._explained():
                 commit, written = self._write(header, records)
                 if not self._environment.replaced(thorough=True):
-                    environments.confirm(self._environment, self.folder, commit, written)
+                    environments.verify_commit(self._environment, self.folder, commit, written)
                 self._require_in_place()  # Or nobody will read what was just written.
         except lmdb.Error as error:
             raise StoreError(
                 f"cannot write the log: {error}",
                 hint="Check that the disk has room. If it has, run `munshi verify`.",
             ) from error
-        # The events are safe by now, and a note that lags behind them does no harm.
+        # The events are safe by now, and a `head` file that lags behind them does no harm.
         with (
             suppress(OSError),
-            os.fdopen(private(self.folder / "head", os.O_RDWR | os.O_CREAT), "r+b") as note,
+            os.fdopen(private(self.folder / "head", os.O_RDWR | os.O_CREAT), "r+b") as file,
         ):
-            note.write(frame(header.head.to_bytes(8)))
+            file.write(frame(header.head.to_bytes(8)))
 
     def _write(self, header: Header, records: Sequence[Record]) -> tuple[int, dict[bytes, bytes]]:
         while True:
@@ -198,14 +201,14 @@ class Log:
         if self.replaced(thorough=True):
             raise ReplacedError(f"the log in {self.folder} was replaced while it was in use.")
 
-    def _whole_header(self) -> Header:
+    def _checked_header(self) -> Header:
         noted, header = noted_head(self.folder), self.header()
         if header.head < noted:
             raise DamagedError(f"the log ends at event {header.head}, but once held {noted}.")
         return header
 
     def _checksum(self, position: int) -> bytes:
-        """The start of an event's frame, which holds its length and checksum."""
+        """Return the start of an event's frame, which holds its length and checksum."""
         return (self._value(_EVENT + position.to_bytes(8)) or b"")[:12]
 
     def _header(self) -> bytes:
@@ -217,14 +220,14 @@ class Log:
         try:
             with environments.reading(self._environment) as transaction:
                 return transaction.get(key)
-        except environments.DAMAGE as error:
+        except DAMAGE as error:
             raise self._damaged(error) from error
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except environments.DAMAGE as error:
+        except DAMAGE as error:
             raise self._damaged(error) from error
         except lmdb.MemoryError as error:
             raise OutOfMemoryError(f"use {self.folder}") from error
@@ -249,7 +252,7 @@ def _put(
 
 
 class Writer:
-    """The events of one commit."""
+    """The events of one commit, collected while the write lock is held."""
 
     def __init__(self, log: Log, header: Header, batch: str) -> None:
         self.now = log.clock()
@@ -273,7 +276,7 @@ class Writer:
         sources: tuple[str, ...] = (),
         key: bytes | None = None,
     ) -> Entry:
-        """Add an event. If its key was used before, the earlier record stands for it."""
+        """Add an event. If its key was used before, add nothing and return the earlier record."""
         if key and (earlier := self.find(key)):
             return Entry(earlier, event)
         header, body = self._header, msgspec.msgpack.encode(event)
@@ -300,7 +303,7 @@ class Writer:
         return self.entries[-1]
 
     def adopt(self, record: Record) -> bool:
-        """Add an event from another copy of the store, unless it is held already."""
+        """Add an event from another copy of the store, and say whether it was new here."""
         new = record.sequence > self._header.sequences.get(record.origin, 0)
         if new:
             self.entries.append(Entry(self.place(record), Event()))

@@ -14,7 +14,7 @@ _POWERSHELL = "/mnt/c/Windows/System32/WindowsPowerShell/v1.0/powershell.exe"
 
 @cache
 def machine_id() -> str:
-    """An opaque name for this machine, the same whatever the PATH is."""
+    """Return an opaque name for this machine, the same whatever the PATH is."""
     if found := next(filter(None, _system_ids()), None):
         key = re.sub(r"[\x00-\x1f\x7f-\x9f\s]", "", found).encode()
         return hmac.new(key, b"munshi", "sha256").hexdigest()
@@ -22,7 +22,7 @@ def machine_id() -> str:
 
 
 def _system_ids() -> Iterator[str]:
-    """Where each system keeps its id, best first."""
+    """Yield the ids that the operating system keeps, best first. Some may be empty."""
     if sys.platform == "darwin":
         listing = _output("/usr/sbin/ioreg", "-d2", "-c", "IOPlatformExpertDevice")
         yield "".join(re.findall(r'"IOPlatformUUID" = "([^"]*)"', listing))

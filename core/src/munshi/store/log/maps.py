@@ -18,7 +18,10 @@ _TIMEOUT, _PAUSE = 5.0, 0.002
 
 
 class FittedMap:
-    """Growing a map ends its transactions, so it grows only while this process has none open."""
+    """A memory map that is little larger than its data.
+
+    Growing a map ends its transactions, so it grows only while this process has none open.
+    """
 
     def __init__(self, environment: lmdb.Environment, folder: Path) -> None:
         self.lock = threading.RLock()
@@ -59,7 +62,8 @@ class FittedMap:
             self._spare *= 4
 
     def _users(self) -> set[int]:
-        return {thread for each, thread in self._threads.items() if _is_open(each)}
+        """Return the threads that have a transaction open."""
+        return {thread for transaction, thread in self._threads.items() if _is_open(transaction)}
 
     def _grow(self, size: int, used: int) -> None:
         if used > size and used > (self._folder / "data.mdb").stat().st_size + self._spare:
@@ -70,7 +74,7 @@ class FittedMap:
 
 
 def has_room(size: int) -> bool:
-    """Whether this process can map that many more bytes."""
+    """Say whether this process can map that many more bytes."""
     try:
         mmap.mmap(-1, size).close()
     except OSError:

@@ -25,13 +25,13 @@ DAMAGE = (
     lmdb.PanicError,
     lmdb.VersionMismatchError,
 )
-"""What LMDB raises for a file that it did not write so."""
+"""The errors that LMDB raises for a damaged file."""
 
 _ROOM_TO_OPEN = 256 << 10  # LMDB maps its lock file, which on a full disk kills the process.
 
 _OPENING_TIMEOUT, _PAUSE = 3.0, 0.02
 
-AMPLE = 1 << 37  # Address space, not disk. No database outgrows it.
+AMPLE_MAP_BYTES = 1 << 37  # Address space, not disk. No database outgrows it.
 
 
 class Files:
@@ -49,7 +49,7 @@ class Files:
 
 
 def open_files(folder: Path, durable: bool) -> Files:
-    """Open it, waiting a little for whatever other process is in the way."""
+    """Open a database, waiting a little for any other process that is in the way."""
     if not (folder / "lock.mdb").exists() and shutil.disk_usage(folder).free < _ROOM_TO_OPEN:
         raise StoreError(f"the disk that holds {folder} is full.", hint="Make room on it.")
     deadline, ample = time.monotonic() + _OPENING_TIMEOUT, memory_limit() is None
@@ -67,8 +67,8 @@ def open_files(folder: Path, durable: bool) -> Files:
             raise
         except (lmdb.Error, OSError) as error:
             # The last process to close a database removes its semaphores, even as another opens it.
-            passing = os.strerror(errno.ENOENT) in str(error) and folder.exists()
-            if not passing or time.monotonic() > deadline:
+            is_transient = os.strerror(errno.ENOENT) in str(error) and folder.exists()
+            if not is_transient or time.monotonic() > deadline:
                 raise StoreError(
                     f"cannot open the database: {error}",
                     hint="Check that the folder is yours to write, and that the disk has room.",
@@ -77,10 +77,11 @@ def open_files(folder: Path, durable: bool) -> Files:
 
 
 def _open_once(folder: Path, durable: bool, ample: bool) -> Files:
-    """The first process to open a database sets up its lock file, while the others wait.
+    """Try once to open a database, and raise `BusyError` if it was left half open.
 
-    If it is killed meanwhile they start from commit 0, and what they write is lost. So they all
-    let go, and one of them becomes the first.
+    The first process to open a database sets up its lock file, while the others wait. If it is
+    killed meanwhile they start from commit 0, and what they write is lost. So they all let go, and
+    one of them becomes the first.
     """
     table, database = LockTable(folder), None
     try:
@@ -104,7 +105,7 @@ def _open_once(folder: Path, durable: bool, ample: bool) -> Files:
 
 def _map(folder: Path, durable: bool, ample: bool) -> lmdb.Environment:
     data = folder / "data.mdb"
-    size = AMPLE if ample else (data.stat().st_size if data.exists() else 0) + SPARE
+    size = AMPLE_MAP_BYTES if ample else (data.stat().st_size if data.exists() else 0) + SPARE
     try:
         return lmdb.open(
             os.fsencode(folder),

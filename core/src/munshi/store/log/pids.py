@@ -21,7 +21,7 @@ _PR_SET_PDEATHSIG = 1
 
 @cache
 def take_own_pid(home: Home) -> None:
-    """Carry on in a child if this process's id is taken. Only for Munshi's own program."""
+    """Carry on in a child process if this one's id is taken. Only Munshi's own program may."""
     if sys.platform != "linux" or threading.active_count() > 1:  # A child would lack the threads.
         return
     with suppress(OSError):  # Opening the store will say what is wrong with it.
@@ -42,7 +42,8 @@ def _continue_in_child() -> None:
 
 
 def _stand_in_for(child: int) -> NoReturn:
-    for each in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
-        signal.signal(each, lambda number, _: os.kill(child, number))
+    """Pass signals on to the child, and exit as it does."""
+    for signum in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+        signal.signal(signum, lambda number, _: os.kill(child, number))
     code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     os._exit(code if code >= 0 else 128 - code)

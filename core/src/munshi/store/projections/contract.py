@@ -10,14 +10,14 @@ import lmdb
 import msgspec
 
 from munshi.store.log.envelope import Entry, Event
-from munshi.store.log.environments import DAMAGE
+from munshi.store.log.opening import DAMAGE
 
 V = TypeVar("V")
 Key = tuple[str | int, ...]
 """A row's key."""
 
-_LONGEST_PART = 120  # LMDB takes keys of up to 511 bytes.
-_SOUND = 0x2144DF1C  # The CRC of anything that ends in its own.
+_MAX_PART_BYTES = 120  # LMDB takes keys of up to 511 bytes.
+_CRC_RESIDUE = 0x2144DF1C  # The CRC of anything that ends in its own CRC.
 
 
 class Table(Generic[V]):
@@ -39,7 +39,7 @@ def _encode_part(part: str | int) -> bytes:
     if isinstance(part, int):
         return part.to_bytes(8)
     raw = part.encode()
-    if len(raw) > _LONGEST_PART or b"\0" in raw:
+    if len(raw) > _MAX_PART_BYTES or b"\0" in raw:
         raw = hashlib.sha256(raw).hexdigest().encode()
     return raw + b"\0"
 
@@ -56,21 +56,21 @@ class Rows:
         self._written: dict[bytes, bytes | None] = {}
 
     def get(self, table: Table[V], *key: str | int) -> V | None:
-        """The row with just this key, if there is one."""
+        """Return the row with exactly this key, if there is one."""
         value = self.get_raw(table.key(key))
         return None if value is None else table.decode(value)
 
     def scan(self, table: Table[V], *key: str | int, starting: str = "") -> Iterator[V]:
-        """Rows whose key begins with these parts, and whose next part with `starting`."""
-        prefix = table.key(key) + starting.encode()[:_LONGEST_PART]
+        """Yield the rows whose key begins with these parts, and its next part with `starting`."""
+        prefix = table.key(key) + starting.encode()[:_MAX_PART_BYTES]
         return (table.decode(value) for _, value in self.scan_raw(prefix))
 
     def put(self, table: Table[V], key: Key, value: V) -> None:
-        """Write a row, in the place of any with its key."""
+        """Write a row, replacing any that has its key."""
         self.put_raw(table.key(key), msgspec.msgpack.encode(value))
 
     def delete(self, table: Table[V], *key: str | int) -> None:
-        """Remove the row with just this key, if there is one."""
+        """Remove the row with exactly this key, if there is one."""
         self._transaction.delete(raw := table.key(key))
         self._written[raw] = None
 
@@ -94,13 +94,16 @@ class Rows:
             self._fail(str(error))
 
     def put_raw(self, key: bytes, value: bytes) -> None:
-        """Each row ends in a checksum, since LMDB would hand back a damaged one."""
+        """Write a row's bytes with a checksum, since LMDB would hand back a damaged row."""
         sealed = value + zlib.crc32(value, zlib.crc32(key)).to_bytes(4, "little")
         self._transaction.put(key, sealed)
         self._written[key] = sealed
 
     def _seek(self, key: bytes) -> "lmdb.Cursor[bytes] | None":
-        """A search that a damaged key misled ends beside that key, so both sides are checked."""
+        """Return a cursor at the first row from `key` on, or None if there is none.
+
+        A search that a damaged key misled ends beside that key, so both sides are checked.
+        """
         cursor = self._transaction.cursor()
         found = bool(key) and cursor.set_range(key)
         if found:
@@ -116,7 +119,7 @@ class Rows:
         return cursor if found else None
 
     def _checked(self, key: bytes, value: bytes) -> bytes:
-        if zlib.crc32(value, zlib.crc32(key)) != _SOUND:
+        if zlib.crc32(value, zlib.crc32(key)) != _CRC_RESIDUE:
             self._fail("a row fails its checksum")
         return value[:-4]
 
@@ -129,12 +132,12 @@ class Projection(ABC):
     """
 
     name: ClassVar[str]
-    """What `Memory.rows` and `munshi rebuild` take. No other plugin may have it."""
+    """The name that `Memory.rows` and `munshi rebuild` take. No other plugin may have it."""
     version: ClassVar[int]
     oldest_readable: ClassVar[int] = 1
     follows: ClassVar[tuple[type[Event], ...]]
-    """It is given the events of these types, from every project, with old versions upcast."""
+    """The types of event that it is given, from every project, with old versions upcast."""
 
     @abstractmethod
     def apply(self, entries: Sequence[Entry], rows: Rows) -> None:
-        """Take in the next events. The result must not depend on how they are batched."""
+        """Update the rows with the next events. The result must not depend on their batching."""

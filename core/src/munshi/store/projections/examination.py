@@ -12,7 +12,7 @@ _TIMEOUT = 30.0
 
 
 def examine(home: Home, generation: Path) -> list[str]:
-    """Set aside each damaged build, and name it. A damaged log is an error."""
+    """Delete each damaged build, and return a line about each. Raise if the log is damaged."""
     if flaw := _confirmed_flaw(generation / "log", home.write_lock):
         raise DamagedError(f"the log in {generation / 'log'} is damaged: {flaw}.")
     found = []
@@ -25,7 +25,10 @@ def examine(home: Home, generation: Path) -> list[str]:
 
 
 def _confirmed_flaw(folder: Path, lock: Path) -> str | None:
-    """A commit during the walk can look like damage. Only then need writers wait."""
+    """Return a database's flaw, if a second check under the write lock finds it too.
+
+    A commit during the first check can look like damage. Only then need writers wait.
+    """
     if not flaw_in(folder):
         return None
     with locked(lock, _TIMEOUT):

@@ -1,4 +1,4 @@
-"""Keeping one projection level with the log."""
+"""Keeping one projection up to date with the log."""
 
 import time
 from collections import deque
@@ -27,7 +27,7 @@ from munshi.store.projections.builds import Build, Builds
 from munshi.store.projections.contract import Projection, Rows, Table
 
 Progress = Callable[[int], None]
-"""Told how many more items are done."""
+"""A callback that is told how many more items are done."""
 
 _LIVE_BATCH, _REBUILD_BATCH = 500, 20_000
 
@@ -36,7 +36,7 @@ _NOT_THE_EVENT = (lmdb.Error, OSError, MemoryError, OutOfMemoryError, ReplacedEr
 
 
 def quietly(_: int) -> None:
-    """Progress that nobody watches."""
+    """Ignore progress. This is the default `Progress`."""
 
 
 class _Checkpoint(msgspec.Struct, frozen=True):
@@ -48,6 +48,8 @@ _CHECKPOINT = Table[_Checkpoint]("", _Checkpoint)
 
 
 class View:
+    """One projection of one log: it catches the rows up, rebuilds them and checks them."""
+
     def __init__(
         self, projection: Projection, folder: Path, log: Log, codec: Codec, diagnostics: Diagnostics
     ) -> None:
@@ -57,23 +59,25 @@ class View:
         self._log, self._codec, self._diagnostics = log, codec, diagnostics
         self._families = {family(tag_of(kind)) for kind in projection.follows}
         self._erased = Erased() if Erased in projection.follows else None
-        self._whole = False
+        self._has_caught_up = False
 
     def build(self, timeout: float, *, hurry: bool = False, trailing: bool = False) -> Build:
-        """The one to read, caught up. Wait `patience` for the lock.
+        """Return the build to read, caught up with the log. Wait `timeout` for the lock.
 
-        In a `hurry` that bounds the work as well, and with `trailing` one that is behind will do.
+        In a `hurry` the timeout bounds the work as well. With `trailing`, a build that is behind,
+        or of an older version, will do when time runs out.
         """
         try:
             return self._caught_up(timeout, hurry)
         except BusyError:
             if not trailing:
                 raise
-        older = [] if self._whole else self._builds.older()
-        readable = (each for each in older if each.readable_by(self.projection.oldest_readable))
+        older = [] if self._has_caught_up else self._builds.older()
+        readable = (old for old in older if old.readable_by(self.projection.oldest_readable))
         return next(readable, self._builds).open(timeout)
 
     def rebuild(self, timeout: float, progress: Progress, *, strict: bool = True) -> None:
+        """Replay the log into a new build, and put it in use. If `strict`, a bad event fails it."""
         with self._builds.lock(timeout, "rebuild"):
             try:
                 self._builds.publish(self._replay(self._log.head(), progress, strict=strict))
@@ -89,7 +93,7 @@ class View:
                 self._builds.sweep()
 
     def check(self, timeout: float, progress: Progress) -> str | None:
-        """Compare it with a fresh replay, which takes its place if they differ. Returns how."""
+        """Compare the rows with a fresh replay. If they differ, use the replay and say why."""
         with self._builds.lock(timeout, "rebuild"):
             try:
                 with self._caught_up(timeout, False).rows() as live:
@@ -107,7 +111,7 @@ class View:
                 self._builds.sweep()
 
     def read_through(self, timeout: float) -> int:
-        """Check each row's checksum, catch up, and say how many events behind it was."""
+        """Check each row's checksum, catch up, and return how many events it was behind."""
         build = self._builds.open(timeout)
         with build.rows() as rows:
             behind = self._log.scan(_checkpoint(rows).position)
@@ -119,26 +123,28 @@ class View:
     def _caught_up(self, timeout: float, hurry: bool) -> Build:
         deadline, head = time.monotonic() + timeout, self._log.head()
         build = self._builds.open(timeout)
-        level = self._first_level(build) if build.level is None else build.level
-        while level < head and (level := max(level, _position(build))) < head:
-            records = self._log.read(level, _LIVE_BATCH)
+        if (reached := build.caught_up_to) is None:
+            reached = self._checked_position(build)
+        while reached < head and (reached := max(reached, _position(build))) < head:
+            records = self._log.read(reached, _LIVE_BATCH)
             # Events that this projection does not follow are worth no write, until they pile up.
             if records[-1].position % _LIVE_BATCH < len(records) or any(map(self._wants, records)):
                 with build.locked(timeout):
                     self._advance(build, records, strict=False)
-            level = build.level = records[-1].position
-            if hurry and level < head and time.monotonic() > deadline:
+            reached = build.caught_up_to = records[-1].position
+            if hurry and reached < head and time.monotonic() > deadline:
                 raise BusyError(
                     f"the {self.projection.name} projection is still catching up.",
                     hint="It carries on in the background.",
                 )
-        build.level = level
-        if not self._whole:
+        build.caught_up_to = reached
+        if not self._has_caught_up:
             self._builds.retire_older()
-            self._whole = True
+            self._has_caught_up = True
         return build
 
-    def _first_level(self, build: Build) -> int:
+    def _checked_position(self, build: Build) -> int:
+        """Return a build's checkpoint, after checking that it was made from this log."""
         with build.rows() as rows:
             checkpoint = _checkpoint(rows)
         seen = self._log.read(checkpoint.position - 1, 1) if checkpoint.position else []
@@ -159,7 +165,10 @@ class View:
         return family(record.type) in self._families
 
     def _advance(self, build: Build, records: list[Record], *, strict: bool) -> None:
-        """Commit the rows and the checkpoint together. Live, a bad event is skipped and told."""
+        """Apply records, and commit the rows and the checkpoint together.
+
+        Unless `strict`, an event that cannot be applied is skipped and reported.
+        """
         done = _position(build)
         records = [record for record in records if record.position > done]
         if not records:
