@@ -33,6 +33,7 @@ class Diagnostics:
         self._echo = echo
 
     def report(self, event: str, error: BaseException | str) -> None:
+        """Record that `event` happened, with its redacted cause and any hint."""
         import structlog  # 150 ms, which a run with nothing to report does not pay.
 
         logger = structlog.wrap_logger(
@@ -40,7 +41,7 @@ class Diagnostics:
             processors=[
                 structlog.processors.add_log_level,
                 structlog.processors.TimeStamper("iso", key="at"),
-                self._keep,
+                self._append,
                 structlog.dev.ConsoleRenderer(colors=False, pad_event_to=0, timestamp_key="at"),
             ],
         )
@@ -64,13 +65,16 @@ class Diagnostics:
             except (msgspec.DecodeError, UnicodeDecodeError):  # As when the disk was full.
                 at = datetime.fromtimestamp(self._path.stat().st_mtime, UTC)
                 problems.append(Problem(at, "a problem's record is damaged", str(self._path)))
-        return [each for each in problems if each.at.astimezone(UTC) >= moment]
+        return [problem for problem in problems if problem.at.astimezone(UTC) >= moment]
 
     def clear(self) -> None:
         for path in (self._path, self._path.with_suffix(".old")):
             path.unlink(missing_ok=True)
 
-    def _keep(self, _: Any, __: str, fields: MutableMapping[str, Any]) -> MutableMapping[str, Any]:
+    def _append(
+        self, _: Any, __: str, fields: MutableMapping[str, Any]
+    ) -> MutableMapping[str, Any]:
+        """Append a problem to the file, as a structlog processor. Pass it on only to echo it."""
         import structlog
 
         try:
@@ -80,13 +84,13 @@ class Diagnostics:
             with open(self._path, "ab", opener=private) as file:
                 file.write(b"\n" + msgspec.json.encode(fields))
         except OSError:
-            return fields  # Then stderr is the only witness left.
+            return fields  # It could not be saved, so show it on stderr.
         if not self._echo:
             raise structlog.DropEvent
         return fields
 
 
 def describe(error: BaseException | str) -> str:
-    """An error in one redacted line."""
+    """Describe an error in one redacted line."""
     named = "" if isinstance(error, str | MunshiError) else f"{type(error).__name__}: "
     return " ".join(redact(f"{named}{error}", limit=500).split())

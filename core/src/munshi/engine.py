@@ -35,10 +35,10 @@ if TYPE_CHECKING:
 
 
 class Engine:
-    """Opens each part when it is first needed.
+    """The parts of one store, each opened when it is first needed.
 
-    One for a hook or the daemon is `tolerant`: it carries on after a bad setting and, unless it is
-    also `patient`, waits only briefly for a lock.
+    The engine of a hook or the daemon is `tolerant`: it carries on after a bad setting and, unless
+    it is also `patient`, waits only briefly for a lock.
     """
 
     def __init__(
@@ -63,7 +63,7 @@ class Engine:
         overridden = any(name.startswith("MUNSHI_") for name in environment)
         for_agent = overridden and self.in_agents_shell(environment)
         self.settings._declare(self.plugins.sections, for_agent=for_agent)
-        if self.settings.get(General).skip_plugins != skipped:  # An agent's variable had chosen.
+        if self.settings.get(General).skip_plugins != skipped:  # An agent's variable had set it.
             self.plugins = load()
             self.settings._declare(self.plugins.sections, for_agent=for_agent)
         self._timeout = 0.5 if tolerant and not patient else TIMEOUT
@@ -109,29 +109,31 @@ class Engine:
             return self._indexes
 
     def close(self) -> None:
-        """Each database closes when the last engine in the process lets go of it."""
+        """Let go of the databases. Each closes once no engine in the process uses it."""
         self._store = self._indexes = None
 
     def in_agents_shell(self, environment: Mapping[str, str], *, server: bool = False) -> bool:
-        """Tell whether an agent ran this, even where its host's plugin is skipped.
+        """Say whether an agent ran this process, even if its host's plugin is skipped.
 
         For a `server`, the variables that a host sets when it starts one itself do not count.
         """
         agents = (*self.plugins.agents.values(), *self.plugins.skipped_agents())
-        marks = {name for agent in agents for name in agent.shell_variables}
-        marks -= {name for agent in agents if server for name in agent.server_variables}
-        return any(map(environment.get, marks))
+        variables = {name for agent in agents for name in agent.shell_variables}
+        variables -= {name for agent in agents if server for name in agent.server_variables}
+        return any(map(environment.get, variables))
 
     def settings_notices(self) -> list[str]:
-        """Return what the user must be told of slips in the settings, as a session starts."""
+        """Return the notice, if any, that a new session shows about mistakes in the settings."""
         general = self.settings._reading(General)
         if "disabled" in general.doubted:
-            cause = [*general.slips, *self.settings._slips()][0]
+            cause = [*general.mistakes, *self.settings._slips()][0]
             return [f"nothing is recorded until the settings are mended: {cause} {cause.hint}"]
         if self.settings.get(General).disabled:
             return []
         problems = [*self.settings._slips(), *self.settings._unread(self.plugins.sections)]
-        return [f"a setting is not in effect (see `munshi doctor`): {x}" for x in problems[:1]]
+        if not problems:
+            return []
+        return [f"a setting is not in effect (see `munshi doctor`): {problems[0]}"]
 
     def cleaned(self, turn: Turn, standing: Standing) -> Turn:
         return cleaned(turn, standing, self.settings.get(Review).headless)
@@ -145,11 +147,12 @@ class Engine:
         from munshi.recall.pipeline import Pipeline
 
         runs = self.settings.get(RecallSettings).runs
-        stages = [x for x in self.plugins.stages.values() if runs(x.name, x.default)]
+        offered = self.plugins.stages.values()
+        stages = [stage for stage in offered if runs(stage.name, stage.default)]
         return Pipeline(store, lambda: self.indexes, stages, aging, self.diagnostics, loaded)
 
     def tombstones(self, store: Store) -> Tombstones:
-        """The same object for as long as no purge is added."""
+        """Return the tombstones that purges left. The object is cached until the next purge."""
         with store.read_head("purges") as rows:
             known, latest = self._tombstones, (rows.build, rows.get(PURGES) or 0)
             if known is None or known[0] != latest:
@@ -157,6 +160,7 @@ class Engine:
         return known[1]
 
     def recognise(self, store: Store, checkout: Checkout) -> Project:
+        """Return the project that a checkout belongs to, without writing anything."""
         with store.read_head("projects") as rows:
             return recognise(rows, checkout)
 
@@ -171,5 +175,6 @@ class Engine:
     def handler(
         self, store: Store, writer: Writer, scopes: Sequence[str]
     ) -> Iterator[BeliefHandler]:
+        """Yield a belief handler that sees these scopes as they are at the head of the log."""
         with store.read_head("beliefs") as rows:
             yield BeliefHandler(rows, scopes, writer, self.extractors, self.settings.get(Review))

@@ -10,7 +10,10 @@ from munshi.base.errors import InputError, did_you_mean
 from munshi.text.bounded import parse_toml, read_file
 
 ADDRESS = "base_url"
-"""While a setting of this name is in doubt its table is not used, lest a default address be."""
+"""The setting that says where data is sent.
+
+While it is in doubt its whole table is ignored, so that nothing goes to a default address.
+"""
 
 _MAX_BYTES = 100_000
 _SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
@@ -21,7 +24,7 @@ class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     Only a person can change a field, unless `agents_may_set` names it. `safest_values` gives, for
     a field, the value that records, trusts and sends the least. An agent may set that value, and it
-    stands in when a slip in the file leaves the field in doubt.
+    stands in when a mistake in the file leaves the field in doubt.
     """
 
     table: ClassVar[str]
@@ -30,6 +33,8 @@ class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class General(Section, frozen=True):
+    """The settings above the first heading of `config.toml`."""
+
     table = ""
     agents_may_set = ("idle_seconds", "plugin_seconds")
     safest_values = {"disabled": True, "daemon": "off", "embedder": "off"}
@@ -43,6 +48,8 @@ class General(Section, frozen=True):
 
 
 class BackupSettings(Section, frozen=True):
+    """How many automatic backups are kept, and how often one is made."""
+
     table = "backups"
     safest_values = {"keep": 1000}  # The default could delete backups that were wanted.
 
@@ -51,6 +58,8 @@ class BackupSettings(Section, frozen=True):
 
 
 class SyncSettings(Section, frozen=True):
+    """How often the daemon syncs. With 0 minutes, it never does."""
+
     table = "sync"
     safest_values = {"minutes": 0}
 
@@ -69,10 +78,10 @@ class _Entry(NamedTuple):
 
 
 class _Reading(NamedTuple):
-    """A table as it is used, with what was wrong in it."""
+    """A table's values in effect, with its mistakes, doubted fields and ignored variables."""
 
     values: Section
-    slips: list[InputError]
+    mistakes: list[InputError]
     doubted: set[str]
     ignored: list[str]
 
@@ -93,7 +102,7 @@ class Settings:
         self.path = path
         self._environment = dict(environment)
         self._tolerate = tolerate
-        self._told: set[str] = set()
+        self._reported: set[str] = set()
         self._readings: dict[type[Section], _Reading] = {}
         self._sections: Mapping[str, type[Section]] = {}
         self._for_agent = False
@@ -103,32 +112,33 @@ class Settings:
             self._tables = read_config(path)[1]
         except InputError as error:
             self._unreadable = error
-            self._refuse(error)
+            self._raise_or_report(error)
 
     def get(self, section: type[S]) -> S:
-        """One table, checked against its type."""
+        """Return one table's settings, checked against its type."""
         reading = self._reading(section)
-        for slip in reading.slips:
-            self._refuse(slip)
+        for mistake in reading.mistakes:
+            self._raise_or_report(mistake)
         return cast(S, reading.values)
 
     def _declare(self, sections: Mapping[str, type[Section]], *, for_agent: bool) -> None:
-        """Learn, once the plugins have loaded, which tables exist and whose variables these are."""
+        """Record, once plugins have loaded, which tables exist and whether an agent ran this."""
         self._sections, self._for_agent, self._readings = sections, for_agent, {}
 
     def _slips(self) -> list[InputError]:
         """Return all that is wrong with the settings, in every table."""
         if self._unreadable:
             return [self._unreadable]
-        return [slip for each in self._sections.values() for slip in self._reading(each).slips]
+        readings = map(self._reading, self._sections.values())
+        return [mistake for reading in readings for mistake in reading.mistakes]
 
     def _ignored(self) -> list[str]:
         """Return the variables that were not heeded because they come from an agent's shell."""
         sections = self._sections.values() if self._for_agent else ()
-        return [name for each in sections for name in self._reading(each).ignored]
+        return [name for section in sections for name in self._reading(section).ignored]
 
     def _unread(self, known: Collection[str]) -> list[str]:
-        """A line for each table of the file that is none of these, as when it is misspelt."""
+        """Return a line for each table of the file that is not `known`, as when it is misspelt."""
         tables = (name for name, value in self._tables.items() if isinstance(value, dict))
         return [
             f"nothing reads [{name}] in {self.path.name}. {did_you_mean(name, known)}".strip()
@@ -142,7 +152,7 @@ class Settings:
         return self._readings[section]
 
     def _read(self, section: type[Section]) -> _Reading:
-        written, doubted, slips = self._written(section)
+        written, doubted, mistakes = self._written(section)
         overrides, ignored = dict[str, Any](), list[str]()
         for field in section.__struct_fields__:
             if not (text := self._environment.get(name := variable(section, field))):
@@ -157,15 +167,15 @@ class Settings:
         for field, error in errors.items():
             place = variable(section, field) if field in overrides else self.path
             problem = f"bad setting {_dotted(section.table, field)}: {error}"
-            slips.append(InputError(problem, hint=f"Correct it in {place}."))
+            mistakes.append(InputError(problem, hint=f"Correct it in {place}."))
         doubted |= errors.keys()
         if ADDRESS in doubted:
             values, doubted = {}, set(section.__struct_fields__)
-        safest = {field: x for field, x in section.safest_values.items() if field in doubted}
-        return _Reading(parse(section, values | safest), slips, doubted, ignored)
+        safest = {field: safe for field, safe in section.safest_values.items() if field in doubted}
+        return _Reading(parse(section, values | safest), mistakes, doubted, ignored)
 
     def _written(self, section: type[Section]) -> tuple[dict[str, Any], set[str], list[InputError]]:
-        """Return a table's values in the file, the fields that are in doubt, and the slips."""
+        """Return a table's values in the file, the fields in doubt, and the mistakes."""
         fields, hint = section.__struct_fields__, f"Correct it in {self.path}."
         table = self._tables.get(section.table, {}) if section.table else self._tables
         if self._unreadable:
@@ -179,16 +189,16 @@ class Settings:
         }
         written = {key: value for key, value in own.items() if key in fields}
         strays = [_Entry(section.table, key, own[key]) for key in own if key not in fields]
-        meant = [(each, _misspelt(section, each, written)) for each in strays]
+        meant = [(entry, _misspelt(section, entry, written)) for entry in strays]
         meant += self._misplaced(section, written)
-        slips = [
+        mistakes = [
             InputError(
-                f"there is no setting `{_dotted(each.table, each.key)}`.",
-                hint=_suggestion(section, each, field) + hint,
+                f"there is no setting `{_dotted(entry.table, entry.key)}`.",
+                hint=_suggestion(section, entry, field) + hint,
             )
-            for each, field in meant
+            for entry, field in meant
         ]
-        return written, {field for _, field in meant if field}, slips
+        return written, {field for _, field in meant if field}, mistakes
 
     def _misplaced(
         self, section: type[Section], written: Mapping[str, Any]
@@ -211,11 +221,12 @@ class Settings:
             if field:
                 yield entry, field
 
-    def _refuse(self, error: InputError) -> None:
+    def _raise_or_report(self, error: InputError) -> None:
+        """Raise a mistake or, if mistakes are tolerated, report it once."""
         if self._tolerate is None:
             raise InputError(str(error), hint=error.hint)
-        if str(error) not in self._told:
-            self._told.add(str(error))
+        if str(error) not in self._reported:
+            self._reported.add(str(error))
             self._tolerate(error)
 
 
@@ -239,7 +250,7 @@ def read_config(path: Path) -> tuple[str, dict[str, Any]]:
 
 
 def variable(section: type[Section], field: str) -> str:
-    """The one that overrides a setting."""
+    """Return the name of the environment variable that overrides a setting."""
     return "_".join(filter(None, ("MUNSHI", section.table, field))).replace("-", "_").upper()
 
 
@@ -257,7 +268,7 @@ def parse(section: type[S], values: Mapping[str, Any]) -> S:
 
 
 def agent_may_set(section: type[Section], field: str, value: object) -> bool:
-    """Tell whether a value is known to widen nothing that is recorded, trusted or sent."""
+    """Say whether a value is known to widen nothing that is recorded, trusted or sent."""
     return field in section.agents_may_set or _is_safest(section, field, value)
 
 
@@ -302,14 +313,14 @@ def _misspelt(section: type[Section], entry: _Entry, written: Mapping[str, Any])
         key, value = "disabled", _value(General, "disabled", value) is not True
     field = _nearest(key, section.__struct_fields__)
     if field is None and isinstance(value, str | dict):  # A key of any name may hold an address.
-        named = (each for each, safest in section.safest_values.items() if safest == value)
+        named = (name for name, safest in section.safest_values.items() if safest == value)
         field = ADDRESS if ADDRESS in section.__struct_fields__ else next(named, None)
     if field == ADDRESS:
         return None if written.get(ADDRESS) else field
     if field is None or field not in section.safest_values:
         return None
-    settled = field in written or _value(section, field, value) == _default(section, field)
-    return field if _is_safest(section, field, value) or not settled else None
+    is_certain = field in written or _value(section, field, value) == _default(section, field)
+    return field if _is_safest(section, field, value) or not is_certain else None
 
 
 def _moved(section: type[Section], entry: _Entry, written: Mapping[str, Any]) -> str | None:
@@ -336,13 +347,14 @@ def _suggestion(section: type[Section], entry: _Entry, field: str | None) -> str
 
 
 def _entries(tables: dict[str, Any]) -> Iterator[_Entry]:
+    """Yield every key in the file, however deeply its table is nested."""
     waiting = [("", tables)]
     while waiting:
         name, table = waiting.pop()
         for key, value in table.items():
             members = value if isinstance(value, list) else [value]
-            if inner := [each for each in members if isinstance(each, dict)]:
-                waiting += [(_dotted(name, key), each) for each in inner]
+            if inner := [member for member in members if isinstance(member, dict)]:
+                waiting += [(_dotted(name, key), member) for member in inner]
             else:
                 yield _Entry(name, key, value)
 

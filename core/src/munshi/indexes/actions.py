@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 VECTORS = "vectors"
 
-
 # A read embeds what a few commands left behind, and leaves a larger backlog to the daemon.
 _EMBEDDED_ON_READ = 256
 
@@ -91,6 +90,7 @@ def model_id(caller: Caller) -> str | None:
 
 
 def make_ready(caller: Caller) -> None:
+    """Embed a small backlog before a search, and load the snapshots from the second search on."""
     indexes = caller.engine.indexes
     with caller.engine.diagnostics.guard("some passages have no vectors yet"):
         if vectors := indexes.vectors():

@@ -22,13 +22,13 @@ _ROW = np.dtype([(name, f"<{code}") for name, code in text.FIELDS.items()])
 
 @dataclass(frozen=True)
 class Columns:
-    """Each array is indexed by passage number."""
+    """What is known of each passage, as arrays that are indexed by passage number."""
 
     position: Numbers
     start: Numbers
     end: Numbers
     at: Numbers
-    """In seconds since 1970."""
+    """When it was said, in seconds since 1970."""
     role: Numbers
     asks: Mask
     """Whether it holds a question mark."""
@@ -38,14 +38,14 @@ class Columns:
     following: Numbers
     scope: Numbers
     session: Numbers
-    """Equal for passages of one session, and 0 for those of none."""
+    """A number that the passages of one session share, or 0 for those of none."""
     speaker: Numbers
     agent: Numbers
 
 
 @dataclass(frozen=True)
 class Shelf:
-    """One scope's episodes, or its beliefs."""
+    """The passages of one scope's episodes, or of its beliefs. `terms` is their total length."""
 
     scope: int
     beliefs: bool
@@ -53,7 +53,7 @@ class Shelf:
     terms: int
 
 
-class _Growing:
+class _GrowingArray:
     """An array with room to append to. Slices handed out earlier stay valid."""
 
     def __init__(self, kind: Any) -> None:
@@ -69,7 +69,7 @@ class _Growing:
 
 
 class ColumnCache:
-    """Reads each row of the text index once, for all the threads of a process.
+    """The text index as arrays, with each row read once for all the threads of a process.
 
     Each thread reads its own snapshot of the index, which may be older than the cache.
     """
@@ -79,13 +79,13 @@ class ColumnCache:
         self._reset("")
 
     def load(self, rows: Rows) -> tuple[Columns, list[Shelf]]:
-        """Returns columns and shelves that cover exactly these rows, and that never change."""
+        """Return columns and shelves that cover exactly these rows, and that never change."""
         count = text.passage_count(rows)
         with self._lock:
             if rows.build != self._build:
                 self._reset(rows.build)
             self._read(rows, count)
-            columns = {name: each.values[:count] for name, each in self._columns.items()}
+            columns = {name: array.values[:count] for name, array in self._columns.items()}
             following = self._following
             shelves = [
                 Shelf(*key, numbers.values[:size], int(terms.values[size - 1]))
@@ -98,10 +98,10 @@ class ColumnCache:
 
     def _reset(self, build: str) -> None:
         self._build = build
-        self._columns = {name: _Growing(_ROW[name]) for name in text.FIELDS}
+        self._columns = {name: _GrowingArray(_ROW[name]) for name in text.FIELDS}
         self._following: Numbers = np.empty(0, _ROW["previous"])
         # Each shelf's passages, and the running total of their lengths.
-        self._shelves: dict[tuple[int, bool], tuple[_Growing, _Growing]] = {}
+        self._shelves: dict[tuple[int, bool], tuple[_GrowingArray, _GrowingArray]] = {}
 
     def _read(self, rows: Rows, count: int) -> None:
         known = len(self._following)
@@ -118,9 +118,11 @@ class ColumnCache:
         chained = new["previous"] >= 0
         self._following[new["previous"][chained]] = numbers[chained]
 
-        homes = new["scope"].astype(np.int64) * 2 + (new["role"] == text.BELIEF)
-        for home in set(homes.tolist()):
-            key, here = (home // 2, bool(home % 2)), homes == home
-            shelf, terms = self._shelves.setdefault(key, (_Growing(np.int64), _Growing(np.int64)))
+        shelf_ids = new["scope"].astype(np.int64) * 2 + (new["role"] == text.BELIEF)
+        for shelf_id in set(shelf_ids.tolist()):
+            key, here = (shelf_id // 2, bool(shelf_id % 2)), shelf_ids == shelf_id
+            shelf, terms = self._shelves.setdefault(
+                key, (_GrowingArray(np.int64), _GrowingArray(np.int64))
+            )
             shelf.extend(numbers[here])
             terms.extend(terms.values[-1:].sum() + new["length"][here].cumsum(dtype=np.int64))

@@ -10,7 +10,10 @@ if TYPE_CHECKING:
 
 
 class Embedder(ABC):
-    """Chosen by the `embedder` setting. Making one must be cheap: load the model on first use."""
+    """A model that turns text into vectors, chosen by the `embedder` setting.
+
+    Making one must be cheap: load the model on first use.
+    """
 
     name: str
     floor: float = 0.4
@@ -20,15 +23,15 @@ class Embedder(ABC):
 
     @abstractmethod
     def model(self) -> str | None:
-        """An id that changes whenever the vectors would, or None while the model is missing."""
+        """Return an id that changes whenever the vectors would, or None if the model is missing."""
 
     @abstractmethod
     def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
-        """One row for each text. May be called from several threads."""
+        """Return a vector for each text, as rows. This may be called from several threads."""
 
     def missing(self) -> str | None:
-        """What `fetch` would get, in words for the user, or None if there is nothing to get."""
+        """Describe for the user what `fetch` would get, or return None if nothing is missing."""
         return None
 
     def fetch(self) -> None:  # noqa: B027
-        """Get the model. Never called inside a hook."""
+        """Get the model. This is never called inside a hook."""

@@ -28,21 +28,25 @@ def extend(
     old: VectorFiles | None,
     embed: Callable[[Sequence[str]], Any] | None,
 ) -> int:
-    """File the next rows, and say how many. With no way to `embed`, stop at the first new text."""
+    """Append the vectors of the next passages to `files`, and return how many.
+
+    A vector is reused if `files` or `old` has one for the same text. Without `embed`, stop at the
+    first text that has none.
+    """
     with store.read("text") as index:
-        held, most = files.usable(index), _EMBEDDED_PER_COMMIT if embed else _COPIED_PER_COMMIT
-        numbers = range(held.count, min(held.count + most, text.passage_count(index)))
+        held, limit = files.usable(index), _EMBEDDED_PER_COMMIT if embed else _COPIED_PER_COMMIT
+        numbers = range(held.count, min(held.count + limit, text.passage_count(index)))
         places = [text.locate(index, number) for number in numbers]
     texts = [_wording(store, *place) for place in places]
-    digests = {each: hashlib.sha256(each.encode()).hexdigest()[:24] for each in texts}
+    digests = {wording: hashlib.sha256(wording.encode()).hexdigest()[:24] for wording in texts}
     found = _cached(files, digests) | (_cached(old, digests) if old else {})
-    if embed and (missing := [each for each in digests if each not in found]):
-        found |= {each: row.tobytes() for each, row in zip(missing, embed(missing), strict=True)}
+    if embed and (missing := [wording for wording in digests if wording not in found]):
+        found.update(zip(missing, (row.tobytes() for row in embed(missing)), strict=True))
     if not (texts := list(takewhile(found.__contains__, texts))):
         return 0
 
     size, count = len(found[texts[0]]), held.count + len(texts)
-    added = b"".join(found[each] for each in texts)
+    added = b"".join(found[wording] for wording in texts)
     with os.fdopen(private(files.rows, os.O_RDWR | os.O_CREAT), "r+b") as file:
         if file.seek(0, os.SEEK_END) < count * size:
             file.truncate((count + _SPARE_ROWS) * size)
@@ -51,21 +55,21 @@ def extend(
         file.flush()
         sync_file(file.fileno())  # The manifest must never promise more than the disk holds.
     with files.build.rows(write=True) as rows:
-        for number, each in zip(numbers, texts, strict=False):
-            rows.put(_CACHE, (digests[each],), (number, zlib.crc32(found[each])))
-        whole = zlib.crc32(added, held.checksum)
-        rows.put(MANIFEST, (), Manifest(count, size // 4, places[len(texts) - 1], whole))
+        for number, wording in zip(numbers, texts, strict=False):
+            rows.put(_CACHE, (digests[wording],), (number, zlib.crc32(found[wording])))
+        checksum = zlib.crc32(added, held.checksum)
+        rows.put(MANIFEST, (), Manifest(count, size // 4, places[len(texts) - 1], checksum))
     return len(texts)
 
 
 def carry_over(old: Path, new: Store, diagnostics: Diagnostics) -> None:
-    """Give a new generation the vectors of its own passages, for every model and with none."""
+    """Copy each model's vectors to a new generation, for its passages alone. Run no model."""
     for folder in (old / "vectors").glob("*"):
-        theirs, ours = (
-            vector_builds(each, folder.name, diagnostics) for each in (old, new.generation.folder)
-        )
+        old_builds = vector_builds(old, folder.name, diagnostics)
+        new_builds = vector_builds(new.generation.folder, folder.name, diagnostics)
         try:
-            source, files = (VectorFiles(each.open(new.timeout)) for each in (theirs, ours))
+            source = VectorFiles(old_builds.open(new.timeout))
+            files = VectorFiles(new_builds.open(new.timeout))
             while extend(new, files, source, None):
                 pass
         except ReplacedError:
@@ -73,6 +77,7 @@ def carry_over(old: Path, new: Store, diagnostics: Diagnostics) -> None:
 
 
 def _wording(store: Store, position: int, start: int, end: int) -> str:
+    """Return the text to embed for a passage, led by its speaker if it has one."""
     entry = store.entry(position)
     if entry is None:
         return ""
@@ -82,6 +87,7 @@ def _wording(store: Store, position: int, start: int, end: int) -> str:
 
 
 def _cached(files: VectorFiles, digests: dict[str, str]) -> dict[str, bytes]:
+    """Return the sound vectors that `files` already has, by text."""
     found: dict[str, bytes] = {}
     if not (digests and files.rows.exists()):
         return found

@@ -26,18 +26,20 @@ _LONERS, _SAMPLE, _CHUNK = 1000, 256, 10_000
 
 class _Snapshot(msgspec.Struct, frozen=True):
     file: str
-    count: int  # It holds the shelf's first so many passages,
+    count: int  # It holds the shelf's first `count` passages,
     last: int  # of which this is the last.
     checksum: int
-    loners: bytes  # Their numbers, in 32 bits each.
+    loners: bytes  # The numbers of the passages least like any other, in 32 bits each.
 
 
 _SNAPSHOTS = Table[_Snapshot]("snapshot", _Snapshot)  # By scope label and kind of shelf.
 
 
 class _Graph:
-    """A walk that enters a crowd of like passages, such as tool calls, seldom finds the way out to
-    one that is like none of them. So those loners are compared with every query as well.
+    """A loaded snapshot: an HNSW graph, and its loners.
+
+    A walk that enters a crowd of like passages, such as tool calls, seldom finds the way out to one
+    that is like none of them. So those loners are compared with every query as well.
     """
 
     def __init__(self, files: VectorFiles, snapshot: _Snapshot) -> None:
@@ -52,7 +54,7 @@ class _Graph:
 
 
 class Graphs:
-    """Keeps loaded snapshots for the life of a process."""
+    """The snapshots that this process has loaded, one for each large shelf."""
 
     def __init__(self, diagnostics: Diagnostics) -> None:
         self._diagnostics = diagnostics
@@ -60,7 +62,7 @@ class Graphs:
         self._lock = threading.Lock()
 
     def search(self, shelf: Shelf, query: Matrix, count: int) -> tuple[Numbers, int]:
-        """Near passages from the loaded snapshot, and how much of the shelf that covers."""
+        """Return the nearest passages in a shelf's snapshot, and how many the snapshot covers."""
         snapshot, graph = self._loaded.get((shelf.scope, shelf.beliefs), (None, None))
         if graph is None or snapshot is None or not _fits(snapshot, shelf):
             return np.empty(0, np.int64), 0
@@ -70,7 +72,7 @@ class Graphs:
             return np.empty(0, np.int64), 0
 
     def load(self, files: VectorFiles, shelf: Shelf) -> None:
-        """Take up the shelf's newest snapshot. One that is damaged is dropped, to be made again."""
+        """Load the shelf's newest snapshot. One that is damaged is dropped, to be made again."""
         if not _has_hnswlib():
             return
         key, snapshot = (shelf.scope, shelf.beliefs), _snapshot(files, shelf)
@@ -87,6 +89,7 @@ class Graphs:
 
 
 def is_due(files: VectorFiles, shelf: Shelf, embedded: int) -> bool:
+    """Say whether enough embedded passages lie past a shelf's snapshot to need a new one."""
     snapshot = _snapshot(files, shelf)
     tail = int(shelf.numbers.searchsorted(embedded)) - (snapshot.count if snapshot else 0)
     return tail > MAX_TAIL and _has_hnswlib()
@@ -111,8 +114,8 @@ def take_snapshot(files: VectorFiles, shelf: Shelf, matrix: Matrix, threads: int
     # that no walk reaches.
     new = np.random.default_rng(0).permutation(numbers[done:])
     for start in range(0, len(new), _CHUNK):
-        some = new[start : start + _CHUNK]
-        graph.add_items(matrix[some], some, num_threads=threads)
+        chunk = new[start : start + _CHUNK]
+        graph.add_items(matrix[chunk], chunk, num_threads=threads)
 
     path = files.folder / f"{new_id()}.hnsw"
     path.touch(0o600)
@@ -124,14 +127,17 @@ def take_snapshot(files: VectorFiles, shelf: Shelf, matrix: Matrix, threads: int
     snapshot = _Snapshot(path.name, len(numbers), int(numbers[-1]), checksum(path) or 0, loners)
     with files.build.rows(write=True) as rows:
         rows.put(_SNAPSHOTS, (shelf.scope, shelf.beliefs), snapshot)
-        wanted = {each.file for each in rows.scan(_SNAPSHOTS)}
+        wanted = {kept.file for kept in rows.scan(_SNAPSHOTS)}
     for other in files.folder.glob("*.hnsw"):
         if other.name not in wanted:
             other.unlink()
 
 
 def _loners(numbers: Numbers, matrix: Matrix) -> Numbers:
-    """Those least like any in a sample. The second likest counts, since one may be sampled too."""
+    """Return the passages that are least like any in a sample.
+
+    The second closest match counts, since a passage may be in the sample itself.
+    """
     sample = matrix[np.random.default_rng(0).permutation(numbers)[:_SAMPLE]].T
     likeness = np.empty(len(numbers), np.float32)
     for start in range(0, len(numbers), _CHUNK):
@@ -149,6 +155,7 @@ def _snapshot(files: VectorFiles, shelf: Shelf) -> _Snapshot | None:
 
 
 def _fits(snapshot: _Snapshot, shelf: Shelf) -> bool:
+    """Say whether a snapshot still covers the start of this shelf."""
     return snapshot.last in shelf.numbers[snapshot.count - 1 : snapshot.count]
 
 
@@ -165,10 +172,10 @@ def _read(files: VectorFiles, snapshot: _Snapshot, room: int) -> Any:
 
 
 def drop_damaged(files: VectorFiles) -> list[str]:
-    """Remove the snapshots that fail their checksum, and name them."""
+    """Remove the snapshots that fail their checksum, and return their names."""
     with files.build.rows() as rows:
-        paths = {files.folder / each.file: each.checksum for each in rows.scan(_SNAPSHOTS)}
-    damaged = [path for path, sound in paths.items() if checksum(path) not in (sound, None)]
+        paths = {files.folder / saved.file: saved.checksum for saved in rows.scan(_SNAPSHOTS)}
+    damaged = [path for path, expected in paths.items() if checksum(path) not in (expected, None)]
     for path in damaged:
         path.unlink(missing_ok=True)
     return [path.name for path in damaged]

@@ -12,7 +12,7 @@ from munshi.store.store import Store
 
 
 class Indexes:
-    """Those of one generation, to which `store` is pinned."""
+    """The columns, vectors and graphs of one generation, to which `store` is pinned."""
 
     def __init__(self, store: Store, embedder: Embedder | None, diagnostics: Diagnostics) -> None:
         self.generation = store.generation
@@ -24,31 +24,32 @@ class Indexes:
         self._vectors: Vectors | None = None
 
     def vectors(self) -> Vectors | None:
-        """None while there is no model."""
+        """Return the embedder's vectors, or None while there is no model."""
         if self._vectors is None and self._embedder and (model := self._embedder.model()):
             self._vectors = Vectors(self._store, self._embedder, model, self._diagnostics)
         return self._vectors
 
     def warm_up(self) -> None:
-        """Load what makes later searches quick. That costs more than one exact search does."""
+        """Load the model and the snapshots. That costs more than one exact search does."""
         if vectors := self.vectors():
             if not self.warm:
                 vectors.embed(["warm"])
                 self.warm = True
-            for shelf, _ in self._shelves(vectors):
+            for shelf, _ in self._large_shelves(vectors):
                 self.graphs.load(vectors.files(), shelf)
 
     def snapshots_due(self) -> bool:
         vectors = self.vectors()
         return vectors is not None and any(
-            is_due(vectors.files(), shelf, len(matrix)) for shelf, matrix in self._shelves(vectors)
+            is_due(vectors.files(), shelf, len(matrix))
+            for shelf, matrix in self._large_shelves(vectors)
         )
 
     def complete(self, progress: Progress, timeout: float, threads: int = 1) -> None:
         """Embed every passage, and bring the snapshots up to date."""
         if vectors := self.vectors():
             vectors.catch_up(progress, timeout)
-            for shelf, matrix in self._shelves(vectors):
+            for shelf, matrix in self._large_shelves(vectors):
                 with vectors.builds.lock(timeout, "snapshot"):
                     if is_due(vectors.files(), shelf, len(matrix)):
                         take_snapshot(vectors.files(), shelf, matrix, threads)
@@ -57,7 +58,7 @@ class Indexes:
         if vectors := self.vectors():
             vectors.rebuild(progress)
 
-    def _shelves(self, vectors: Vectors) -> Iterator[tuple[Shelf, Matrix]]:
+    def _large_shelves(self, vectors: Vectors) -> Iterator[tuple[Shelf, Matrix]]:
         with self._store.read("text") as rows:
             shelves, matrix = self.columns.load(rows)[1], vectors.matrix(rows)
         return ((shelf, matrix) for shelf in shelves if len(shelf.numbers) > MAX_TAIL)

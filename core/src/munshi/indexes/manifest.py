@@ -13,6 +13,8 @@ from munshi.store.projections.contract import Rows, Table
 
 
 class Manifest(msgspec.Struct, frozen=True):
+    """How much of a file of vectors is valid, and how to check it."""
+
     count: int = 0
     dimensions: int = 0
     anchor: tuple[int, int, int] = (0, 0, 0)  # Where the last passage lies in the log.
@@ -27,13 +29,13 @@ MANIFEST = Table[Manifest]("manifest", Manifest)
 
 
 def vector_builds(generation: Path, model: str, diagnostics: Diagnostics) -> Builds:
-    """A folder for each model, so that vectors of two are never compared."""
+    """Return one model's builds. Each model has its own folder, so their vectors never mix."""
     folder = generation / "vectors" / re.sub(r"[^\w.-]+", "-", model)
     return Builds(folder, text.TextIndex.version, "the index of vectors", diagnostics)
 
 
 class VectorFiles:
-    """One build: a file of rows, and a database that vouches for them."""
+    """One build of vectors: a file of rows, and a database that holds their manifest."""
 
     def __init__(self, build: Build) -> None:
         self.build, self.folder = build, build.folder
@@ -44,7 +46,7 @@ class VectorFiles:
             return rows.get(MANIFEST) or Manifest()
 
     def usable(self, index: Rows) -> Manifest:
-        """The manifest, cut back to the text index, or an empty one if the rows do not match."""
+        """Return the manifest cut back to the text index, or an empty one if they do not match."""
         manifest, passages = self.manifest(), text.passage_count(index)
         if not manifest.count or not self.rows.exists() or self.rows.stat().st_size < manifest.size:
             return Manifest()
@@ -53,12 +55,12 @@ class VectorFiles:
         return msgspec.structs.replace(manifest, count=min(manifest.count, passages))
 
     def sound(self) -> bool:
-        """This reads every row."""
+        """Say whether the rows match their checksum. This reads every row."""
         manifest = self.manifest()
         return not manifest.count or checksum(self.rows, manifest.size) == manifest.checksum
 
     def disown(self) -> None:
-        """Each row is then filed again: from the cache if it is sound, and else by the model."""
+        """Empty the manifest, so that each row is written again: copied if sound, else embedded."""
         with self.build.rows(write=True) as rows:
             rows.put(
                 MANIFEST, (), Manifest(dimensions=(rows.get(MANIFEST) or Manifest()).dimensions)
@@ -66,7 +68,7 @@ class VectorFiles:
 
 
 def checksum(path: Path, size: int | None = None) -> int | None:
-    """Of a file or its first bytes. None if there is no such file."""
+    """Return the CRC of a file or of its first `size` bytes, or None if the file is missing."""
     if not path.exists():
         return None
     total, left = 0, path.stat().st_size if size is None else size

@@ -38,7 +38,7 @@ BELIEF = len(ROLES)
 
 # A posting is a passage's number, then how often it holds the term.
 COUNT_BITS = 4
-_MAX_COUNTED = (1 << COUNT_BITS) - 1
+_MAX_TERM_COUNT = (1 << COUNT_BITS) - 1
 
 # Lists are stored in blocks of a fixed length, so that an append rewrites only the last, and the
 # rows come out the same however events were batched.
@@ -63,6 +63,8 @@ def session_label(scope: str, session: str) -> str:
 
 
 class TextIndex(Projection):
+    """The projection that splits episodes and beliefs into passages, and indexes their terms."""
+
     name = "text"
     version = 1
     follows = (EpisodeRecorded, BeliefStated, BeliefEdited)
@@ -75,6 +77,8 @@ class TextIndex(Projection):
 
 
 class _Additions:
+    """What one batch of events adds to the index, gathered so that each row is written once."""
+
     def __init__(self, rows: Rows) -> None:
         self._rows = rows
         self._first = self._next = rows.get(COUNTS, "passages") or 0
@@ -107,9 +111,9 @@ class _Additions:
                 held = postings[term]
                 if not held or held[-1] < posting:
                     held.append(posting)
-                elif held[-1] - posting < _MAX_COUNTED - 1:
+                elif held[-1] - posting < _MAX_TERM_COUNT - 1:
                     held[-1] += 1
-            previous = self._follow(labels[1]) if chained else -1
+            previous = self._chain(labels[1]) if chained else -1
             asks = "?" in part or "？" in part
             self._packed.append(
                 ROW.pack(record.position, start, end, at, role, asks, len(found), previous, *labels)
@@ -140,7 +144,8 @@ class _Additions:
                     rows.put_raw(prefix + first.to_bytes(4), packed[offset : offset + size])
                 rows.put_raw(prefix + _OPEN_BLOCK, packed[full:])
 
-    def _follow(self, session: int) -> int:
+    def _chain(self, session: int) -> int:
+        """Make the next passage its session's last, and return the one before it, or -1."""
         previous = self._tails.get(session)
         if previous is None:
             previous = self._rows.get(TAILS, session)
@@ -168,6 +173,7 @@ class _Additions:
 
 
 def label_number(rows: Rows, kind: str, name: str) -> int:
+    """Return the number that stands for a scope, session, speaker or agent, or 0 if none does."""
     label = rows.get(LABELS, kind, name)
     return label[1] if label else 0
 
@@ -177,7 +183,7 @@ def passage_count(rows: Rows) -> int:
 
 
 def locate(rows: Rows, number: int) -> tuple[int, int, int]:
-    """A passage's position in the log, and its start and end in that event's text."""
+    """Return a passage's position in the log, and its start and end in that event's text."""
     block = rows.get_raw(PASSAGES.key((number // ROWS_PER_BLOCK,))) or b""
     return ROW.unpack_from(block, number % ROWS_PER_BLOCK * ROW.size)[:3]
 

@@ -21,7 +21,7 @@ _KEPT_BYTES = 32 << 20
 
 
 class Vectors:
-    """`store` is pinned to one generation."""
+    """One model's vectors for the generation to which `store` is pinned."""
 
     def __init__(
         self, store: Store, embedder: Embedder, model: str, diagnostics: Diagnostics
@@ -35,7 +35,7 @@ class Vectors:
         self._mapped: tuple[VectorFiles, Matrix, mmap.mmap] | None = None
 
     def files(self) -> VectorFiles:
-        """Their rows are checked once in each process, since a damaged one would only misrank."""
+        """Return the build in use, checked once per process since damage would only misrank."""
         build = self._store.retry_if_replaced(lambda: self.builds.open(self._store.timeout))
         if self._files is None or self._files.build is not build:
             files = VectorFiles(build)
@@ -48,7 +48,7 @@ class Vectors:
         return self._files
 
     def matrix(self, index: Rows) -> Matrix:
-        """A row for each passage so far. The file is mapped, so processes share its pages."""
+        """Return a row for each embedded passage. The file is mapped, so processes share it."""
         files, mapped = self.files(), self._mapped
         manifest = files.usable(index)
         if not manifest.count:
@@ -67,7 +67,7 @@ class Vectors:
             pages.madvise(mmap.MADV_DONTNEED)
 
     def embed(self, texts: Sequence[str]) -> Matrix:
-        """Rows of unit length."""
+        """Embed texts in batches, and return rows of unit length."""
         size = self.embedder.batch
         parts = [self.embedder.embed(texts[at : at + size]) for at in range(0, len(texts), size)]
         rows = np.concatenate(parts).astype(np.float32)
@@ -75,10 +75,12 @@ class Vectors:
         return rows
 
     def backlog(self) -> int:
+        """Count the passages that have no vector yet."""
         with self._store.read("text") as index:
             return text.passage_count(index) - self.files().usable(index).count
 
     def catch_up(self, progress: Progress, timeout: float, most: int | None = None) -> None:
+        """Embed the passages that have no vector yet, stopping once `most` are done."""
         done = 0
         while most is None or done < most:
             files = self.files()
@@ -90,7 +92,7 @@ class Vectors:
             progress(added)
 
     def rebuild(self, progress: Progress) -> None:
-        """The old build serves as the cache, so only rows that fail their checksum are redone."""
+        """Make a new build. Rows are copied from the old one, unless they fail their checksum."""
         with self.builds.lock(self._store.timeout, "rebuild"):
             old, new = self.files(), VectorFiles(self.builds.start())
             try:
