@@ -34,10 +34,13 @@ def remember(
     by, claims = _requester(caller), caller.engine.claims(caller.checkout.root)
     typed = by.source == "command"
     quoted = [] if typed else _users_words(caller, text)
-    sounds = claims.extractors.classify(text)
+    sounds_like = claims.extractors.classify(text)
     # An agent cannot get an order past review by calling it a fact.
-    disguised = not typed and sounds in GUIDELINES and kind not in (*GUIDELINES, "identity")
-    given = {"kind": sounds if disguised else kind or sounds, "confidence": 1 if typed else 0.8}
+    disguised = not typed and sounds_like in GUIDELINES and kind not in (*GUIDELINES, "identity")
+    given = {
+        "kind": sounds_like if disguised else kind or sounds_like,
+        "confidence": 1 if typed else 0.8,
+    }
     at = min((episode.at for episode, _ in quoted), default=None)
     claim = claims.prepare(with_fields(Claim(text=text), given | details), at)
     with caller.handling() as handler:
@@ -63,7 +66,7 @@ def promote(caller: Caller, reference: Reference) -> Outcome:
 
 
 def pin(caller: Caller, reference: Reference, pinned: bool = True) -> Outcome:
-    return _mark(caller, reference, e.BeliefPinned(pinned=pinned))
+    return _apply_event(caller, reference, e.BeliefPinned(pinned=pinned))
 
 
 def confirm(caller: Caller, reference: Reference) -> Outcome:
@@ -77,23 +80,27 @@ def confirm(caller: Caller, reference: Reference) -> Outcome:
 
 
 def merge(caller: Caller, keep: Reference, *others: Reference) -> Outcome:
-    return _replace(caller, keep, others, merged=True)
+    return _supersede_all(caller, keep, others, merged=True)
 
 
 def supersede(caller: Caller, old: Reference, by: Reference) -> Outcome:
-    return _replace(caller, by, (old,), merged=False)
+    return _supersede_all(caller, by, (old,), merged=False)
 
 
 def contest(caller: Caller, reference: Reference, note: str | None = None) -> Outcome:
-    return _mark(caller, reference, e.BeliefContested(note=_note(note)))
+    return _apply_event(caller, reference, e.BeliefContested(note=_redacted_note(note)))
 
 
 def mark_stale(caller: Caller, reference: Reference, note: str | None = None) -> Outcome:
-    return _mark(caller, reference, e.BeliefMarked(status="stale", note=_note(note)))
+    return _apply_event(
+        caller, reference, e.BeliefMarked(status="stale", note=_redacted_note(note))
+    )
 
 
 def archive(caller: Caller, reference: Reference, note: str | None = None) -> Outcome:
-    return _mark(caller, reference, e.BeliefMarked(status="archived", note=_note(note)))
+    return _apply_event(
+        caller, reference, e.BeliefMarked(status="archived", note=_redacted_note(note))
+    )
 
 
 def answer_question(caller: Caller, reference: Reference, text: str) -> Outcome:
@@ -124,16 +131,16 @@ def forget(caller: Caller, *references: Reference) -> list[Outcome]:
         ]
 
 
-def _mark(caller: Caller, reference: Reference, event: e.BeliefEvent) -> Outcome:
+def _apply_event(caller: Caller, reference: Reference, event: e.BeliefEvent) -> Outcome:
     return _change(caller, reference, lambda belief, _: revisions.change(belief, event))
 
 
-def _replace(
+def _supersede_all(
     caller: Caller, keep: Reference, others: tuple[Reference, ...], *, merged: bool
 ) -> Outcome:
     def changes(kept: Belief, beliefs: BeliefReader) -> list[e.Change]:
         olds = {b.id: b for b in map(beliefs.require, others)}.values()
-        return [x for old in olds for x in revisions.supersede(old, kept, merged=merged)]
+        return [change for old in olds for change in revisions.supersede(old, kept, merged=merged)]
 
     return _change(caller, keep, changes)
 
@@ -141,6 +148,7 @@ def _replace(
 def _change(
     caller: Caller, reference: Reference, changes: Callable[[Belief, BeliefReader], list[e.Change]]
 ) -> Outcome:
+    """Look up a belief, and ask for the changes that `changes` builds for it."""
     with caller.handling() as handler:
         belief = handler.beliefs.require(reference)
         return _revise(caller, belief, changes(belief, handler.beliefs), handler)
@@ -159,7 +167,7 @@ def _requester(caller: Caller) -> Requester:
 
 
 def _users_words(caller: Caller, text: str) -> list[tuple[Episode, str]]:
-    """Where the user said this as a whole sentence. A fragment could mean the opposite."""
+    """Find where the user said this as a whole sentence. A fragment could mean the opposite."""
     for hit in search(caller, text, mode="keyword", role="user"):
         episode = find_episode(caller.engine.store, hit.id)
         if episode and episode.standing == "user" and not hit.outdated:
@@ -170,7 +178,7 @@ def _users_words(caller: Caller, text: str) -> list[tuple[Episode, str]]:
     return []
 
 
-def _note(note: str | None) -> str | None:
+def _redacted_note(note: str | None) -> str | None:
     return redact(note, 1000) if note else None
 
 

@@ -15,6 +15,8 @@ from munshi.text.words import terms
 
 
 class Decay(Section, frozen=True):
+    """Settings for how fast a belief's confidence fades, and how low it may go."""
+
     table = "decay"
 
     half_life_days: Annotated[float, msgspec.Meta(gt=0)] = 180
@@ -30,6 +32,7 @@ class Aging:
     decay: Decay
 
     def __call__(self, belief: Belief) -> Belief:
+        """Return a belief as it reads now: its confidence faded, and stale if a file is gone."""
         if not (belief.pinned or (belief.kind in GUIDELINES and belief.trust == "user")):
             days = max(0, (self.now - belief.affirmed) // timedelta(days=1))
             faded = belief.confidence * 0.5 ** (days / self.decay.half_life_days)
@@ -40,13 +43,14 @@ class Aging:
         return belief
 
     def missing(self, belief: Belief) -> list[str]:
+        """List the files of a belief that are no longer in the checkout."""
         if not belief.files or belief.scope == GLOBAL or not (self.root and self.root.is_dir()):
             return []
         return [file for file in belief.files if not (self.root / file).exists()]
 
 
 def applies(claim: Claim, prompt: set[str]) -> bool:
-    """Whether a claim's `when` and `unless` let it be served to a prompt with these terms."""
+    """Say whether a claim's `when` and `unless` allow it for a prompt with these terms."""
 
     def named(topics: tuple[str, ...]) -> bool:
         return any(words and prompt.issuperset(words) for words in map(terms, topics))

@@ -34,14 +34,14 @@ class ClaimPreparer:
         return msgspec.structs.replace(claim, files=files)
 
     def edited(self, belief: Belief, **fields: Any) -> Claim:
-        """Return a belief's claim with new fields. A new text drops what was read out of the old.
+        """Return a belief's claim with new fields. New text drops what was derived from the old.
 
-        It is said now, so git is never asked, and this is safe under the write lock.
+        The claim counts as said now, so git is never asked, and this is safe under the write lock.
         """
         if fields.get("text", belief.text) == belief.text:
             return redacted(with_fields(belief.claim, fields))
-        read_out = {"entity": None, "attribute": None, "value": None, "entities": (), "files": ()}
-        return self.prepare(with_fields(belief.claim, read_out | fields))
+        derived = {"entity": None, "attribute": None, "value": None, "entities": (), "files": ()}
+        return self.prepare(with_fields(belief.claim, derived | fields))
 
     def _existed(self, file: str, at: datetime) -> bool:
         path = Path(self.root, file)

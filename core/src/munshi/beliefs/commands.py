@@ -26,7 +26,7 @@ class State:
     by: Requester
     evidence: tuple[Evidence, ...] = ()
     imported: bool = False
-    """It was said in the past, so it cannot bring back a belief that the user has ended."""
+    """Whether it comes from an import, which cannot bring back a belief that the user has ended."""
     relations: Mapping[str, Relation] = field(default_factory=dict)
     """How it stands to some beliefs, by their ids, where the caller knows better than a guess."""
     also_proposed: tuple[e.Change, ...] = ()
@@ -34,13 +34,14 @@ class State:
 
     @property
     def change(self) -> e.Change:
+        """The change that would add the claim as a new belief."""
         stated = e.BeliefStated(claim=self.claim, author=self.by.standing, evidence=self.evidence)
         return e.Change(self.id, self.scope, stated, self.at)
 
 
 @dataclass(frozen=True)
 class Revise:
-    """Somebody asks for these very changes, all or none. `revisions` has ways to build them."""
+    """Somebody asks for exactly these changes, all or none. `revisions` has ways to build them."""
 
     changes: Sequence[e.Change]
     by: Requester
@@ -79,7 +80,7 @@ class Reconcile:
 
 @dataclass(frozen=True)
 class Undo:
-    """What one batch did to beliefs is to count no longer."""
+    """Somebody asks that one batch's changes to beliefs no longer count."""
 
     batch: str
     scope: str

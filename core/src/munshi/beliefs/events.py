@@ -13,13 +13,15 @@ from munshi.store.log.envelope import Event
 
 
 class BeliefStated(Event, frozen=True, kw_only=True, tag="belief.stated.v1"):
+    """Somebody made a claim, which is now a belief."""
+
     claim: Claim
     author: Standing
     evidence: tuple[Evidence, ...] = ()
 
 
 class BeliefReinforced(Event, frozen=True, kw_only=True, tag="belief.reinforced.v1"):
-    """It was said again."""
+    """The belief was said again."""
 
     author: Standing
     evidence: tuple[Evidence, ...] = ()
@@ -29,7 +31,7 @@ class BeliefReinforced(Event, frozen=True, kw_only=True, tag="belief.reinforced.
 
 
 class BeliefEdited(Event, frozen=True, kw_only=True, tag="belief.edited.v1"):
-    """It has new wording or details, and moves to this event's scope."""
+    """The belief has new wording or details, and moves to this event's scope."""
 
     claim: Claim
     seen: str  # The version that was edited. Two edits of one version are a conflict.
@@ -45,6 +47,8 @@ class BeliefSuperseded(Event, frozen=True, kw_only=True, tag="belief.superseded.
 
 
 class BeliefContested(Event, frozen=True, kw_only=True, tag="belief.contested.v1"):
+    """The belief is disputed, by a rival belief or for the reason in `note`."""
+
     rival: str | None = None
     note: str | None = None
 
@@ -53,10 +57,12 @@ class BeliefContested(Event, frozen=True, kw_only=True, tag="belief.contested.v1
 
 
 class BeliefConfirmed(Event, frozen=True, kw_only=True, tag="belief.confirmed.v1"):
-    """A person vouched for it, which makes it active again if it was in doubt or archived."""
+    """A person vouched for the belief, which is active again if it was in doubt or archived."""
 
 
 class BeliefMarked(Event, frozen=True, kw_only=True, tag="belief.marked.v1"):
+    """The belief was marked as stale, or archived."""
+
     status: Literal["stale", "archived"]
     note: str | None = None
 
@@ -65,11 +71,13 @@ class BeliefMarked(Event, frozen=True, kw_only=True, tag="belief.marked.v1"):
 
 
 class BeliefPinned(Event, frozen=True, kw_only=True, tag="belief.pinned.v1"):
+    """The belief was pinned or unpinned."""
+
     pinned: bool
 
 
 class BeliefForgotten(Event, frozen=True, kw_only=True, tag="belief.forgotten.v1"):
-    """It stays as a tombstone, which keeps dreams and imports from bringing it back."""
+    """The belief was forgotten. Its tombstone keeps dreams and imports from bringing it back."""
 
     evidence: tuple[Evidence, ...] = ()
 
@@ -112,6 +120,8 @@ class ProposalMade(Event, frozen=True, kw_only=True, tag="proposal.made.v1"):
 
 
 class ProposalResolved(Event, frozen=True, kw_only=True, tag="proposal.resolved.v1"):
+    """A proposal was accepted or rejected. The subject is the proposal."""
+
     accepted: bool
 
 
@@ -125,7 +135,7 @@ class SourceState(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class BeliefCarried(Event, frozen=True, kw_only=True, tag="belief.carried.v1"):
-    """An import took a source's belief as this one. Its key is how the next import knows that."""
+    """An import matched a source's belief to this one. The next import finds that by its key."""
 
     state: SourceState
     updated: datetime | None = None  # When the source last changed it, where it says.

@@ -1,4 +1,4 @@
-"""From an episode to commands: what the extractors find in it is put to the handler."""
+"""From an episode to commands: what the extractors find in it goes to the handler."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -34,7 +34,7 @@ def act_on(
     handler: BeliefHandler,
     claims: ClaimPreparer,
 ) -> Iterator[str]:
-    """Carry out what was just said, and yield a few words for the user on each change."""
+    """Apply an episode's findings and amendments, and yield a notice for the user of each."""
     for found in extracted:
         if isinstance(found, Finding):
             yield from _notice(add_finding(found, episode, handler))
@@ -51,6 +51,7 @@ def add_finding(finding: Finding, episode: Episode, handler: BeliefHandler) -> O
 
 
 def statement_of(finding: Finding, episode: Episode, scope: str) -> State:
+    """Build the command that states a finding, with its quote as the evidence."""
     return State(
         id=new_id(),
         claim=finding.claim,
@@ -69,26 +70,27 @@ def standing_of(episode: Episode, quote: str) -> Standing:
 
 
 def _amend(
-    order: Amendment, episode: Episode, handler: BeliefHandler, claims: ClaimPreparer
+    amendment: Amendment, episode: Episode, handler: BeliefHandler, claims: ClaimPreparer
 ) -> str:
-    rule = handler.beliefs.by_number(order.number)
+    """Reword or forget a numbered rule, and return a notice for the user."""
+    rule = handler.beliefs.by_number(amendment.number)
     if rule is None:
-        return f"there is no rule #{order.number}"
+        return f"there is no rule #{amendment.number}"
     if rule.ended:
-        return f"there is no rule #{order.number} any more, as it is {rule.status}"
+        return f"there is no rule #{amendment.number} any more, as it is {rule.status}"
     evidence = (Evidence(episode.id, episode.text),)
     event: e.BeliefEvent = e.BeliefForgotten(evidence=evidence)
-    if order.text:
+    if amendment.text:
         try:
-            claim = claims.edited(rule, text=order.text)
+            claim = claims.edited(rule, text=amendment.text)
         except MunshiError as error:
             return str(error)
         event = e.BeliefEdited(claim=claim, seen=rule.version, evidence=evidence)
     command = Revise(revisions.change(rule, event), Requester(episode.standing, "turn"))
     if handler.handle(command).proposal:
-        return f"the change to rule #{order.number} waits in `munshi inbox`"
-    verb = "changed" if order.text else "removed"
-    return f"{verb} rule #{order.number}: {order.text or rule.text}"
+        return f"the change to rule #{amendment.number} waits in `munshi inbox`"
+    verb = "changed" if amendment.text else "removed"
+    return f"{verb} rule #{amendment.number}: {amendment.text or rule.text}"
 
 
 def _notice(outcome: Outcome) -> Iterator[str]:

@@ -16,9 +16,9 @@ class Finding:
     claim: Claim
     quote: str
     everywhere: bool = False
-    """The words suggest that it holds in every project. A person decides that."""
+    """Whether the words suggest that it holds in every project. A person decides that."""
     convention: bool = False
-    """It is about the repository being worked on, which may not be the session's own."""
+    """Whether it is about the repository being worked on, which may not be the session's own."""
 
 
 @dataclass(frozen=True)
@@ -30,16 +30,16 @@ class Amendment:
 
 
 class Extractor(ABC):
-    """Runs inside the prompt hook as well as in dreams, so it must be quick."""
+    """Finds beliefs in episodes. It runs in the prompt hook as well as dreams, so must be quick."""
 
     name: str
 
     @abstractmethod
     def extract(self, episode: Episode) -> Iterable[Finding | Amendment]:
-        """A finding whose quote is not in the episode is dropped."""
+        """Find claims and amendments. A finding whose quote is not in the episode is dropped."""
 
     def classify(self, text: str) -> Kind | None:
-        """The kind of something that is given to `remember`, or None for no opinion."""
+        """Return the kind of a text that is given to `remember`, or None for no opinion."""
         return None
 
     def annotate(self, claim: Claim) -> Claim:
@@ -47,5 +47,5 @@ class Extractor(ABC):
         return claim
 
     def relate(self, old: Claim, new: Claim) -> Relation | None:
-        """How two differently worded claims stand to each other, or None for no opinion."""
+        """Say how two differently worded claims are related, or return None for no opinion."""
         return None

@@ -1,4 +1,4 @@
-"""All the extractors together. One that raises is named, and the rest carry on."""
+"""Running all the extractors together."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -19,25 +19,28 @@ MAX_FINDINGS = 200  # In one episode. Each is weighed against the others, under 
 
 @dataclass(frozen=True)
 class Extractors:
+    """The installed extractors, asked in order. One that raises is reported, and skipped."""
+
     extractors: Sequence[Extractor]
     diagnostics: Diagnostics
 
     def findings(self, episode: Episode) -> list[Finding | Amendment]:
-        found = chain.from_iterable(self._opinions(lambda each: list(each.extract(episode))))
-        distinct = [*{repr(each): each for each in found}.values()]
+        """List the distinct findings and amendments, less any whose quote is not in the episode."""
+        found = chain.from_iterable(self._opinions(lambda one: list(one.extract(episode))))
+        distinct = [*{repr(item): item for item in found}.values()]
         if len(distinct) > MAX_FINDINGS:
             self.diagnostics.report(
                 f"a turn of {day(episode.at)} was not all read for beliefs",
                 f"it holds over {MAX_FINDINGS}",
             )
         kept = distinct[:MAX_FINDINGS]
-        return [each for each in kept if isinstance(each, Amendment) or each.quote in episode.text]
+        return [item for item in kept if isinstance(item, Amendment) or item.quote in episode.text]
 
     def classify(self, text: str) -> Kind:
-        return next(self._opinions(lambda each: each.classify(text)), "fact")
+        return next(self._opinions(lambda extractor: extractor.classify(text)), "fact")
 
     def relate(self, old: Claim, new: Claim) -> Relation:
-        opinions = self._opinions(lambda each: each.relate(old, new))
+        opinions = self._opinions(lambda extractor: extractor.relate(old, new))
         return _compare(old, new) or next(opinions, Relation.UNRELATED)
 
     def annotate(self, claim: Claim) -> Claim:
@@ -47,6 +50,7 @@ class Extractors:
         return claim
 
     def _opinions(self, ask: Callable[[Extractor], T | None]) -> Iterator[T]:
+        """Ask each extractor in turn, and yield the answers of those that have one."""
         for extractor in self.extractors:
             try:
                 opinion = ask(extractor)
@@ -58,7 +62,7 @@ class Extractors:
 
 
 def _compare(old: Claim, new: Claim) -> Relation | None:
-    """Relate two claims by what can be told in any language, or return None if that is nothing."""
+    """Relate two claims by tests that work in any language, or return None if none applies."""
     if plain(old.text) == plain(new.text):
         return Relation.SAME
     slots = [(plain(c.entity or ""), plain(c.attribute or "")) for c in (old, new)]

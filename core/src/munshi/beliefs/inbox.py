@@ -11,23 +11,27 @@ from munshi.beliefs.reader import BeliefReader
 
 
 def waiting(reader: BeliefReader) -> list[Proposal]:
-    """The inbox, less the proposals that events have overtaken."""
+    """List the waiting proposals, less those that later events have overtaken."""
     proposals = reader.proposals()
-    latest = {_aim(each): each.id for each in proposals}
-    pending = (each for each in proposals if each.status == "waiting")
-    current = (each for each in pending if latest[_aim(each)] == each.id)
-    return [described(each, reader) for each in current if not _moot(each, reader)]
+    latest = {_aim(proposal): proposal.id for proposal in proposals}
+    pending = (proposal for proposal in proposals if proposal.status == "waiting")
+    current = (proposal for proposal in pending if latest[_aim(proposal)] == proposal.id)
+    return [described(proposal, reader) for proposal in current if not _is_moot(proposal, reader)]
 
 
 def _aim(proposal: Proposal) -> tuple[str, ...]:
-    """A second edit of one version, asked for in the same way, takes the place of the first."""
+    """Return a key that is shared by proposals of which only the latest counts.
+
+    A second edit of one version, held for the same reason, takes the place of the first.
+    """
     match proposal.changes:
         case [e.Change(belief, scope, e.BeliefEdited(seen=seen))]:
             return belief, scope, seen, proposal.reason
     return (proposal.id,)
 
 
-def _moot(proposal: Proposal, reader: BeliefReader) -> bool:
+def _is_moot(proposal: Proposal, reader: BeliefReader) -> bool:
+    """Say whether a proposal has nothing left to decide, as when its beliefs have ended."""
     if proposal.stated:
         return False
     targets = [reader.get(change.belief) for change in proposal.changes]
@@ -37,6 +41,7 @@ def _moot(proposal: Proposal, reader: BeliefReader) -> bool:
 
 
 def described(proposal: Proposal, reader: BeliefReader) -> Proposal:
+    """Return a proposal with its text, effects and evidence filled in, for showing."""
     new = {c.belief: c.event.claim for c in proposal.changes if isinstance(c.event, e.BeliefStated)}
 
     def wording(change: e.Change) -> str:
@@ -56,7 +61,7 @@ def described(proposal: Proposal, reader: BeliefReader) -> Proposal:
 
 
 def describe(event: e.HistoryEvent, scope: str) -> str:
-    """What an event does, in a few words."""
+    """Say in a few words what an event does."""
     reach = "global " if scope == GLOBAL else ""
     match event:
         case e.BeliefStated():
@@ -80,6 +85,7 @@ def describe(event: e.HistoryEvent, scope: str) -> str:
 
 
 def require_proposal(reader: BeliefReader, reference: str) -> Proposal:
+    """Find the one waiting proposal whose id starts with `reference`, or raise."""
     start = reference.strip().lower()
-    found = [each for each in waiting(reader) if start and each.id.startswith(start)]
+    found = [proposal for proposal in waiting(reader) if start and proposal.id.startswith(start)]
     return only(found, "waiting proposal", reference, "inbox")

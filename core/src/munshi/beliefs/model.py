@@ -9,9 +9,10 @@ import msgspec
 from munshi.base.vocabulary import Kind, Standing, Status
 
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
-"""From 0 to 1."""
+"""A fraction, from 0 to 1."""
 
 GUIDELINES: tuple[Kind, ...] = ("rule", "preference")
+"""The kinds of belief that tell an agent how to behave."""
 LIVE_STATUSES: tuple[Status, ...] = ("active", "contested", "stale")
 """The statuses of a belief that has not ended."""
 
@@ -26,10 +27,10 @@ class Claim(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     entity: str | None = None
     attribute: str | None = None
     value: str | None = None
-    """A new value for the same entity and attribute supersedes the old."""
+    """The value of the entity's attribute. A new value for the same pair supersedes the old."""
     category: str | None = None
     priority: Annotated[int, msgspec.Meta(ge=1, le=5)] = 3
-    """1 comes first."""
+    """Its priority, from 1, which comes first, to 5."""
     rationale: str | None = None
     entities: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
@@ -48,7 +49,7 @@ class Evidence(msgspec.Struct, frozen=True):
 
     episode: str
     quote: str
-    """Empty where it draws on the whole episode, as a summary does."""
+    """The exact words, or "" where the belief draws on the whole episode, as a summary does."""
 
 
 class Belief(Claim, frozen=True, kw_only=True, omit_defaults=False):

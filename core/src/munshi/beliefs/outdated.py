@@ -19,13 +19,15 @@ _FRAMING = frozenset(
 
 
 class OutdatedCheck:
+    """Tells whether the words of an episode still hold. It caches, so make one for each read."""
+
     def __init__(self, reader: BeliefReader) -> None:
         self._reader = reader
         self._citing = cache(reader.citing)  # Each passage asks several times.
         self._is_undone = cache(partial(is_undone, reader.rows))
 
     def overturns(self, episode: Episode, start: int = 0, end: int | None = None) -> bool:
-        """Whether this span gave rise to a belief that no longer holds, or repeats such a one."""
+        """Say whether a span gave rise to a belief that no longer holds, or repeats one."""
         cited = self._citations(episode, start, end)
         if any(self._withdrawn(episode, citation) for citation in cited):
             return True
@@ -36,6 +38,7 @@ class OutdatedCheck:
         return any(self._repeats(episode, words, belief) for belief in ended)
 
     def undone(self, episode: Episode) -> bool:
+        """Say whether an episode came from an import that has been undone."""
         return episode.imported and self._is_undone(episode.batch)
 
     def overturns_part_of(self, episode: Episode) -> bool:
@@ -60,19 +63,20 @@ class OutdatedCheck:
         return False
 
     def restates(self, episode: Episode, start: int = 0, end: int | None = None) -> bool:
-        """Whether a belief says much the same as this span, and so speaks for it."""
+        """Say whether a belief quotes so much of a span that it can be served in its place."""
         least = _RESTATED * len(episode.text[start:end])
-        long = (each for each in self._citations(episode, start, end) if len(each.quote) >= least)
-        return any(self._reader.get(citation.subject) for citation in long)
+        cited = self._citations(episode, start, end)
+        return any(len(c.quote) >= least and self._reader.get(c.subject) for c in cited)
 
     def _citations(self, episode: Episode, start: int, end: int | None) -> list[Citation]:
         def overlaps(quote: str) -> bool:
             at = episode.text.find(quote)
             return at < (end or len(episode.text)) and at + len(quote) > start
 
-        return [each for each in self._citing(episode.id) if overlaps(each.quote)]
+        return [citation for citation in self._citing(episode.id) if overlaps(citation.quote)]
 
     def _withdrawn(self, episode: Episode, citation: Citation) -> bool:
+        """Say whether cited words no longer hold, going by the belief or proposal made of them."""
         rows = self._reader.rows
         if self._is_undone(citation.batch):
             # Undoing a dream says that it misread. Undoing a prompt's own effect takes it back.
@@ -87,7 +91,7 @@ class OutdatedCheck:
         return _reversed(belief) or bool(reworded and belief.text not in citation.quote)
 
     def _repeats(self, episode: Episode, words: set[str], belief: Belief) -> bool:
-        """Words from before a belief ended that name its subject and its old value."""
+        """Say whether words from before a belief ended name its subject and its old value."""
         if not (_reversed(belief) and belief.ended and episode.at <= belief.ended):
             return False
         if belief.kind in ("question", "summary"):
@@ -104,4 +108,5 @@ class OutdatedCheck:
 
 
 def _reversed(belief: Belief) -> bool:
+    """Say whether a belief has ended, other than by a merge into one that says the same."""
     return belief.ended is not None and not belief.merged

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 import msgspec
 
 from munshi.base.vocabulary import GLOBAL
-from munshi.beliefs import inbox
 from munshi.beliefs.actions import Reference
 from munshi.beliefs.events import BeliefEdited, BeliefStated
 from munshi.beliefs.fold import in_order
@@ -20,9 +18,6 @@ from munshi.episodes.model import Episode
 from munshi.episodes.projection import POSITIONS, find_episode, read_episode, undone_imports
 from munshi.recall.usage import SERVINGS, Serving
 from munshi.text.times import parse_time
-
-if TYPE_CHECKING:
-    pass
 
 
 class HistoryStep(msgspec.Struct, frozen=True):
@@ -73,28 +68,27 @@ def why(caller: Caller, reference: Reference) -> Explanation:
     with caller.rows("beliefs") as rows:
         reader = BeliefReader(rows, caller.project.sees)
         belief = reader.require(reference)
-        replaced = [each for each in reader.all() if each.superseded_by == belief.id]
+        replaced = [old for old in reader.all() if old.superseded_by == belief.id]
         steps = sorted(reader.history(belief.id), key=lambda step: (step.at, step.id))
     with caller.rows("usage") as rows:
         served = list(rows.scan(SERVINGS, belief.id))
-    cited = dict.fromkeys(each.episode for each in belief.evidence)
+    cited = dict.fromkeys(evidence.episode for evidence in belief.evidence)
     root = caller.checkout.root if belief.scope in caller.project.scopes else ""
     return Explanation(
         belief=caller.engine.aging(root)(belief),
         episodes=list(filter(None, (find_episode(caller.engine.store, i) for i in cited))),
         replaced=replaced,
-        history=[
-            HistoryStep(s.at, inbox.describe(s.event, s.scope), s.batch, s.undone) for s in steps
-        ],
+        history=[HistoryStep(s.at, describe(s.event, s.scope), s.batch, s.undone) for s in steps],
         served=served,
     )
 
 
 def cited_episodes(caller: Caller, beliefs: Iterable[Belief]) -> dict[str, Episode]:
-    store, cited = caller.engine.store, {x.episode for each in beliefs for x in each.evidence}
+    store = caller.engine.store
+    cited = {evidence.episode for belief in beliefs for evidence in belief.evidence}
     with caller.rows("episodes") as rows:
-        positions = [position for each in cited if (position := rows.get(POSITIONS, each))]
-    undone, found = undone_imports(store), (read_episode(store, each) for each in positions)
+        positions = list(filter(None, (rows.get(POSITIONS, episode_id) for episode_id in cited)))
+    undone, found = undone_imports(store), (read_episode(store, position) for position in positions)
     return {episode.id: episode for episode in found if episode.batch not in undone}
 
 
@@ -126,6 +120,8 @@ def overturned(caller: Caller, episode: Episode, words: str = "") -> bool:
 
 def presently(caller: Caller, beliefs: Iterable[Belief]) -> list[Belief]:
     engine = caller.engine
-    readers = {s: engine.aging(each.root) for each in caller.projects() for s in each.scopes}
+    aging_in = {
+        s: engine.aging(project.root) for project in caller.projects() for s in project.scopes
+    }
     nowhere = engine.aging("")
-    return [readers.get(belief.scope, nowhere)(belief) for belief in beliefs]
+    return [aging_in.get(belief.scope, nowhere)(belief) for belief in beliefs]

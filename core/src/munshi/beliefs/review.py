@@ -44,18 +44,18 @@ def reject(caller: Caller, reference: str) -> Proposal:
 def undo(caller: Caller, batch: str | None = None) -> tuple[str, list[Belief]]:
     caller.require_person("undo")
     with caller.handling() as handler:
-        beliefs, redo = handler.beliefs, handler.writer.batch
+        beliefs, undo_batch = handler.beliefs, handler.writer.batch
         batches = [undone := batch_to_undo(beliefs, batch)]
         if undone.imports is not None:
             batches += dreams_of(beliefs, undone, partial(_batch_of, caller))
-        for each in batches:
-            handler.handle(Undo(each.id, each.scopes[0]))
+        for reverted in batches:
+            handler.handle(Undo(reverted.id, reverted.scopes[0]))
         lookup = partial(beliefs.rows.get, BATCHES)
-        subjects = dict.fromkeys(s for each in batches for s in reach(each.id, lookup))
+        subjects = dict.fromkeys(s for b in batches for s in reach(b.id, lookup))
         before = list(filter(None, map(beliefs.get, subjects)))
     live = {belief.id for belief in before if not belief.ended}
-    _reconcile_revived(caller, [s for s in subjects if s not in live], undone.last, redo)
-    return redo, before
+    _reconcile_revived(caller, [s for s in subjects if s not in live], undone.last, undo_batch)
+    return undo_batch, before
 
 
 def _reconcile_revived(caller: Caller, subjects: list[str], since: str, batch: str) -> None:

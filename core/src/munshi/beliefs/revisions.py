@@ -1,4 +1,4 @@
-"""Pure functions that spell out, as changes, what someone asks to have done to a belief."""
+"""Pure functions that build the changes for an edit, a confirmation or a replacement."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from munshi.beliefs.model import LIVE_STATUSES, Belief, Claim
 
 
 def change(belief: Belief, event: e.BeliefEvent, scope: str | None = None) -> list[e.Change]:
-    """Aim an event at a belief, or raise if the belief's status does not allow it."""
+    """Build the change that applies an event to a belief, or raise if its status forbids that."""
     allowed: tuple[str, ...] = LIVE_STATUSES
     if isinstance(event, e.BeliefForgotten):
         allowed = (*LIVE_STATUSES, "archived", "superseded")
@@ -42,7 +42,7 @@ def confirm(belief: Belief, rivals: Sequence[Belief], missing: Sequence[str]) ->
 
 
 def supersede(old: Belief, new: Belief, *, merged: bool = False) -> list[e.Change]:
-    """End one belief in favour of another. If they are `merged`, that takes its evidence."""
+    """End one belief in favour of another. If `merged`, the new one gains its evidence and pin."""
     if old.id == new.id or new.status not in LIVE_STATUSES:
         raise InputError(
             f"belief {new.id[:8]} cannot take the place of {old.id[:8]}.",

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -18,20 +18,16 @@ from munshi.episodes.batches import undone_by
 from munshi.store.log.envelope import Record
 from munshi.store.store import Store
 
-if TYPE_CHECKING:
-    pass
-
-
 _FOLLOWED = ("belief.", "proposal.", "batch.undone.")
 
 
 class BeliefVersion(msgspec.Struct, frozen=True, gc=False):
-    """How a belief stood from one position until its next stint."""
+    """How a belief stood from one position in the log until its next version."""
 
     position: int
     at: datetime
     belief: Belief | None
-    """None while the change that stated it is undone."""
+    """The belief, or None while the change that stated it is undone."""
 
 
 class Effect(NamedTuple):
@@ -43,18 +39,18 @@ class Effect(NamedTuple):
 
 
 class Chronicle:
-    """Every belief's stints, from one pass over the log. It is held in memory only."""
+    """Every version of every belief, from one pass over the log. It is held in memory only."""
 
     def __init__(self, generation: str) -> None:
         self.generation = generation
-        """Names the log that it was read from."""
+        """The name of the log's generation that it was read from."""
         self.changed = 0
         """The position of the last event about a belief or a proposal."""
         self.lives: dict[str, list[BeliefVersion]] = defaultdict(list)
-        """By the belief's id, the oldest first."""
+        """Each belief's versions, oldest first, by the belief's id."""
         self.positions: dict[str, int] = {}
         """Where each wording lies in the log, by `Belief.version`."""
-        self._read = 0
+        self._read_to = 0
         self._steps: defaultdict[str, list[e.Step]] = defaultdict(list)
         self._batches: defaultdict[str, list[tuple[str, e.Step]]] = defaultdict(list)
         self._undoers: defaultdict[str, list[str]] = defaultdict(list)
@@ -64,11 +60,11 @@ class Chronicle:
         self._challengers: defaultdict[str, set[str]] = defaultdict(set)
 
     def undone_by(self, batch: str) -> str | None:
-        """The undo that stands against a batch, if any. An undo can itself be undone."""
+        """Find the undo that stands against a batch, if any. An undo can itself be undone."""
         return undone_by(batch, lambda undone: self._undoers.get(undone, ()))
 
     def effects(self, batch: str) -> Iterator[Effect]:
-        """What a command, a dream or an import did to beliefs."""
+        """Yield what a command, a dream or an import did to beliefs."""
         for subject, step in self._batches.get(batch, ()):
             if isinstance(step.event, e.ProposalMade):
                 first = step.event.changes[0]
@@ -79,17 +75,18 @@ class Chronicle:
                 yield Effect(describe(step.event, step.scope), self._wording(subject), subject)
 
     def _wording(self, subject: str) -> str:
-        stints = reversed(self.lives.get(subject, ()))
-        return next((stint.belief.text for stint in stints if stint.belief), "")
+        versions = reversed(self.lives.get(subject, ()))
+        return next((version.belief.text for version in versions if version.belief), "")
 
-    def _read_on(self, store: Store) -> None:
-        for record in store.log.scan(self._read):
+    def _catch_up(self, store: Store) -> None:
+        for record in store.log.scan(self._read_to):
             event = store.codec.decode(record) if record.type.startswith(_FOLLOWED) else None
             if isinstance(event, e.HistoryEvent):
-                self._take(record, event)
-            self._read = record.position
+                self._add_event(record, event)
+            self._read_to = record.position
 
-    def _take(self, record: Record, event: e.HistoryEvent) -> None:
+    def _add_event(self, record: Record, event: e.HistoryEvent) -> None:
+        """Fold in one event, and add a version to each belief that it changes."""
         self.changed = self.positions[record.id] = record.position
         batch = self._reaches.setdefault(record.batch, Batch(record.batch, record.id))
         if isinstance(event, e.BatchUndone):
@@ -105,15 +102,15 @@ class Chronicle:
             if isinstance(event, e.BeliefSuperseded):
                 self._predecessors[event.by].add(subject)
             touched = {subject}
-        touched = to_refold(touched, self._history, lambda x: self._predecessors.get(x, ()))
+        touched = to_refold(touched, self._history, lambda new: self._predecessors.get(new, ()))
         for subject in touched:
             belief = self._folded[subject] = fold_belief(subject, self._history)
             for rival in belief.rivals if belief else ():
                 self._challengers[rival].add(subject)
-        for subject in touched.union(*(self._challengers.get(x, ()) for x in touched)):
+        for subject in touched.union(*(self._challengers.get(changed, ()) for changed in touched)):
             belief = with_contest_settled(self._folded[subject], self._folded.get)
-            life = self.lives.get(subject)
-            if belief != (life[-1].belief if life else None):
+            versions = self.lives.get(subject)
+            if belief != (versions[-1].belief if versions else None):
                 self.lives[subject].append(BeliefVersion(record.position, record.at, belief))
 
     def _history(self, subject: str) -> list[e.Step]:
@@ -127,7 +124,7 @@ def read_chronicle(caller: Caller, earlier: Chronicle | None = None) -> Chronicl
         generation = store.generation.folder.name
         same = earlier if earlier and earlier.generation == generation else None
         chronicle = same or Chronicle(generation)
-        chronicle._read_on(store)
+        chronicle._catch_up(store)
         return chronicle
 
     return caller.engine.store.retry_if_replaced(read)

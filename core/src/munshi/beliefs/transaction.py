@@ -26,7 +26,7 @@ class BeliefTransaction(BeliefReader):
         self._index: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
 
     def append_change(self, change: e.Change) -> None:
-        """Date a change after the belief's earlier changes, even if the clock was put back.
+        """Append a change, dated after the belief's earlier ones even if the clock was put back.
 
         Only this one event takes the later date, so nothing new inherits a wrong clock's.
         """
@@ -41,16 +41,17 @@ class BeliefTransaction(BeliefReader):
             writer.now = now
         belief = self._beliefs[change.belief] = fold_belief(change.belief, self.history)
         if isinstance(change.event, e.BeliefStated):
-            self._file(p.index_keys(belief))
+            self._add_to_index(p.index_keys(belief))
 
     def append_to_proposal(
         self, proposal_id: str, scope: str, event: e.ProposalMade | e.ProposalResolved
     ) -> Proposal:
+        """Append an event about a proposal, and return the proposal as it then stands."""
         self._append(proposal_id, scope, event, None)
         proposal = cast(Proposal, fold_proposal(proposal_id, self.history(proposal_id)))
         self._proposals[proposal_id] = proposal
         if isinstance(event, e.ProposalMade):
-            self._file(p.index_keys(proposal))
+            self._add_to_index(p.index_keys(proposal))
         return proposal
 
     def history(self, subject: str) -> list[e.Step]:
@@ -68,7 +69,7 @@ class BeliefTransaction(BeliefReader):
         ).record
         self._steps[subject].append(e.Step(record.id, record.at, scope, record.batch, event))
 
-    def _file(self, keys: set[p.IndexKey]) -> None:
+    def _add_to_index(self, keys: set[p.IndexKey]) -> None:
         for scope, term, subject in keys:
             self._index[scope, term].append(subject)
 

@@ -31,7 +31,7 @@ def batch_to_undo(beliefs: BeliefReader, reference: str | None) -> p.Batch:
 def dreams_of(
     beliefs: BeliefReader, imported: p.Batch, batch_of: Callable[[str], str]
 ) -> Iterator[p.Batch]:
-    """Yield each later batch that drew on the episodes of an import, and on no others."""
+    """Yield each later batch that cites the episodes of an import, and no others."""
     for later in list(beliefs.rows.scan(p.BATCHES)):
         if later.last > imported.last and later.imports is None:
             steps = (step for subject in later.subjects for step in beliefs.history(subject))

@@ -21,9 +21,9 @@ def add_task(caller: Caller, text: str) -> Task:
         raise InputError(f"a task holds {MAX_CHARS:,} characters.", hint="Split it.")
     if not (text := redact(text).strip()):
         raise InputError("the task is empty.", hint="Say what is to be done.")
-    task = new_id()
-    append(caller, TaskAdded(text=text, author=caller.standing), subject=task)
-    return _find_task(caller, task)
+    task_id = new_id()
+    append(caller, TaskAdded(text=text, author=caller.standing), subject=task_id)
+    return _find_task(caller, task_id)
 
 
 def tick_task(caller: Caller, reference: str, done: bool = True) -> Task:
@@ -33,6 +33,7 @@ def tick_task(caller: Caller, reference: str, done: bool = True) -> Task:
 
 
 def _find_task(caller: Caller, reference: str) -> Task:
+    """Find a task by its number among the open ones, or by the start of its id."""
     numbered = [task for n, task in enumerate(list_open_tasks(caller), 1) if str(n) == reference]
     named = [
         task

@@ -1,4 +1,4 @@
-"""A project's scratchpad of things to do."""
+"""The events and the projection of tasks."""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -13,11 +13,15 @@ from munshi.store.projections.contract import Projection, Rows, Table
 
 
 class TaskAdded(Event, frozen=True, kw_only=True, tag="task.added.v1"):
+    """Somebody added a task. The subject is the task."""
+
     text: str
     author: Standing
 
 
 class TaskTicked(Event, frozen=True, kw_only=True, tag="task.ticked.v1"):
+    """A task was marked as done, or as open again."""
+
     done: bool
 
 
@@ -32,11 +36,13 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     done: bool = False
 
 
-_ADDED = Table[tuple[Task, str]]("added", tuple[Task, str])  # With its batch, by scope and id.
-_TICKS = Table[bool]("tick", bool)  # By task and event, of which the last holds.
+_ADDED = Table[tuple[Task, str]]("added", tuple[Task, str])  # Task and batch, by scope and id.
+_TICKS = Table[bool]("tick", bool)  # Whether it is done, by task and event. The last holds.
 
 
 class Tasks(Projection):
+    """The projection of each scope's tasks, and whether they are done."""
+
     name = "tasks"
     version = 1
     follows = (TaskAdded, TaskTicked, BatchUndone)
@@ -54,7 +60,7 @@ class Tasks(Projection):
 
 
 def list_tasks(rows: Rows, scopes: Iterable[str]) -> list[Task]:
-    """Oldest first."""
+    """List the tasks of some scopes, oldest first, less those of undone batches."""
     tasks = [
         msgspec.structs.replace(task, done=[False, *rows.scan(_TICKS, task.id)][-1])
         for scope in scopes
