@@ -24,7 +24,7 @@ _NIGHT_HOUR = 3
 
 
 class Gate(NamedTuple):
-    """The counts are of characters."""
+    """How near a project is to its next automatic dream. The counts are of characters."""
 
     recorded: int
     new: int
@@ -87,6 +87,10 @@ def _dream(caller: Caller, *, dry_run: bool, prompted: bool) -> Dream:
 
 
 def _model_is_due(caller: Caller, enough: bool) -> bool:
+    """Say whether to ask the model: there is `enough` to read, or some has waited overnight.
+
+    It is never due while it is backing off after a failure.
+    """
     engine, store, scopes = caller.engine, caller.engine.store, caller.project.scopes
     with caller.rows("dreams") as rows:
         resumes, now = health_here(rows, engine.home.other_origins()).resumes, engine.clock()
@@ -95,7 +99,9 @@ def _model_is_due(caller: Caller, enough: bool) -> bool:
     night = now.astimezone().replace(hour=_NIGHT_HOUR, minute=0, second=0)
     night -= timedelta(days=night > now)
     firsts = (next(unread(store, scope, 1, by_model=True), None) for scope in scopes)
-    overnight = any(each.at < night for batch in firsts if batch for each in batch.episodes[:1])
+    overnight = any(
+        episode.at < night for batch in firsts if batch for episode in batch.episodes[:1]
+    )
     return overnight or enough
 
 

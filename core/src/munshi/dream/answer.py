@@ -27,7 +27,7 @@ _Ending = tuple[Belief, e.BeliefEvent]
 
 @dataclass(frozen=True)
 class _Quote:
-    """Some words that the model quoted, where they really stand."""
+    """Some words that the model quoted, as they really appear in an episode."""
 
     episode: Episode
     words: str
@@ -72,7 +72,7 @@ class CheckedAnswer:
         self._summaries = list(filter(None, map(self._summary, answer.summaries)))
 
     def apply(self, handler: BeliefHandler) -> Tally:
-        """Put each part of the answer to the handler."""
+        """Send each part of the answer to the handler, and count what came of it."""
         changes = self._tally.changes
         changes["unsupported"] += len(self._answer.beliefs) - len(self._statements)
         for found, said in self._statements:
@@ -87,7 +87,9 @@ class CheckedAnswer:
 
     def _statement(self, found: Found) -> tuple[Found, State] | None:
         """Make a statement of a claim, unless no episode holds any of its quotes."""
-        quotes = [quote for words in dict.fromkeys(found.quotes) for quote in self._find(words)]
+        quotes = [
+            quote for words in dict.fromkeys(found.quotes) for quote in self._find_quotes(words)
+        ]
         if not quotes or not redact(found.text).strip() or found.kind == "summary":
             return None
         best = max((quote.standing for quote in quotes), key=TRUST.__getitem__)
@@ -118,12 +120,16 @@ class CheckedAnswer:
         )
 
     def _author(self, found: Found, quotes: list[_Quote]) -> Standing:
-        """Give a claim its quotes' standing, unless they do not make that claim."""
+        """Return a claim's standing: that of its quotes, or less if they do not support it."""
         if self._by_agent:
-            said = (x for quote in quotes for x in sentences(own_words(quote.episode.text)))
-            # What the words are to displace is the agent's choice, and so has its standing.
-            aimed = found.replaces or found.conflicts or found.value
-            backed = not aimed and plain(found.text) in map(plain, said)
+            said = (
+                sentence
+                for quote in quotes
+                for sentence in sentences(own_words(quote.episode.text))
+            )
+            # The agent chose what the claim displaces, so such a claim has the agent's standing.
+            displaces = found.replaces or found.conflicts or found.value
+            backed = not displaces and plain(found.text) in map(plain, said)
         else:
             ours = set(terms(found.text))
             backed = any(len(ours & set(terms(q.words))) >= min(2, len(ours) / 3) for q in quotes)
@@ -134,7 +140,7 @@ class CheckedAnswer:
         return "outside" if outside or quotes[0].standing == "outside" else "agent"
 
     def _summary(self, summary: Summary) -> State | None:
-        episodes = [x for x in self._batch.episodes if x.session[:8] == summary.session[:8]]
+        episodes = [ep for ep in self._batch.episodes if ep.session[:8] == summary.session[:8]]
         if not (episodes and (text := redact(summary.text, _MAX_TEXT_CHARS).strip())):
             return None
         self._tally.kept_chars += len(text)
@@ -151,15 +157,18 @@ class CheckedAnswer:
         )
 
     def _state(self, found: Found, said: State, handler: BeliefHandler) -> str:
+        """State one claim with the relations that the model gave it, and return the result."""
         beliefs = handler.beliefs
-        cited = [made for x in said.evidence for made in beliefs.citing_words(x.episode, x.quote)]
+        cited = [
+            made for ev in said.evidence for made in beliefs.citing_words(ev.episode, ev.quote)
+        ]
         twins = [b for b in map(beliefs.get, cited) if b and b.status in LIVE_STATUSES]
         if cited and not twins:
             return "dropped"  # These words were weighed before, and what came of them has ended.
-        twins += self._held([found.same_as or ""], handler)
-        replaced = [old for old in self._held(found.replaces, handler) if old not in twins]
+        twins += self._live([found.same_as or ""], handler)
+        replaced = [old for old in self._live(found.replaces, handler) if old not in twins]
         relations = (
-            {old.id: Relation.UNCLEAR for old in self._held(found.conflicts, handler)}
+            {old.id: Relation.UNCLEAR for old in self._live(found.conflicts, handler)}
             | {old.id: Relation.EXCLUSIVE for old in replaced}
             | {twin.id: Relation.SAME for twin in twins[:1]}
         )
@@ -172,10 +181,13 @@ class CheckedAnswer:
         return outcome.result
 
     def _retire(self, handler: BeliefHandler) -> None:
+        """Archive the beliefs that the model says have ended, where it quotes later words."""
         by_author: dict[Standing, list[_Ending]] = {}
         for retired in self._answer.retire:
-            for old in self._held([retired.id], handler):
-                later = (q for q in self._find(retired.quote) if q.episode.at >= old.affirmed)
+            for old in self._live([retired.id], handler):
+                later = (
+                    q for q in self._find_quotes(retired.quote) if q.episode.at >= old.affirmed
+                )
                 if not (quote := next(later, None)):
                     self._tally.changes["unsupported"] += 1
                     continue
@@ -187,14 +199,15 @@ class CheckedAnswer:
             self._end(endings, self._requester(author), handler)
 
     def _end(self, endings: list[_Ending], by: Requester, handler: BeliefHandler) -> None:
-        """End beliefs. Each pinned one is asked about alone, so accepting the rest spares it."""
+        """End beliefs. Each pinned one is proposed alone, so accepting the rest spares it."""
         pinned = [[e.Change(b.id, b.scope, event)] for b, event in endings if b.pinned]
         others = [e.Change(b.id, b.scope, event) for b, event in endings if not b.pinned]
         for changes in filter(None, [others, *pinned]):
             self._revise(Revise(changes, by), "retired", len(changes), handler)
 
     def _compress(self, group: Compressed, handler: BeliefHandler) -> None:
-        held = self._held(group.ids, handler)
+        """Merge a group of beliefs into one summary. Rules, preferences and pinned ones stay."""
+        held = self._live(group.ids, handler)
         members = [b for b in held if b.kind not in GUIDELINES and not b.pinned]
         if len(members) < 2 or not redact(group.text).strip():
             return
@@ -202,7 +215,7 @@ class CheckedAnswer:
         stated = e.BeliefStated(
             claim=self._claims.prepare(claim),
             author="agent",
-            evidence=tuple(Evidence(x.episode, "") for b in members for x in b.evidence),
+            evidence=tuple(Evidence(ev.episode, "") for b in members for ev in b.evidence),
         )
         digest = e.Change(new_id(), handler.scope, stated)
         merged = e.BeliefSuperseded(by=digest.belief, merged=True)
@@ -216,8 +229,8 @@ class CheckedAnswer:
     def _requester(self, standing: Standing) -> Requester:
         return Requester(standing, "agent" if self._by_agent else "model", ends=self._ends)
 
-    def _find(self, words: str) -> Iterator[_Quote]:
-        """Find where some words stand in the batch, give or take case and spacing."""
+    def _find_quotes(self, words: str) -> Iterator[_Quote]:
+        """Find where some words appear in the batch, ignoring case and spacing."""
         if len(words.strip()) < _MIN_QUOTE_CHARS:
             return
         pattern = re.compile(r"\s+".join(map(re.escape, words.split())), re.IGNORECASE)
@@ -230,6 +243,6 @@ class CheckedAnswer:
         named = {reference[:8] for reference in references}
         return list(dict.fromkeys(b.id for b in self._shown if b.id[:8] in named))
 
-    def _held(self, references: Iterable[str], handler: BeliefHandler) -> list[Belief]:
+    def _live(self, references: Iterable[str], handler: BeliefHandler) -> list[Belief]:
         current = map(handler.beliefs.get, self._named(references))
         return [belief for belief in current if belief and belief.status in LIVE_STATUSES]

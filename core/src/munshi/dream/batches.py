@@ -25,30 +25,34 @@ _EPISODE = family(tag_of(EpisodeRecorded))
 _MAX_SHOWN = {"user": 3000, "note": 3000, "assistant": 1500, "tool": 300}
 _MAX_EPISODES = 500
 _LEFT_TO_ITS_MACHINE = timedelta(days=7)
-_OVERHEAD = 60  # Of the JSON around each episode.
+_OVERHEAD = 60  # Characters of JSON around each episode.
 
 
 @dataclass(frozen=True)
 class EpisodeBatch:
+    """A run of one scope's episodes that a dream reads at one go."""
+
     scope: str
     episodes: list[Episode]
-    """Fewer than its span, or none, where some were purged or their import undone."""
+    """The episodes of its span, less any that were purged or whose import was undone."""
     span: Span
     retry: bool = False
+    """Whether it was parked earlier, and is being tried again."""
 
 
 def excerpt(episode: Episode) -> str:
-    """As much as a model is shown: the start, which asks, and the end, which concludes."""
+    """Return what a model is shown of an episode. A long one keeps its start and its end."""
     half, text = _MAX_SHOWN[episode.role] // 2, episode.text
     return text if len(text) <= 2 * half else f"{text[:half]} […] {text[-half:]}"
 
 
 def backlog(store: Store, scope: str, *, by_model: bool) -> Tally:
+    """Count the episodes of a scope that the model, or the extractors, have yet to read."""
     return reduce(Tally.plus, (left for *_, left in _waiting(store, scope, by_model)), Tally())
 
 
 def unread(store: Store, scope: str, characters: int, *, by_model: bool) -> Iterator[EpisodeBatch]:
-    """What is there now. Episodes that arrive meanwhile wait for the next dream."""
+    """Yield the unread episodes in batches. Any that arrive meanwhile wait for the next dream."""
     undone = undone_imports(store)
     for author, after, left in list(_waiting(store, scope, by_model)):
         run: list[Episode] = []
@@ -69,19 +73,22 @@ def batch_at(store: Store, scope: str, span: Span, *, retry: bool) -> EpisodeBat
     first, last = _position(store, span.first), _position(store, span.last)
     author, undone = span.author, undone_imports(store)
     within = _episodes(store, scope, author, first - 1, last) if first else ()
-    return EpisodeBatch(scope, [each for each in within if each.batch not in undone], span, retry)
+    return EpisodeBatch(
+        scope, [episode for episode in within if episode.batch not in undone], span, retry
+    )
 
 
 def _batch(store: Store, scope: str, run: list[Episode], undone: set[str]) -> EpisodeBatch:
     kept = [episode for episode in run if episode.batch not in undone]
-    characters, through = sum(len(each.text) for each in kept), store.log.get(run[-1].position).id
+    characters = sum(len(episode.text) for episode in kept)
+    through = store.log.get(run[-1].position).id
     return EpisodeBatch(scope, kept, Span(run[0].id, run[-1].id, len(kept), characters, through))
 
 
 def _waiting(store: Store, scope: str, by_model: bool) -> Iterator[tuple[str, int, Tally]]:
-    """Each store that has episodes here to dream, the position that is read to, and how many.
+    """Yield each store that wrote unread episodes, the position read to, and how much is left.
 
-    Those of another machine are left to it, unless it has let them lie for a week.
+    Another machine's episodes are left to it, unless it has not read them for a week.
     """
     with store.read_head("episodes") as rows:
         firsts = list(rows.scan(AUTHORS, scope))

@@ -1,4 +1,4 @@
-"""A convention belongs to the repositories that a session changed, not to those it only read."""
+"""The repositories that a session changed. A convention belongs to those, not to ones it read."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -20,7 +20,7 @@ from munshi.dream import journal as j
 from munshi.dream.answer import CheckedAnswer
 from munshi.dream.batches import EpisodeBatch, batch_at, excerpt, unread
 from munshi.dream.offers import open_offer, save_offer
-from munshi.dream.prompt import Answer, most_tokens, read_answer, request_for
+from munshi.dream.prompt import Answer, estimate_tokens, read_answer, request_for
 from munshi.dream.provider import ChatReply, ChatRequest, ProviderError
 from munshi.engine import Engine
 from munshi.projects.projection import Project
@@ -28,7 +28,7 @@ from munshi.store.log.envelope import new_id
 from munshi.text.redaction import redact
 
 _HELD_SHOWN, _FADED_SHOWN = 40, 12
-_ASKS, _UNPROMPTED_TRIES, _PARKED_IN_A_ROW = 2, 3, 3
+_ASKS_PER_BATCH, _UNPROMPTED_TRIES, _PARKED_IN_A_ROW = 2, 3, 3
 
 
 class Dream(msgspec.Struct, kw_only=True):
@@ -38,7 +38,7 @@ class Dream(msgspec.Struct, kw_only=True):
     model: str | None = None
     episodes: int = 0
     noise: int = 0
-    """Episodes from which nothing was kept."""
+    """The number of episodes from which nothing was kept."""
     tokens: int = 0
     tokens_saved: int = 0
     """How much shorter the beliefs are than the episodes that they stand for."""
@@ -53,6 +53,8 @@ class Dream(msgspec.Struct, kw_only=True):
 
 @dataclass(frozen=True)
 class Model:
+    """The chosen chat model: its name, as `provider/model`, and the function that asks it."""
+
     name: str
     ask: Callable[[ChatRequest], ChatReply]
 
@@ -84,11 +86,12 @@ class Dreamer:
         return self.open_handler(self.dream.id)
 
     def with_model(self, model: Model, *, prompted: bool) -> Dream:
-        self.dream.model, in_a_row = model.name, 0
+        """Have a model read every unread batch. `prompted` means that somebody asked for this."""
+        self.dream.model, parked = model.name, 0
         try:
             for batch in self._batches(prompted):
-                in_a_row = 0 if self._read(batch, model) else in_a_row + (not batch.retry)
-                if in_a_row == _PARKED_IN_A_ROW:
+                parked = 0 if self._read(batch, model) else parked + (not batch.retry)
+                if parked == _PARKED_IN_A_ROW:
                     self.dream.stopped = "the model keeps giving unusable answers."
                     break
         except (ProviderError, _CapReachedError) as error:
@@ -97,7 +100,7 @@ class Dreamer:
         return self.dream
 
     def greet(self, model: Model) -> None:
-        """A request with nothing of the user's in it. Any answer will do."""
+        """Test the model with a request that holds nothing of the user's. Any answer will do."""
         properties = {"ok": {"type": "boolean"}}
         schema = {
             "type": "object",
@@ -132,18 +135,18 @@ class Dreamer:
         return offered if offered and offered.episodes else None
 
     def _batches(self, prompted: bool) -> Iterator[EpisodeBatch]:
+        """Yield the unread batches, then the parked ones that are to be tried again."""
         for scope in self.project.scopes:
             with self.store.read_head("dreams") as rows:
                 parked = list(rows.scan(j.PARKED, scope))
             new = unread(self.store, scope, self.settings.batch_chars, by_model=True)
             elsewhere = self.store.home.other_origins()
-            due = (
-                x for x in parked if x.tries < _UNPROMPTED_TRIES and x.span.author not in elsewhere
+            retries = (
+                batch_at(self.store, scope, old.span, retry=True)
+                for old in parked
+                if prompted or (old.tries < _UNPROMPTED_TRIES and old.span.author not in elsewhere)
             )
-            again = parked if prompted else due
-            for batch in chain(
-                new, (batch_at(self.store, scope, x.span, retry=True) for x in again)
-            ):
+            for batch in chain(new, retries):
                 if batch.episodes:
                     yield batch
                 elif not self.dry_run:  # All of it was purged, or its import undone.
@@ -152,9 +155,10 @@ class Dreamer:
                         writer.append(done, scope)
 
     def _read(self, batch: EpisodeBatch, model: Model) -> bool:
+        """Have the model read a batch. If no answer is usable, park the batch and return False."""
         request, shown = self._prepare(batch)
         before, cause = self.dream.tokens, ""
-        for _ in range(_ASKS):
+        for _ in range(_ASKS_PER_BATCH):
             try:
                 answer = read_answer(self._ask(model, request))
             except InputError as error:
@@ -171,7 +175,10 @@ class Dreamer:
         return False
 
     def _prepare(self, batch: EpisodeBatch) -> tuple[ChatRequest, list[Belief]]:
-        """The request stays the same size however many beliefs are held."""
+        """Build a batch's request, and list the beliefs that it shows.
+
+        Their number is capped, so the request stays the same size however many beliefs are held.
+        """
         with self.store.read_head("beliefs") as rows:
             reader = BeliefReader(rows, self.project.sees)
             spoken = (episode for episode in batch.episodes if episode.role != "tool")
@@ -179,20 +186,21 @@ class Dreamer:
             for episode in spoken:
                 near = reader.near(Claim(text=excerpt(episode)))
                 votes.update({b.id: _HELD_SHOWN - rank for rank, b in enumerate(near)})
-            standing = [self.aging(b) for b in reader.all() if b.status in LIVE_STATUSES]
-        claims = [belief for belief in standing if belief.kind != "summary"]
+            live = [self.aging(b) for b in reader.all() if b.status in LIVE_STATUSES]
+        claims = [belief for belief in live if belief.kind != "summary"]
         held = sorted(claims, key=lambda b: (-votes[b.id], -b.importance))[:_HELD_SHOWN]
-        faded = [b for b in standing if self._faded(b)][:_FADED_SHOWN]
+        faded = [b for b in live if self._is_faded(b)][:_FADED_SHOWN]
         return request_for(batch, held, faded, self.settings.reply_tokens), held + faded
 
-    def _faded(self, belief: Belief) -> bool:
+    def _is_faded(self, belief: Belief) -> bool:
         weak = belief.status == "stale" or belief.confidence <= self.aging.decay.floor
         return (
             weak and not belief.pinned and belief.kind not in GUIDELINES and belief.scope != GLOBAL
         )
 
     def _ask(self, model: Model, request: ChatRequest) -> ChatReply:
-        charge, cap = most_tokens(request), self.settings.daily_tokens
+        """Ask the model, within the daily cap. Reserve the maximum cost, then log the real one."""
+        charge, cap = estimate_tokens(request), self.settings.daily_tokens
         with self.store.writing("dreams", batch=self.dream.id) as writer:
             with self.store.read_head("dreams") as rows:
                 spent = j.spent_on(rows, writer.now)
@@ -251,7 +259,7 @@ class Dreamer:
         *,
         read: bool = True,
     ) -> None:
-        """Add a commit's changes to the dream's account, and record that the batch was `read`."""
+        """Add a commit's changes to the dream's report, and log the batch as done if `read`."""
         writer, dream = handler.writer, self.dream
         for record, event in writer.entries:
             subject = str(record.subject)
@@ -270,7 +278,10 @@ class Dreamer:
             writer.entries.clear()
 
     def _sources(self, batch: EpisodeBatch, shown: Sequence[Belief]) -> tuple[str, ...]:
-        """All that was read, asked for under the write lock: if it may be purged, none is used."""
+        """Return the ids of all that was read, or raise if any may have been purged since.
+
+        Call this under the write lock.
+        """
         if self.store.generation.folder != self._began_in:
             raise BusyError(
                 "the store was purged or restored during this dream.", hint="Dream again."

@@ -22,9 +22,10 @@ _BATCH_CHARS = 8000  # Small enough that the write lock is never held for long.
 
 
 def dream_with_extractors(dreamer: Dreamer) -> Dream:
+    """Have the extractors read every unread batch, and commit each with its findings."""
     for scope in dreamer.project.scopes:
         for batch in unread(dreamer.store, scope, _BATCH_CHARS, by_model=False):
-            findings = list(_findings(dreamer, batch))  # Hooks wait for the lock, so this is first.
+            findings = list(_findings(dreamer, batch))  # Before the lock, which hooks wait for.
             with dreamer.handling() as handler:
                 results = Counter[str]()
                 for found, episode, changed in findings:
@@ -68,6 +69,7 @@ def _place_convention(
 
 
 def _made_from(found: Finding, episode: Episode, handler: BeliefHandler) -> Belief | None:
+    """Find the active belief that was made from a finding."""
     source = (Evidence(episode.id, found.quote),)
     near = handler.beliefs.near(found.claim)
     return next((b for b in near if b.status == "active" and b.evidence[:1] == source), None)

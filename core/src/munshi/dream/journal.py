@@ -1,4 +1,4 @@
-"""The record of dreams: how far each reader has got, what failed, and what was spent."""
+"""The record of dreams: how far the model and the extractors have read, failures and spending."""
 
 from collections.abc import Container, Sequence
 from datetime import datetime, timedelta
@@ -17,12 +17,14 @@ _FIRST_BACKOFF, _LONGEST_BACKOFF = timedelta(minutes=5), timedelta(hours=6)
 
 
 class DreamSettings(Section, frozen=True):
+    """Settings for when dreams run, and how much they may read and spend."""
+
     table = "dream"
     safest_values: ClassVar = {"automatic": False, "daily_tokens": 0}
 
     automatic: bool = True
     gate: Annotated[int, msgspec.Meta(ge=0)] = 6000
-    """New characters in a project before a model is asked unprompted."""
+    """How many new characters a project needs before a model is asked unprompted."""
     idle_seconds: Annotated[float, msgspec.Meta(gt=0)] = 300
     daily_tokens: Annotated[int, msgspec.Meta(ge=0)] = 200_000
     batch_chars: Positive = 12_000
@@ -37,10 +39,11 @@ class Span(msgspec.Struct, frozen=True):
     episodes: int
     characters: int
     through: str = ""
-    """The id of the last one's event, which says whose they are and how far they go."""
+    """The id of the last episode's event, which names their store and orders spans."""
 
     @property
     def author(self) -> str:
+        """The store that recorded the episodes."""
         return self.through.partition("-")[2]
 
 
@@ -54,7 +57,7 @@ class DreamCompleted(Event, frozen=True, kw_only=True, tag="dream.completed.v1")
     noise: int = 0
     reasoning: str = ""
     changes: dict[str, int] = msgspec.field(default_factory=dict)
-    retry: bool = False  # Of a parked batch, so the cursor stays where it is.
+    retry: bool = False  # The batch had been parked, so the cursor stays where it is.
 
     def without_words(self) -> Event:
         return replace(self, reasoning="")
@@ -72,7 +75,7 @@ class DreamParked(Event, frozen=True, kw_only=True, tag="dream.parked.v1"):
 
 
 class DreamFailed(Event, frozen=True, kw_only=True, tag="dream.failed.v1"):
-    """The provider could not be asked. Nothing moved."""
+    """The provider gave no answer, so the batch stays unread."""
 
     cause: str
 
@@ -81,28 +84,31 @@ class DreamFailed(Event, frozen=True, kw_only=True, tag="dream.failed.v1"):
 
 
 class TokensCharged(Event, frozen=True, kw_only=True, tag="dream.tokens-charged.v1"):
-    """The most that a request can cost is charged before it is sent, and corrected after."""
+    """Tokens were spent. A request's maximum cost is charged first, and corrected afterwards."""
 
     tokens: int
 
 
 class Parked(msgspec.Struct, frozen=True):
+    """A batch that was set aside, because the model gave no usable answer."""
+
     span: Span
     cause: str
     tries: int
 
 
 class Health(msgspec.Struct, frozen=True):
-    """How asking the model has gone."""
+    """The model's recent successes and failures."""
 
     succeeded: datetime | None = None
     failed: datetime | None = None
     failures: int = 0
-    """Since the last success."""
+    """The number of failures since the last success."""
     cause: str = ""
 
     @property
     def resumes(self) -> datetime | None:
+        """When automatic dreams may ask again. The wait doubles with each failure, to a limit."""
         if not (self.failed and self.failures):
             return None
         return self.failed + min(
@@ -113,10 +119,14 @@ class Health(msgspec.Struct, frozen=True):
 CURSORS = Table[Span]("cursor", Span)  # The furthest read, by scope, kind of reader and author.
 PARKED = Table[Parked]("parked", Parked)  # By scope and first episode.
 SPEND = Table[int]("spend", int)  # By UTC date.
-_OUTCOMES = Table[tuple[str, Health]]("outcomes", tuple[str, Health])  # By author, with it.
+_OUTCOMES = Table[tuple[str, Health]](
+    "outcomes", tuple[str, Health]
+)  # Author and health, by author.
 
 
 class Journal(Projection):
+    """The projection of dreams: cursors, parked batches, tokens spent and the model's health."""
+
     name = "dreams"
     version = 1
     follows = (DreamCompleted, DreamParked, DreamFailed, TokensCharged)
@@ -127,28 +137,29 @@ class Journal(Projection):
                 date = record.at.date().isoformat()
                 rows.put(SPEND, (date,), (rows.get(SPEND, date) or 0) + event.tokens)
             elif isinstance(event, DreamCompleted):
-                _pass(rows, record.scope, event, by_model=event.model is not None)
+                _advance_cursor(rows, record.scope, event, by_model=event.model is not None)
                 rows.delete(PARKED, record.scope, event.span.first if event.retry else "")
                 if event.model:
-                    _note(rows, record, None)
+                    _update_health(rows, record, None)
             elif isinstance(event, DreamParked | DreamFailed):
-                _note(rows, record, event.cause)
+                _update_health(rows, record, event.cause)
             if isinstance(event, DreamParked):
-                _pass(rows, record.scope, event, by_model=True)
+                _advance_cursor(rows, record.scope, event, by_model=True)
                 key = (record.scope, event.span.first)
                 tries = earlier.tries if (earlier := rows.get(PARKED, *key)) else 0
                 rows.put(PARKED, key, Parked(event.span, event.cause, tries + 1))
 
 
-def _pass(rows: Rows, scope: str, event: DreamCompleted | DreamParked, *, by_model: bool) -> None:
+def _advance_cursor(
+    rows: Rows, scope: str, event: DreamCompleted | DreamParked, *, by_model: bool
+) -> None:
     key = (scope, by_model, event.span.author)
     if not event.retry and event.span.through >= (rows.get(CURSORS, *key) or event.span).through:
         rows.put(CURSORS, key, event.span)
 
 
-def _note(rows: Rows, record: Record, cause: str | None) -> None:
-    """With no cause, the model answered."""
-
+def _update_health(rows: Rows, record: Record, cause: str | None) -> None:
+    """Update the health of the record's store with a failure or, with no `cause`, a success."""
     author = author_of(record)
     _, was = rows.get(_OUTCOMES, author) or (author, Health())
     if cause is None:
@@ -159,15 +170,18 @@ def _note(rows: Rows, record: Record, cause: str | None) -> None:
 
 
 def health_here(rows: Rows, elsewhere: Container[str]) -> Health:
-    """Another machine has a provider of its own. This one has a new origin after each purge."""
+    """Return the health of this machine's provider, leaving out the origins `elsewhere`.
+
+    Several rows may be this machine's, because it has a new origin after each purge.
+    """
     ours = [health for author, health in rows.scan(_OUTCOMES) if author not in elsewhere]
-    succeeded = max((each.succeeded for each in ours if each.succeeded), default=None)
-    latest = max(ours, key=lambda each: each.failed or each.succeeded or 0, default=Health())
+    succeeded = max((health.succeeded for health in ours if health.succeeded), default=None)
+    latest = max(ours, key=lambda health: health.failed or health.succeeded or 0, default=Health())
     return replace(latest, succeeded=succeeded)
 
 
 def parked_here(rows: Rows, elsewhere: Container[str]) -> list[Parked]:
-    return [each for each in rows.scan(PARKED) if each.span.author not in elsewhere]
+    return [parked for parked in rows.scan(PARKED) if parked.span.author not in elsewhere]
 
 
 def spent_on(rows: Rows, moment: datetime) -> int:

@@ -10,7 +10,7 @@ from munshi.dream.journal import Span
 
 
 def save_offer(home: Home, scope: str, span: Span) -> None:
-    """Note the span that was shown. It holds ids and counts, and no words."""
+    """Save the span that was shown. It holds ids and counts, and no words."""
     replace_file(_path(home, scope), msgspec.json.encode(span))
 
 
@@ -19,7 +19,7 @@ def open_offer(home: Home, scope: str, first_unread: str) -> Span | None:
     try:
         span = msgspec.json.decode(_path(home, scope).read_bytes(), type=Span)
     except (FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
-        return None  # Without the note, the batch is shown again, and nothing is lost.
+        return None  # Without the file, the batch is shown again, and nothing is lost.
     return span if span.first == first_unread else None
 
 

@@ -42,6 +42,8 @@ was done and what remains.
 Use null or an empty list wherever you have nothing."""
 
 
+# The parts of an answer, as `SYSTEM` describes them. They have no docstrings, because msgspec
+# would copy those into the schema that the model is sent.
 class Found(msgspec.Struct, kw_only=True):
     text: str
     kind: Kind = "fact"
@@ -85,6 +87,7 @@ class Answer(msgspec.Struct, kw_only=True):
 def request_for(
     batch: EpisodeBatch, held: Sequence[Belief], faded: Sequence[Belief], max_tokens: int
 ) -> ChatRequest:
+    """Build the request that shows a model a batch, with the held and the faded beliefs."""
     beliefs = [
         {"id": b.id[:8], "kind": b.kind, "said": day(b.affirmed), "text": one_line(b.text, 240)}
         | ({"faded": True} if b in faded else {})
@@ -100,9 +103,9 @@ def request_for(
 
 
 def _strict(node: Any, definitions: dict[str, Any]) -> Any:
-    """The subset that every vendor enforces: no references or defaults, and nothing optional."""
+    """Reduce a schema to what every vendor enforces: no references, defaults or optional keys."""
     if isinstance(node, list):
-        return [_strict(each, definitions) for each in node]
+        return [_strict(item, definitions) for item in node]
     if not isinstance(node, dict):
         return node
     if "$ref" in node:
@@ -113,13 +116,14 @@ def _strict(node: Any, definitions: dict[str, Any]) -> Any:
     return node | {"type": "string"} if "enum" in node else node
 
 
-def most_tokens(request: ChatRequest) -> int:
-    """An estimate that errs high: a token is about four bytes of English, and three of Chinese."""
+def estimate_tokens(request: ChatRequest) -> int:
+    """Estimate a request's cost, erring high. A token is about 4 bytes of English, 3 of Chinese."""
     sent = msgspec.json.encode([request.system, request.prompt, request.schema])
     return len(sent) // 3 + request.max_tokens
 
 
 def read_answer(reply: ChatReply) -> Answer:
+    """Parse a model's reply, and raise an `InputError` if it is incomplete or malformed."""
     hint = "Dream again, or choose a more capable model."
     if reply.ending == "cut off":
         hint = "Raise `dream.reply_tokens`, or lower `dream.batch_chars`."
@@ -136,4 +140,4 @@ def read_answer(reply: ChatReply) -> Answer:
 def _without_nulls(node: Any) -> Any:
     if isinstance(node, dict):
         return {key: _without_nulls(value) for key, value in node.items() if value is not None}
-    return [_without_nulls(each) for each in node] if isinstance(node, list) else node
+    return [_without_nulls(item) for item in node] if isinstance(node, list) else node

@@ -25,7 +25,7 @@ class ProviderSettings(Section, frozen=True):
 
 @dataclass(frozen=True)
 class ChatRequest:
-    """There is no field for tools: the model can only answer."""
+    """A request to a chat model. It has no field for tools, so the model can only answer."""
 
     system: str
     prompt: str
@@ -40,7 +40,7 @@ class ChatReply:
 
     text: str
     tokens: int | None = None
-    """In and out together, if the server says."""
+    """The input and output tokens together, if the server reports them."""
     ending: Literal["complete", "cut off", "refused"] = "complete"
 
 
@@ -59,13 +59,13 @@ class ProviderError(MunshiError):
         answer = f"answered {status}" if status else "did not answer"
         super().__init__(f"{provider} {answer}: {detail}", hint=hints.get(status, fallback))
         self.status = status
-        """None if no answer came."""
+        """The HTTP status, or None if no answer came."""
         # A request that timed out may still be billed. One that was turned away is not.
         self.billable = status is None
 
 
 class Provider(ABC):
-    """Chosen by `provider.name`. Import the vendor's SDK inside `complete`."""
+    """A vendor of chat models, chosen by `provider.name`. Import its SDK inside `complete`."""
 
     name: str
 
@@ -75,7 +75,7 @@ class Provider(ABC):
 
 
 def ask(provider: Provider, settings: ProviderSettings, request: ChatRequest) -> ChatReply:
-    """Whatever goes wrong comes out as a `ProviderError` that does not quote the key."""
+    """Ask a provider, and turn any failure into a `ProviderError` that does not quote the key."""
     try:
         return provider.complete(request, settings)
     except ProviderError as error:

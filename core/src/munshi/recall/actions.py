@@ -62,7 +62,7 @@ def search(
     engine, checkout = caller.engine, caller.checkout
     project = engine.recognise(engine.store, checkout)
     projects = [project, *caller.projects()] if all_projects else [project]
-    names = {scope: each.name for each in projects for scope in each.scopes} | {GLOBAL: GLOBAL}
+    names = {scope: p.name for p in projects for scope in p.scopes} | {GLOBAL: GLOBAL}
     if mode == "semantic" and engine.indexes.vectors() is None:
         raise InputError("there is no embedding model to search by.", hint="See `munshi status`.")
     asked = Query(
@@ -102,12 +102,13 @@ def past_recall(caller: Caller, reference: str) -> Recall:
         return Recall()  # It was purged a moment ago.
     served, rejected = entry.event.served, entry.event.rejected
     return Recall(
-        served=tuple(map(partial(_worded, caller), served)),
-        rejected=tuple(map(partial(_worded, caller), rejected)),
+        served=tuple(map(partial(_with_text, caller), served)),
+        rejected=tuple(map(partial(_with_text, caller), rejected)),
     )
 
 
-def _worded(caller: Caller, candidate: Candidate) -> Candidate:
+def _with_text(caller: Caller, candidate: Candidate) -> Candidate:
+    """Return a logged candidate with its text, which the log does not store."""
     episode = find_episode(caller.engine.store, candidate.id)
     with caller.rows("beliefs") as rows:
         steps = BeliefReader(rows, ()).history(candidate.id)

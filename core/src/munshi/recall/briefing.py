@@ -29,7 +29,7 @@ NOTES = "notes"
 """The session that a note goes in when none is named."""
 
 _RECENT_BELIEFS, _TASKS, _NOTES, _NOTE_DAYS = 6, 8, 3, 3
-_EXCERPT = 330
+_EXCERPT_CHARS = 330
 _LOOK_BACK = 400  # Episodes, from the end of a session.
 _LEFT_OUT = "{} more rules or preferences are kept back. Each is served when a prompt needs it."
 # While rules wait for room, the rest may take only this share of the budget.
@@ -38,12 +38,14 @@ _SHARE_OF_THE_REST = 0.35
 
 @dataclass(frozen=True)
 class _Item:
+    """One line of a briefing, under a heading."""
+
     heading: str
     line: str
     candidate: Candidate
     guideline: bool = False
     place: tuple[int, ...] = ()
-    """Under its heading. The newest rules get room first, but are listed by number."""
+    """Its sort key under its heading. The newest rules get room first, but are listed by number."""
 
 
 def brief(
@@ -56,13 +58,13 @@ def brief(
     loaded: Container[str] = (),
     as_of: datetime | None = None,
 ) -> Recall:
-    """An `audience` is spared what it was told before, and what its host has `loaded`."""
+    """Build a briefing, less what `audience` was told before and what its host has `loaded`."""
     with store.read_head("beliefs") as rows:
         held = (
             b for b in BeliefReader(rows, project.sees, as_of).all() if b.status in LIVE_STATUSES
         )
         beliefs = [aging(belief) for belief in held]
-    standing = list(_standing(beliefs))
+    permanent = list(_permanent(beliefs))
     rest = [
         *_last_work(store, project, aging.now),
         *_tasks(store, project, aging.now),
@@ -72,17 +74,19 @@ def brief(
     with store.read("usage") as rows:
         told = Told(rows, audience, loaded)
         resumed = audience and rows.get(BRIEFED, audience)
-        standing, rest = (
-            [i for i in items if i.candidate not in told] for items in (standing, rest)
+        permanent, rest = (
+            [i for i in items if i.candidate not in told] for items in (permanent, rest)
         )
     conditional = sum(1 for b in beliefs if b.kind in GUIDELINES and b.when)
-    return _fit(standing, rest, budget, 0 if resumed else conditional)
+    return _fit(permanent, rest, budget, 0 if resumed else conditional)
 
 
-def _fit(standing: list[_Item], rest: list[_Item], budget: Budget, kept_back: int) -> Recall:
-    chosen: dict[str, list[_Item]] = {item.heading: [] for item in standing + rest}
+def _fit(permanent: list[_Item], rest: list[_Item], budget: Budget, kept_back: int) -> Recall:
+    """Choose the items that fit the budget, and say how many rules were left out."""
+    chosen: dict[str, list[_Item]] = {item.heading: [] for item in permanent + rest}
 
-    def take(items: Sequence[_Item], down_to: float) -> list[_Item]:
+    def fill(items: Sequence[_Item], down_to: float) -> list[_Item]:
+        """Choose items while `down_to` characters stay free, and return the others."""
         left = []
         for item in items:
             heading = [] if chosen[item.heading] else [item.heading]
@@ -92,16 +96,16 @@ def _fit(standing: list[_Item], rest: list[_Item], budget: Budget, kept_back: in
                 left.append(item)
         return left
 
-    counted = any(i.guideline for i in standing) or kept_back
-    counted = counted and budget.take(_LEFT_OUT.format(len(standing) + kept_back))
-    rest = take(rest, budget.room * (1 - _SHARE_OF_THE_REST))
-    left = take(standing, 0) + take(rest, 0)
+    counted = any(i.guideline for i in permanent) or kept_back
+    counted = counted and budget.take(_LEFT_OUT.format(len(permanent) + kept_back))
+    rest = fill(rest, budget.room * (1 - _SHARE_OF_THE_REST))
+    left = fill(permanent, 0) + fill(rest, 0)
 
     lines = [
-        each
+        text
         for heading, items in chosen.items()
         if items
-        for each in (heading, *(item.line for item in sorted(items, key=lambda i: i.place)))
+        for text in (heading, *(item.line for item in sorted(items, key=lambda i: i.place)))
     ]
     if counted and (kept_back := kept_back + sum(item.guideline for item in left)):
         lines.append(_LEFT_OUT.format(kept_back))
@@ -112,21 +116,22 @@ def _fit(standing: list[_Item], rest: list[_Item], budget: Budget, kept_back: in
     )
 
 
-def _standing(beliefs: list[Belief]) -> Iterator[_Item]:
+def _permanent(beliefs: list[Belief]) -> Iterator[_Item]:
+    """Yield the beliefs that every session gets: identity, rules, and pinned or global ones."""
     ordered = sorted(beliefs, key=lambda b: (not b.pinned, b.priority, -b.affirmed.timestamp()))
     active = [b for b in ordered if b.status == "active" and not b.when]
-    yield from (_belief("About the user:", b) for b in active if b.kind == "identity")
+    yield from (_belief_item("About the user:", b) for b in active if b.kind == "identity")
     rules = [belief for belief in active if belief.kind in GUIDELINES]
     mixed = len({rule.scope == GLOBAL for rule in rules}) > 1
     heading = f"Standing rules{' (where two differ, the global one yields)' if mixed else ''}:"
-    yield from (_belief(heading, rule) for rule in rules)
+    yield from (_belief_item(heading, rule) for rule in rules)
     for belief in active:
         if belief.kind not in ("identity", *GUIDELINES) and (
             belief.pinned or belief.scope == GLOBAL
         ):
-            yield _belief("Always to hand:", belief)
+            yield _belief_item("Always to hand:", belief)
     doubted = (b for b in ordered if b.status != "active" and (b.kind in GUIDELINES or b.pinned))
-    yield from (_belief("In doubt:", belief) for belief in doubted)
+    yield from (_belief_item("In doubt:", belief) for belief in doubted)
 
 
 def _recent(beliefs: list[Belief]) -> Iterator[_Item]:
@@ -134,10 +139,10 @@ def _recent(beliefs: list[Belief]) -> Iterator[_Item]:
     loose = [b for b in newest if b.status == "active" and not (b.pinned or b.when)]
     for heading, kinds in (("Recently settled:", ("decision", "fact")), ("Open:", ("question",))):
         some = (b for b in loose if b.kind in kinds and b.scope != GLOBAL)
-        yield from (_belief(heading, belief) for belief in islice(some, _RECENT_BELIEFS))
+        yield from (_belief_item(heading, belief) for belief in islice(some, _RECENT_BELIEFS))
 
 
-def _belief(heading: str, belief: Belief) -> _Item:
+def _belief_item(heading: str, belief: Belief) -> _Item:
     candidate = Candidate(id=belief.id, version=belief.version, text=belief.text)
     limits = [f"not for {' or '.join(belief.unless)}"] if belief.unless else []
     place = (not belief.pinned, belief.priority, belief.number) if belief.number else ()
@@ -150,14 +155,14 @@ def _tasks(store: Store, project: Project, now: datetime) -> Iterator[_Item]:
         tasks = [task for task in list_tasks(rows, project.scopes) if task.at <= now]
     for task in [task for task in tasks if not task.done][-_TASKS:]:
         whose = "" if task.author == "user" else ", from an agent"
-        text = f"- [{day(task.at)}{whose}] {one_line(task.text, _EXCERPT)}"
+        text = f"- [{day(task.at)}{whose}] {one_line(task.text, _EXCERPT_CHARS)}"
         yield _Item("To do:", text, Candidate(id=task.id, text=task.text))
 
 
 def _notes(store: Store, project: Project, now: datetime) -> Iterator[_Item]:
     notes = (note for note in _backwards(store, project, NOTES) if note.role == "note")
     fresh = (note for note in notes if timedelta(0) <= now - note.at <= timedelta(_NOTE_DAYS))
-    yield from (_episode("Notes:", note) for note in islice(fresh, _NOTES))
+    yield from (_episode_item("Notes:", note) for note in islice(fresh, _NOTES))
 
 
 def _last_work(store: Store, project: Project, now: datetime) -> Iterator[_Item]:
@@ -166,9 +171,9 @@ def _last_work(store: Store, project: Project, now: datetime) -> Iterator[_Item]
         if exchange := _last_exchange(store, project, session, now):
             branch = f" (branch {one_line(session.branch, 80)})" if session.branch else ""
             heading = f"Where work stopped{branch}:"
-            yield from (_episode(heading, episode) for episode in exchange)
+            yield from (_episode_item(heading, episode) for episode in exchange)
             if session.files:
-                files = one_line(", ".join(reversed(session.files)), _EXCERPT)
+                files = one_line(", ".join(reversed(session.files)), _EXCERPT_CHARS)
                 yield _Item(
                     heading, f"- Files changed: {files}", Candidate(id=exchange[0].id, start=-1)
                 )
@@ -178,7 +183,7 @@ def _last_work(store: Store, project: Project, now: datetime) -> Iterator[_Item]
 def _last_exchange(
     store: Store, project: Project, session: Session, now: datetime
 ) -> list[Episode]:
-    """The last real request and its outcome. "thanks" and "go on" ask for nothing new."""
+    """Find the last real request and its outcome. "thanks" and "go on" ask for nothing new."""
     replies: list[Episode] = []
     with store.read_head("beliefs") as rows:
         outdated_check = OutdatedCheck(BeliefReader(rows, project.sees, now))
@@ -186,9 +191,9 @@ def _last_exchange(
             if episode.at > now or episode.role not in ("user", "assistant"):
                 continue
             if episode.role == "assistant":
-                replies += [] if outdated_check.overturns(episode, 0, _EXCERPT) else [episode]
+                replies += [] if outdated_check.overturns(episode, 0, _EXCERPT_CHARS) else [episode]
             elif outdated_check.overturns(episode) or outdated_check.restates(episode):
-                replies = []  # A belief speaks for itself, and once it ends nothing does.
+                replies = []  # Its belief is served in its place, or has ended.
             elif len(substance(episode.text[:400])) > 1:
                 return [episode, *replies[:1]]
             elif re.match(r"\W*(?:\w+\W+){0,2}(?:thanks?|thx|cheers)\b", episode.text, re.I):
@@ -201,8 +206,10 @@ def _backwards(store: Store, project: Project, session: str) -> Iterator[Episode
     return (read_episode(store, position) for position in reversed(positions))
 
 
-def _episode(heading: str, episode: Episode) -> _Item:
+def _episode_item(heading: str, episode: Episode) -> _Item:
     # Only a passage that was quoted whole counts as told.
-    whole = len(episode.text) <= _EXCERPT
-    candidate = Candidate(id=episode.id, start=0 if whole else 1, text=episode.text[:_EXCERPT])
-    return _Item(heading, line(episode, one_line(episode.text, _EXCERPT)), candidate)
+    whole = len(episode.text) <= _EXCERPT_CHARS
+    candidate = Candidate(
+        id=episode.id, start=0 if whole else 1, text=episode.text[:_EXCERPT_CHARS]
+    )
+    return _Item(heading, line(episode, one_line(episode.text, _EXCERPT_CHARS)), candidate)

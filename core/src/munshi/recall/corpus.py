@@ -25,6 +25,8 @@ _SAMPLE = 300
 
 
 class Corpus:
+    """The passages in a query's scopes, and the checks that decide which it may be given."""
+
     def __init__(
         self,
         query: Query,
@@ -47,7 +49,7 @@ class Corpus:
         )
         self._outdated_check = OutdatedCheck(reader)
         self._terms = set(terms(query.text))
-        self._read: dict[int, tuple[Passage, str | None]] = {}
+        self._judged: dict[int, tuple[Passage, str | None]] = {}
 
     @cached_property
     def sample(self) -> Numbers:
@@ -56,12 +58,14 @@ class Corpus:
         return np.sort(np.concatenate([shelf.numbers[::step] for shelf in self.shelves]))
 
     def admits(self, numbers: Numbers) -> Mask:
+        """Return a mask of the passages that pass the query's filters."""
         mask = numbers < self.count
         for test in self._tests:
             mask &= test(numbers)
         return mask
 
     def labelled(self, kind: str) -> dict[str, int]:
+        """Return the index's number for each label of a kind, such as each speaker."""
         return dict(self.index.scan(text.LABELS, kind))
 
     def rows(self, projection: str) -> AbstractContextManager[Rows]:
@@ -72,10 +76,10 @@ class Corpus:
         return None if episode and self._outdated_check.undone(episode) else episode
 
     def read(self, number: int) -> tuple[Passage, str | None]:
-        """A passage, and the reason if it must not be returned."""
-        if number not in self._read:
-            self._read[number] = self._judge(number)
-        return self._read[number]
+        """Return a passage and, if it must not be served, the reason."""
+        if number not in self._judged:
+            self._judged[number] = self._judge(number)
+        return self._judged[number]
 
     @cached_property
     def _tests(self) -> list[Callable[[Numbers], Mask]]:
@@ -111,7 +115,7 @@ class Corpus:
 
     def _sessions(self, session: str) -> list[int]:
         labels = (text.session_label(scope, session) for scope in self.query.scopes)
-        return [n for each in labels if (n := text.label_number(self.index, "session", each))]
+        return [n for label in labels if (n := text.label_number(self.index, "session", label))]
 
     def _judge(self, number: int) -> tuple[Passage, str | None]:
         position, start, end = text.locate(self.index, number)
@@ -143,9 +147,9 @@ class Corpus:
             return passage, "this prompt states it"
         if not applies(belief, self._terms):
             return passage, "does not apply to this prompt"
-        drawn_on = (each.episode for each in belief.evidence if belief.kind == "summary")
+        drawn_on = (evidence.episode for evidence in belief.evidence if belief.kind == "summary")
         sources = map(self.episode, filter(self._reader.citing, drawn_on))
-        if any(each and self._outdated_check.overturns_part_of(each) for each in sources):
+        if any(source and self._outdated_check.overturns_part_of(source) for source in sources):
             return passage, "status: it sums up a belief that has ended"
         return passage, None
 
@@ -164,11 +168,11 @@ class Corpus:
             return passage, None
         if outdated:
             return passage, "status: it no longer holds"
-        return passage, "a belief says the same" if outdated_check.restates(
-            episode, start, end
-        ) else None
+        restated = outdated_check.restates(episode, start, end)
+        return passage, "a belief says the same" if restated else None
 
     def _prompt_for(self, number: int) -> Episode | None:
+        """Return the episode just before the one that holds a passage."""
         position = self.columns.position[number]
         while number >= 0 and self.columns.position[number] == position:
             number = int(self.columns.previous[number])

@@ -15,11 +15,11 @@ _LEFT_OUT = "({} more did not fit the budget.)"
 
 
 def line(source: Belief | Episode, text: str, labels: Sequence[str] = (), room: int = 0) -> str:
-    """With `room`, a text that is too long is shortened to fit it, within reason."""
+    """Format one dated, attributed line. With `room`, shorten the text to fit, within reason."""
     about = _about_belief(source) if isinstance(source, Belief) else _about_episode(source)
     heading = one_line(", ".join([*about, *labels]), 240).replace("]", ")")
-    most = max(_SHORTEST_QUOTE, room - len(heading) - 5) if room else PASSAGE_CHARS
-    return f"- [{heading}] {one_line(text, min(most, PASSAGE_CHARS))}"
+    limit = max(_SHORTEST_QUOTE, room - len(heading) - 5) if room else PASSAGE_CHARS
+    return f"- [{heading}] {one_line(text, min(limit, PASSAGE_CHARS))}"
 
 
 def _about_belief(belief: Belief) -> list[str]:
@@ -44,16 +44,16 @@ def _about_episode(episode: Episode) -> list[str]:
 
 
 class Budget:
-    """Lines that fit, with their frame, in so many characters and so many bytes."""
+    """The room that is left in an injected block, in characters and in bytes."""
 
-    def __init__(self, characters: int, most_bytes: int | None = None) -> None:
+    def __init__(self, characters: int, max_bytes: int | None = None) -> None:
         framing = len(as_block([""])) - 1
         self.room = characters - framing
-        self._bytes = (most_bytes or 4 * characters) - framing
+        self._bytes = (max_bytes or 4 * characters) - framing
 
     def take(self, *lines: str) -> bool:
-        """Make room for all of these lines, or for none."""
-        block = "".join(f"{each}\n" for each in lines)
+        """Use up room for all of these lines or for none, and say whether they fitted."""
+        block = "".join(f"{text}\n" for text in lines)
         if len(block) > self.room or len(block.encode()) > self._bytes:
             return False
         self.room -= len(block)
@@ -62,14 +62,13 @@ class Budget:
 
 
 def block(lines: Sequence[str], budget: int, *, longest: int = PASSAGE_CHARS) -> str:
-    """Remembered text for an agent: framed, made harmless, and cut between lines to a budget."""
+    """Format remembered text for an agent: framed, made harmless, and cut to a budget by line."""
     room, kept = Budget(budget), list[str]()
     room.take(_LEFT_OUT.format(len(lines)))
-    for each in lines:
+    for full in lines:
         # The first line is shortened to fit. A later one that does not fit ends the block.
-        text = one_line(
-            each, longest if kept else max(_SHORTEST_QUOTE, min(longest, room.room - 1))
-        )
+        limit = longest if kept else max(_SHORTEST_QUOTE, min(longest, room.room - 1))
+        text = one_line(full, limit)
         if not room.take(text):
             return as_block([*kept, _LEFT_OUT.format(len(lines) - len(kept))])
         kept.append(text)

@@ -14,17 +14,20 @@ _UNDER = " › "  # Between a heading and what an import found under it.
 
 
 class HostInstructions:
-    """The files are read as they now stand, so a line that is moved out of one is told again."""
+    """The instruction files that a host loads by itself.
+
+    They are read as they are now, so a line that is moved out of one is told again.
+    """
 
     def __init__(self, files: Callable[[], Iterable[Path]] = tuple) -> None:
         self._files = files
 
     def __contains__(self, text: object) -> bool:
-        """Whether it is whole lines of one. Part of a line could mean the opposite."""
+        """Say whether a file has a text as whole lines. Part of a line could mean the opposite."""
         if not self._texts or len(_lines(str(text))) < _SHORTEST:
             return False
-        parts = [_lines(each) for each in str(text).split(_UNDER)]
-        return any(_in_order(parts, each) or _lines(str(text)) in each for each in self._texts)
+        parts = [_lines(part) for part in str(text).split(_UNDER)]
+        return any(_in_order(parts, file) or _lines(str(text)) in file for file in self._texts)
 
     @cached_property
     def _texts(self) -> list[str]:
@@ -52,6 +55,6 @@ def _read(file: Path, stamp: object) -> str:
 
 
 def _lines(text: str) -> str:
-    """Its letters and digits, between line breaks."""
-    kept = ("".join(re.findall(r"[^\W_]+", _MARKER.sub("", each))) for each in text.splitlines())
+    """Reduce a text to its letters and digits, in lower case, with a break around each line."""
+    kept = ("".join(re.findall(r"[^\W_]+", _MARKER.sub("", line))) for line in text.splitlines())
     return "\n{}\n".format("\n".join(filter(None, kept)).casefold())

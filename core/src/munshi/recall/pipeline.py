@@ -31,6 +31,8 @@ _REJECTS = 10
 
 @dataclass(frozen=True)
 class Pipeline:
+    """Runs the recall stages over a store, for a search or a recall."""
+
     store: Store
     indexes: Callable[[], Indexes]
     stages: Sequence[Stage]
@@ -39,11 +41,14 @@ class Pipeline:
     loaded: Container[str] = ()
 
     def search(self, query: Query, names: Mapping[str, str]) -> list[Hit]:
-        """Each episode or belief once, by its best passage. `names` are the projects', by scope."""
+        """List each matching episode or belief once. `names` holds project names, by scope."""
         return self.store.retry_if_replaced(lambda: self._search(query, names))
 
     def recall(self, query: Query, budget: Budget, *, explain: bool = False) -> Recall:
-        """Chosen as if nothing had been told, so that asking again digs up nothing worse."""
+        """Choose the passages to inject, within a budget.
+
+        What was already told still uses up its room, so that asking again digs up nothing worse.
+        """
         return self.store.retry_if_replaced(lambda: self._recall(query, copy(budget), explain))
 
     def _search(self, query: Query, names: Mapping[str, str]) -> list[Hit]:
@@ -88,9 +93,10 @@ class Pipeline:
 
     @contextmanager
     def _ranked(self, query: Query) -> Iterator[tuple[Ranking, Told, list[str]]]:
+        """Run the stages, and yield the ranking, what was told, and the stages that failed."""
         indexes = self.indexes()
         store = self.store.pinned(indexes.generation)
-        # Beliefs never trail, or a reversed decision could pass for current.
+        # Beliefs must never trail the log, or a reversed decision could pass for current.
         with (
             store.read_head("beliefs") as beliefs,
             store.read("text") as index,
@@ -126,7 +132,7 @@ class Pipeline:
 
 
 def _identity(source: Episode | Belief) -> object:
-    """Two machines may each have imported one commit, and it is still one hit."""
+    """Return the key that makes hits the same. Two machines may each have imported one commit."""
     if isinstance(source, Episode) and source.source_id:
         return source.scope, source.session, source.source_id, source.text
     return source.id

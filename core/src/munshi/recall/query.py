@@ -18,6 +18,8 @@ from munshi.text.words import terms
 
 
 class RecallSettings(Section, frozen=True):
+    """Settings for how much is served, from which layers, and by which stages."""
+
     table = "recall"
     agents_may_set = ("budget", "briefing_budget")
     safest_values: ClassVar = {"layers": "beliefs"}
@@ -30,6 +32,7 @@ class RecallSettings(Section, frozen=True):
 
     @property
     def kind(self) -> str | None:
+        """The `Query.kind` that `layers` comes to."""
         return None if self.layers == "both" else self.layers.removesuffix("s")
 
     def runs(self, stage: str, by_default: bool) -> bool:
@@ -37,7 +40,7 @@ class RecallSettings(Section, frozen=True):
 
 
 def searchable(prompt: str) -> str:
-    """A prompt as it may be handed to an embedder, which can be a remote one."""
+    """Return a prompt redacted, as it may be handed to an embedder, which can be a remote one."""
     return redact(without_blocks(prompt), MAX_CHARS)
 
 
@@ -47,7 +50,7 @@ class Query:
 
     text: str
     purpose: Literal["prompt", "failure", "search"]
-    """A search only ranks. The other two are injected, and so must be relevant or absent."""
+    """Why it is asked. A search only ranks. The others are injected, and so must be relevant."""
     scopes: tuple[str, ...]
     now: datetime
     root: str = ""
@@ -66,7 +69,7 @@ class Query:
     audience: str | None = None
     """The conversation that will be told, which is told nothing twice."""
     episodes: tuple[str, ...] = ()
-    """Those that record this very prompt."""
+    """The ids of the episodes that record this very prompt."""
 
     @property
     def requests(self) -> list[str]:
@@ -86,7 +89,7 @@ class Passage:
     start: int
     end: int
     outdated: bool = False
-    """The belief that these words gave rise to has ended."""
+    """Whether the belief that these words gave rise to has ended."""
 
     @property
     def text(self) -> str:
@@ -98,7 +101,7 @@ class Passage:
 
 
 class Hit(msgspec.Struct, frozen=True, kw_only=True):
-    """A result of `search`."""
+    """A result of `search`: a whole episode or belief, with the passage of it that matched."""
 
     id: str
     text: str
@@ -119,11 +122,11 @@ class Hit(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Candidate(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """A passage that was considered, and what became of it."""
+    """The record of a passage that a recall considered: its score, and what became of it."""
 
     id: str
     version: str = ""
-    """For a belief, which wording."""
+    """For a belief, the `Belief.version` of its wording."""
     start: int = 0
     end: int = 0
     score: float = 0.0
@@ -131,10 +134,11 @@ class Candidate(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     parts: dict[str, float] = {}
     """Each stage's part in the score."""
     text: str = ""
-    """Never stored in the log."""
+    """The passage's text, which is never stored in the log."""
 
     @property
     def key(self) -> str:
+        """The key under which it is recorded as told."""
         return self.version or f"{self.id}:{self.start}"
 
 
@@ -144,5 +148,5 @@ class Recall(msgspec.Struct, frozen=True, kw_only=True):
     text: str = ""
     served: tuple[Candidate, ...] = ()
     rejected: tuple[Candidate, ...] = ()
-    """The best first."""
+    """The candidates that were not served, the best first."""
     failed_stages: tuple[str, ...] = ()

@@ -18,7 +18,10 @@ from munshi.store.projections.contract import Rows
 
 
 class Ranking:
-    """Passages go by number. Scores and masks are arrays that line up with `numbers`."""
+    """The candidates of one recall and their scores, which each stage reads and changes.
+
+    Passages go by number. Scores and masks are arrays that line up with `numbers`.
+    """
 
     def __init__(self, corpus: Corpus, meaning: Meaning | None) -> None:
         self.query: Query = corpus.query
@@ -26,7 +29,7 @@ class Ranking:
         self.columns: Columns = corpus.columns
         """What is known of every passage."""
         self.meaning: Meaning | None = meaning
-        """None when recall is by keywords alone."""
+        """The measure of similarity in meaning, or None when recall is by keywords alone."""
         self.numbers: Numbers = np.empty(0, np.int64)
         """The candidates, in ascending order."""
         self.parts: dict[str, Scores] = {}
@@ -37,7 +40,7 @@ class Ranking:
         self._labels: dict[int, list[str]] = {}
 
     def __copy__(self) -> "Ranking":
-        """One that can be changed while this stays as it is."""
+        """Return a copy that can be changed while this one stays as it is."""
         other = object.__new__(Ranking)
         vars(other).update(vars(self), parts=dict(self.parts), _verdicts=self._verdicts.copy())
         other._labels = {number: list(labels) for number, labels in self._labels.items()}
@@ -45,6 +48,7 @@ class Ranking:
 
     @cached_property
     def keywords(self) -> Keywords:
+        """The measure of how well passages match the query's words."""
         return Keywords(self._corpus, self.query.text)
 
     @property
@@ -59,11 +63,12 @@ class Ranking:
 
     @property
     def beliefs(self) -> int:
-        """How many of those are beliefs."""
+        """How many of the passages in sight are beliefs."""
         return sum(len(shelf.numbers) for shelf in self._corpus.shelves if shelf.beliefs)
 
     @property
     def scores(self) -> Scores:
+        """Each candidate's score: the sum of what the stages have added."""
         return sum(self.parts.values(), np.zeros(len(self.numbers)))
 
     @property
@@ -73,16 +78,16 @@ class Ranking:
         return mask
 
     def has_role(self, role: Role | None) -> Mask:
-        """Which candidates were said in a role. Beliefs have None."""
+        """Return a mask of the candidates that were said in a role. None selects beliefs."""
         mask: Mask = self.columns.role[self.numbers] == (ROLES.index(role) if role else text.BELIEF)
         return mask
 
     def speakers(self) -> dict[str, int]:
-        """Each named speaker's value in `columns.speaker`."""
+        """Return each named speaker's value in `columns.speaker`."""
         return self._corpus.labelled("speaker")
 
     def uses(self, passage: Passage) -> int:
-        """How many prompts its episode or belief has been served to."""
+        """Count the prompts that a passage's episode or belief has been served to."""
         return self._corpus.told.uses(passage.source.id)
 
     def rows(self, projection: str) -> AbstractContextManager[Rows]:
@@ -90,21 +95,21 @@ class Ranking:
         return self._corpus.rows(projection)
 
     def admits(self, number: int) -> bool:
-        """Whether the query's filters let a passage through."""
+        """Say whether the query's filters let a passage through."""
         return bool(self._corpus.admits(np.array([number]))[0])
 
     def passage(self, number: int) -> Passage:
         return self._corpus.read(int(number))[0]
 
     def origin(self, passage: Passage) -> Episode | None:
-        """The episode that it is a part of or, for a belief, was last heard in."""
+        """Return the episode that a passage is part of or, for a belief, its latest evidence."""
         source = passage.source
         if isinstance(source, Episode):
             return source
         return self._corpus.episode(source.evidence[-1].episode) if source.evidence else None
 
     def at(self, values: Scores, numbers: Numbers) -> Scores:
-        """The entries of `values` for some passages, and 0 for any that is no candidate."""
+        """Return the entries of `values` for some passages, and 0 for any that is no candidate."""
         if not len(self.numbers):
             return np.zeros(len(numbers))
         places = np.minimum(self.numbers.searchsorted(numbers), len(self.numbers) - 1)
@@ -132,10 +137,12 @@ class Ranking:
         self.add(gains)
 
     def add(self, values: ArrayLike) -> None:
+        """Add to the candidates' scores, as the running stage's part. NaN counts as 0."""
         part = np.broadcast_to(np.nan_to_num(np.asarray(values, float)), self.numbers.shape)
         self.parts[self._stage] = self.parts.get(self._stage, 0) + part
 
     def drop(self, which: Mask | Passage, reason: str) -> None:
+        """Drop candidates, with the reason that an explanation shows."""
         mask = self.numbers == which.number if isinstance(which, Passage) else which
         self._verdicts[mask & self.alive] = reason
 
@@ -144,7 +151,7 @@ class Ranking:
         self._labels.setdefault(passage.number, []).append(label)
 
     def best(self) -> Iterator[Passage]:
-        """The candidates that may be returned, from the highest score down."""
+        """Yield the candidates that may be returned, from the highest score down."""
         order = self._order()
         for place in order[self.alive[order]].tolist():
             number = int(self.numbers[place])
@@ -155,11 +162,11 @@ class Ranking:
                     yield passage
 
     def _order(self) -> Numbers:
-        """Of two equal scores, the later passage leads."""
+        """Return the candidates' indexes, best first. Of two equals, the later passage leads."""
         return np.lexsort((-self.numbers, -self.scores))
 
-    def _run(self, stage: str, run: "Callable[[Ranking], None]") -> None:
-        """A stage that raises leaves the candidates as it found them."""
+    def _run(self, stage: str, run: Callable[["Ranking"], None]) -> None:
+        """Run a stage. If it raises, put the candidates back as it found them."""
         self._stage = stage
         before = self.numbers, dict(self.parts), self._verdicts.copy()
         try:

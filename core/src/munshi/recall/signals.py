@@ -22,6 +22,7 @@ _CHUNK = 8192
 
 
 def best(numbers: Numbers, scores: Scores, count: int) -> Numbers:
+    """Return the `count` passages with the highest scores, in no order."""
     if len(numbers) <= count:
         return numbers
     return numbers[np.argpartition(-scores, count)[:count]]
@@ -48,7 +49,7 @@ class Keywords:
         """The terms that are searched for, rarest first."""
 
     def top(self, count: int) -> Numbers:
-        """The best episodes, and apart from them the best beliefs."""
+        """Return the best `count` episode passages, and as many belief passages."""
         matched = np.flatnonzero(self._scores)
         matched = matched[self._corpus.admits(matched)]
         belief = self._corpus.columns.role[matched] == text.BELIEF
@@ -56,10 +57,11 @@ class Keywords:
         return np.concatenate([best(group, self._scores[group], count) for group in groups])
 
     def of(self, numbers: Numbers) -> Scores:
+        """Return the scores of some passages."""
         return self._scores[numbers]
 
     def with_previous(self, numbers: Numbers) -> Scores:
-        """As if each passage began with the one before it, which it often answers."""
+        """Score passages as if each began with the one before it, which it often answers."""
         columns = self._corpus.columns
         previous = columns.previous[numbers].astype(np.int64)
         lengths = columns.length[numbers] + np.where(previous >= 0, columns.length[previous], 0)
@@ -69,7 +71,7 @@ class Keywords:
         return scores
 
     def counts(self, numbers: Numbers) -> Scores:
-        """How often each of `terms` (a row) stands in each passage (a column)."""
+        """Count how often each of `terms` (a row) occurs in each passage (a column)."""
         table = np.zeros((len(self.terms), len(numbers)), np.float32)
         for row, term in zip(table, self.terms, strict=True):
             found, counts = self._postings[term]
@@ -78,11 +80,11 @@ class Keywords:
         return table
 
     def holders(self, term: str) -> Numbers:
-        """Every passage in sight that holds a term."""
+        """Return every passage in sight that holds a term."""
         return (self._postings.get(term) or self._read(term))[0]
 
     def toward(self, text: str) -> "Keywords":
-        """The same measure, for another query."""
+        """Return the same measure for another query."""
         return Keywords(self._corpus, text)
 
     @cached_property
@@ -99,7 +101,7 @@ class Keywords:
         return counts * (_K1 + 1) / (counts + damping)
 
     def _read(self, term: str) -> tuple[Numbers, Scores]:
-        raw = (text.raw_postings(self._corpus.index, each, term) for each in self._corpus.scopes)
+        raw = (text.raw_postings(self._corpus.index, scope, term) for scope in self._corpus.scopes)
         lists = list(filter(None, raw))
         postings = np.frombuffer(b"".join(lists), np.uint32)
         if len(lists) > 1:
@@ -113,7 +115,7 @@ class Meaning:
 
     def __init__(self, corpus: Corpus, vectors: Vectors, graphs: Graphs) -> None:
         self.floor = vectors.embedder.floor
-        """The embedder's."""
+        """The cosine at which two texts begin to be about the same thing, for this embedder."""
         self._corpus, self._graphs = corpus, graphs
         self._matrix = vectors.matrix(corpus.index)
         wording = corpus.query.text.strip()
@@ -121,11 +123,11 @@ class Meaning:
         self._queries = vectors.embed(list(dict.fromkeys(ends)))
 
     def top(self, count: int) -> Numbers:
-        """The best of each scope's episodes, and of its beliefs."""
+        """Return the best `count` passages of each scope's episodes, and of its beliefs."""
         return np.concatenate([self._nearest(shelf, count) for shelf in self._corpus.shelves])
 
     def of(self, numbers: Numbers) -> Scores:
-        """NaN for a passage that has no vector yet."""
+        """Return the scores of some passages, with NaN for one that has no vector yet."""
         scores = np.full(len(numbers), np.nan, np.float32)
         ready = np.flatnonzero(numbers < len(self._matrix))
         for start in range(0, len(ready), _CHUNK):  # Bounds the copy that indexing makes.
@@ -136,7 +138,7 @@ class Meaning:
         return scores
 
     def between(self, numbers: Numbers) -> Scores:
-        """The cosine of each pair of these passages, and NaN where one has no vector."""
+        """Return the cosine of each pair of these passages, and NaN where one has no vector."""
         rows = np.full((len(numbers), self._queries.shape[1]), np.nan, np.float32)
         if (ready := numbers < len(self._matrix)).any():
             rows[ready] = self._matrix[numbers[ready]]
@@ -144,7 +146,7 @@ class Meaning:
         return cosines
 
     def toward(self, number: int) -> "Meaning | None":
-        """The same measure with a passage as the query, if it has a vector."""
+        """Return the same measure with a passage as the query, or None if it has no vector."""
         if number >= len(self._matrix):
             return None
         other = copy.copy(self)

@@ -14,7 +14,7 @@ PHASES: tuple[Phase, ...] = get_args(Phase)
 
 @dataclass(frozen=True)
 class Stage:
-    """Stages run by phase, then `order`, then name.
+    """A step of the recall pipeline. Stages run by phase, then `order`, then name.
 
     Those that gather `offer` passages, those that filter or select `drop` them, those that score
     `add` to their scores, and those that render `label` them.
@@ -28,4 +28,5 @@ class Stage:
     """Whether it runs when neither `recall.stages_on` nor `recall.stages_off` names it."""
 
     def rank(self) -> tuple[int, int, str]:
+        """Return the key that sorts stages into their running order."""
         return PHASES.index(self.phase), self.order, self.name

@@ -13,11 +13,11 @@ from munshi.store.projections.contract import Projection, Rows, Table
 _REJECTS_KEPT = 10
 
 Occasion = Literal["briefing", "prompt", "failure", "reset"]
-"""At a reset nothing is served: a briefing falls due, and waits for the next prompt."""
+"""Why something was served. At a reset nothing is: a briefing falls due at the next prompt."""
 
 
 class RecallServed(Event, frozen=True, kw_only=True, tag="recall.served.v1"):
-    """It holds no text, so purging a passage leaves nothing of it here."""
+    """A briefing or a recall was served. It holds no text, so a purge leaves nothing here."""
 
     audience: str
     agent: str
@@ -25,7 +25,7 @@ class RecallServed(Event, frozen=True, kw_only=True, tag="recall.served.v1"):
     fresh: bool = False  # The audience's context was emptied first, as by compaction.
     characters: int = 0
     milliseconds: int = 0  # From the start of a hook's client. 0 where no hook asked.
-    warned: str = ""  # Names the lasting failure that the user was told of, so that it is once.
+    warned: str = ""  # The lasting failure that the user was warned of, so that it is said once.
     served: tuple[Candidate, ...] = ()
     rejected: tuple[Candidate, ...] = ()
 
@@ -44,20 +44,23 @@ TOLD = Table[int]("told", int)  # Where it was last served, by audience and cand
 SERVINGS = Table[Serving]("serving", Serving)  # By belief or episode, and position.
 USES = Table[int]("uses", int)  # How many prompts it was served to, by belief or episode.
 WARNED = Table[bool]("warned", bool)  # By the failure's name.
-BRIEFED = Table[bool]("briefed", bool)  # Since its last reset, by audience.
+BRIEFED = Table[bool]("briefed", bool)  # Whether briefed since its last reset, by audience.
 LAST_HOOK = Table[tuple[str, datetime]]("heard", tuple[str, datetime])  # By agent and author.
 RECALLS = Table[int]("recall", int)  # Positions, by the id in `Serving`.
 
 
 def serving(recall: Recall, **about: Any) -> RecallServed:
+    """Build the event that logs a recall, with the text of its candidates removed."""
     served, rejected = (
-        tuple(msgspec.structs.replace(each, text="") for each in candidates)
+        tuple(msgspec.structs.replace(candidate, text="") for candidate in candidates)
         for candidates in (recall.served, recall.rejected[:_REJECTS_KEPT])
     )
     return RecallServed(characters=len(recall.text), served=served, rejected=rejected, **about)
 
 
 class Usage(Projection):
+    """The projection of what was served to whom, and how often."""
+
     name = "usage"
     version = 1
     follows = (RecallServed,)
