@@ -72,13 +72,13 @@ def unknown_ids(caller: Caller, ids: Iterable[str], session: str = "") -> list[s
         turn = Turn(text="", role="note", session=session, id=source_id)
         return any(store.log.find(turn_key(store, scope, turn)) for scope in scopes)
 
-    return [each for each in ids if not known(each)]
+    return [source_id for source_id in ids if not known(source_id)]
 
 
 def session_episodes(caller: Caller, reference: str) -> list[Episode]:
     store, scopes = caller.engine.store, caller.project.scopes
     positions = session_positions(store, scopes, session_id(store, scopes, reference))
-    return sorted((read_episode(store, each) for each in positions), key=lambda e: e.at)
+    return sorted((read_episode(store, position) for position in positions), key=lambda e: e.at)
 
 
 def episode_by_id(caller: Caller, reference: str) -> Episode:

@@ -4,7 +4,7 @@ from munshi.store.log.envelope import Event
 
 
 class BatchUndone(Event, frozen=True, kw_only=True, tag="batch.undone.v1"):
-    """The batch's changes to beliefs and proposals no longer count, nor what it imported."""
+    """A batch was undone: what it imported or did to beliefs and proposals no longer counts."""
 
     batch: str
 

@@ -10,6 +10,7 @@ UNDOERS = Table[str]("undoer", str)  # Batches, by the batch that they undo and 
 
 
 def note_undoing(rows: Rows, record: Record, event: BatchUndone) -> None:
+    """Store an undo in a projection's rows, for `is_undone` to read."""
     rows.put(UNDOERS, (event.batch, record.batch), record.batch)
 
 

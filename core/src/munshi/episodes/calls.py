@@ -26,7 +26,10 @@ _COMMAND_CHARS, _ERROR_CHARS = 300, 400
 
 @dataclass(frozen=True, kw_only=True)
 class Toolbox:
-    """A host's tools. Its hooks and its transcripts share one, so that their turns match."""
+    """The names of a host's shell tools and file-writing tools, for making turns of its calls.
+
+    Its hooks and its transcripts share one, so that their turns match.
+    """
 
     shells: tuple[str, ...]
     writers: tuple[str, ...]
@@ -40,7 +43,10 @@ class Toolbox:
         error: str | None = None,
         files: Sequence[str] = (),
     ) -> Turn | None:
-        """None for Munshi's own tools and commands. `files` is for those no argument names."""
+        """Summarise a tool call as a turn, or return None for Munshi's own tools and commands.
+
+        Give `files` where no argument names them.
+        """
         given: Mapping[str, Any] = arguments if isinstance(arguments, dict) else {}
         gist = "" if tool in self.writers else _first(given, _GIST)
         if _OUR_TOOL.match(tool) or (tool in self.shells and _OUR_COMMAND.search(gist[:2000])):
@@ -61,7 +67,7 @@ class Toolbox:
         )
 
     def _cause(self, tool: str, error: str) -> str:
-        """The first line and the last few, where the cause usually is."""
+        """Return an error's first line and its end, where the cause usually is."""
         first, _, rest = redact(without_blocks(error), 100_000).strip().partition("\n")
         if tool in self.writers:  # The rest quotes the file.
             return first[:_ERROR_CHARS]
@@ -70,7 +76,7 @@ class Toolbox:
 
 
 def error_in(turn: Turn) -> str:
-    """What a failed call said, less the exit code that every failure has."""
+    """Return what a failed call said, less the exit code that every failure has."""
     return re.sub(r"^Exit code \d+", "", turn.text.partition(_FAILED)[2]).strip()
 
 

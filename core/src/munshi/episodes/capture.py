@@ -18,7 +18,7 @@ _UNREAD = "a prompt was recorded but not read for rules"
 
 
 class Capture(msgspec.Struct, frozen=True):
-    """Turns that are already redacted. Delivering one nonce twice records them once."""
+    """Redacted turns, and the checkout they were said in. A nonce sent twice is recorded once."""
 
     checkout: Checkout
     turns: tuple[Turn, ...]
@@ -27,13 +27,19 @@ class Capture(msgspec.Struct, frozen=True):
 
 @dataclass
 class Receipt:
+    """What came of a capture: its project, its episodes, and notices for the user."""
+
     project: Project
     episodes: list[Episode] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
 
 def turn_key(store: Store, scope: str, turn: Turn, *otherwise: str) -> bytes:
-    """A turn with an id of its own has one key, whether a hook or an import brings it."""
+    """Return the key that keeps a turn from being recorded twice.
+
+    A turn with an id has one key, whether a hook or an import brings it. Any other is keyed by
+    `otherwise`.
+    """
     parts = (scope, turn.session, turn.id) if turn.id else otherwise
     return store.log.digest("turn", *parts)
 
@@ -41,7 +47,10 @@ def turn_key(store: Store, scope: str, turn: Turn, *otherwise: str) -> bytes:
 def record_capture(
     engine: Engine, store: Store, capture: Capture, *, waited: bool = False
 ) -> Receipt:
-    """A capture that `waited` may have been said before a purge, and so be one that it takes."""
+    """Record a capture's turns, and the beliefs that they plainly state, in one commit.
+
+    One that `waited` in the spool may be older than a purge, so tombstones are applied to it.
+    """
     claims = engine.claims(capture.checkout.root)
     scope = engine.recognise(store, capture.checkout).id
     # Extractors may be slow, and may ask git, so they run before other hooks have to wait.

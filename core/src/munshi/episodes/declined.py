@@ -13,14 +13,14 @@ class SessionDeclined(Event, frozen=True, kw_only=True, tag="import.session-decl
     digest: str
     """A hash of the session's id."""
     milliseconds: int
-    """When the hook ran, since 1970."""
+    """When the hook ran, in milliseconds since 1970."""
 
     def without_words(self) -> Event:
         return self
 
 
 def digest_of(session: str) -> str:
-    """Hashes a session's id as the hook client does."""
+    """Hash a session's id as the hook client does."""
     return hashlib.blake2b(session.encode(errors="replace"), digest_size=12).hexdigest()
 
 
@@ -28,6 +28,8 @@ DECLINED = Table[int]("declined", int)  # Times, by digest and time.
 
 
 class Declined(Projection):
+    """The projection of the times at which each session's hooks declined to record."""
+
     name = "declined"
     version = 1
     follows = (SessionDeclined,)

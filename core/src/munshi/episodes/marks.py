@@ -24,7 +24,7 @@ _PER_COMMIT = 500
 
 
 def mark(store: Store, turns: Sequence[Turn]) -> None:
-    """Appends a mark for each turn that is dropped, in the form that the hook client uses."""
+    """Append a mark for each turn that is dropped, in the form that the hook client uses."""
     with open(store.home.declined, "ab", opener=private) as file:
         for turn in turns:
             if turn.session and turn.at:
@@ -33,17 +33,17 @@ def mark(store: Store, turns: Sequence[Turn]) -> None:
 
 
 def copy_to_log(store: Store) -> None:
-    """Appends the marks that this generation of the log may lack."""
+    """Append the marks that this generation of the log may lack."""
     home = store.home
     if not home.declined.exists():
         return
     generation, size = store.generation.folder.name, home.declined.stat().st_size
-    note = home.declined_logged.read_bytes() if home.declined_logged.exists() else b""
-    noted = re.fullmatch(re.escape(generation.encode()) + rb" (\d+)", note)
-    done = int(noted[1]) if noted and int(noted[1]) <= size else 0
+    checkpoint = home.declined_logged.read_bytes() if home.declined_logged.exists() else b""
+    match = re.fullmatch(re.escape(generation.encode()) + rb" (\d+)", checkpoint)
+    done = int(match[1]) if match and int(match[1]) <= size else 0
     if done == size:
         return
-    remaining = iter(_news(store, _marks(store, done)))
+    remaining = iter(_new_events(store, _marks(store, done)))
     while some := list(islice(remaining, _PER_COMMIT)):
         with store.writing() as writer:
             for event in some:
@@ -53,7 +53,7 @@ def copy_to_log(store: Store) -> None:
 
 
 def _marks(store: Store, offset: int = 0) -> dict[str, list[int]]:
-    """Reads the file's times, by the digest of their session."""
+    """Read the times in the file of marks, by the digest of their session."""
     times = defaultdict(list)
     if store.home.declined.exists():
         with store.home.declined.open("rb") as file:
@@ -64,7 +64,7 @@ def _marks(store: Store, offset: int = 0) -> dict[str, list[int]]:
 
 
 def _sessions(store: Store) -> dict[str, list[Session]]:
-    """Finds the sessions that have episodes, by digest. One may span several projects."""
+    """Find the sessions that have episodes, by digest. One may span several projects."""
     found = defaultdict(list)
     with store.read_head("episodes") as rows:
         for session in rows.scan(SESSIONS):
@@ -72,12 +72,12 @@ def _sessions(store: Store) -> dict[str, list[Session]]:
     return found
 
 
-def _news(store: Store, marks: dict[str, list[int]]) -> list[SessionDeclined]:
-    """Leaves out each mark that follows another with no episode between, since it adds nothing."""
+def _new_events(store: Store, marks: dict[str, list[int]]) -> list[SessionDeclined]:
+    """Make events of marks, less each that follows another with no episode between."""
     sessions, news = _sessions(store), []
     with store.read_head("declined") as rows:
         for digest, times in marks.items():
-            ended = max((1000 * each.ended.timestamp() for each in sessions[digest]), default=0)
+            ended = max((1000 * s.ended.timestamp() for s in sessions[digest]), default=0)
             latest = max(rows.scan(DECLINED, digest), default=0)
             for at in sorted(times):
                 if not ended < latest <= at:
@@ -104,7 +104,7 @@ class Declines:
         self._calls: dict[tuple[str, ...], list[_Call]] = {}
 
     def cover(self, turn: Turn) -> bool:
-        """Whether the hook just before the turn, or the one just after it, declined to record.
+        """Say whether the hook just before a turn, or the one just after it, declined to record.
 
         A hook runs a little before or after the time that a transcript gives, so both count.
         """
@@ -127,12 +127,12 @@ class Declines:
         return _sessions(self._store)
 
     def _calls_of(self, session: str, parent: str | None) -> list[_Call]:
-        """Returns those of both in order of time, or none if neither was ever kept out."""
+        """List the hook calls of a session and its parent by time, or none if none declined."""
         family = (session, parent) if parent else (session,)
         if family not in self._calls:
-            times = {at for each in family for at in self._declined(digest_of(each))}
+            times = {at for member in family for at in self._declined(digest_of(member))}
             calls = [_Call(at, declined=True) for at in times]
-            calls += (call for each in family if times for call in self._recorded(each))
+            calls += (call for member in family if times for call in self._recorded(member))
             self._calls[family] = sorted(calls, key=lambda call: call.milliseconds)
         return self._calls[family]
 
@@ -141,7 +141,7 @@ class Declines:
             return [*rows.scan(DECLINED, digest), *self._marks.get(digest, ())]
 
     def _recorded(self, session: str) -> Iterator[_Call]:
-        scopes = [each.scope for each in self._sessions[digest_of(session)]]
+        scopes = [part.scope for part in self._sessions[digest_of(session)]]
         for position in session_positions(self._store, scopes, session):
             if not (episode := read_episode(self._store, position)).imported:
                 words = said(episode.session, episode.role, episode.text)

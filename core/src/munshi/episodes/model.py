@@ -34,16 +34,16 @@ class Turn(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The source's own id, unique within its project and session."""
     agent: str | None = None
     standing: Standing | None = None
-    """Lowers the standing that the role would give, as for text that a user only passed on."""
+    """A lower standing than the role would give, as for text that a user only passed on."""
     branch: str | None = None
     folder: str | None = None
     files: tuple[str, ...] = ()
     changed: bool = False
     """Whether `files` were modified, and not only read."""
     failed: bool = False
-    """For a tool call."""
+    """Whether the tool call failed."""
     headless: bool = False
-    """A script may have written this prompt. `review.headless` sets its standing."""
+    """Whether a script may have written this prompt. `review.headless` sets its standing."""
     origin: str | None = None
     """For an import: the folder that it was said in, or its project's name."""
     parent: str | None = None
@@ -55,6 +55,8 @@ class Turn(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class EpisodeRecorded(Event, frozen=True, kw_only=True, tag="episode.recorded.v1"):
+    """A turn was recorded as an episode. The subject is the episode."""
+
     text: str
     role: Role
     standing: Standing
@@ -69,10 +71,10 @@ class EpisodeRecorded(Event, frozen=True, kw_only=True, tag="episode.recorded.v1
     changed: bool = False
     """Whether `files` were modified, and not only read."""
     failed: bool = False
-    """For a tool call."""
+    """Whether the tool call failed."""
     imported: bool = False
     dreamt: bool = False
-    """Its source had made beliefs of it already, so no dream reads it."""
+    """Whether its source had made beliefs of it already, so no dream reads it."""
 
 
 class Episode(EpisodeRecorded, frozen=True, kw_only=True, tag=False, omit_defaults=False):
@@ -98,18 +100,18 @@ def episode_of(entry: Entry) -> Episode:
 
 
 def cleaned(turn: Turn, standing: Standing, headless: Standing) -> Turn:
-    """A turn fit for the disk: redacted, and trusted no further than the way it came in."""
+    """Return a turn fit for the disk: redacted, and trusted no further than the way it came in."""
 
     def label(value: str | None) -> str | None:
         return redact(value, 300).strip() or None if value else None
 
-    claims: list[Standing] = [_STANDING_OF[turn.role], turn.standing or standing, standing]
-    claims += [headless] if turn.headless else []
+    standings: list[Standing] = [_STANDING_OF[turn.role], turn.standing or standing, standing]
+    standings += [headless] if turn.headless else []
     return msgspec.structs.replace(
         turn,
         text=redact(without_blocks(turn.text), MAX_CHARS).strip(),
         at=turn.at and parse_time(turn.at),
-        standing=min(claims, key=TRUST.__getitem__),
+        standing=min(standings, key=TRUST.__getitem__),
         session=label(turn.session) or "",
         speaker=label(turn.speaker),
         id=label(turn.id),
@@ -120,7 +122,10 @@ def cleaned(turn: Turn, standing: Standing, headless: Standing) -> Turn:
 
 
 def whole(turn: Turn) -> Turn:
-    """A hook must cut an overlong turn. A person can be asked to split it, and lose nothing."""
+    """Return a turn, or raise if it is too long to record whole.
+
+    A person can split the turn and lose nothing. An agent's turn passes, since a hook must cut it.
+    """
     if len(turn.text) > MAX_CHARS and not turn.agent:
         raise InputError(
             f"a turn has {len(turn.text):,} characters, and an episode holds {MAX_CHARS:,}.",
@@ -130,6 +135,7 @@ def whole(turn: Turn) -> Turn:
 
 
 def recorded(turn: Turn, *, imported: bool) -> EpisodeRecorded:
+    """Build the event that records a turn."""
     return EpisodeRecorded(
         text=turn.text,
         role=turn.role,

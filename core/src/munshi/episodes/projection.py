@@ -30,10 +30,12 @@ class Session(msgspec.Struct, kw_only=True):
     agent: str | None = None
     branch: str | None = None
     files: list[str] = []
-    """The last that it changed."""
+    """The files that it changed most recently."""
 
 
 class Tally(msgspec.Struct, frozen=True, array_like=True):
+    """A count of episodes and of their characters."""
+
     episodes: int = 0
     characters: int = 0
 
@@ -49,19 +51,22 @@ SESSION_COUNTS = Table[int]("sessions", int)  # By scope.
 TURNS = Table[int]("turn", int)  # Positions, by scope, session and position.
 TALLIES = Table[Tally]("tally", Tally)  # By scope.
 ERASED = Table[int]("erased", int)  # Positions, by episode id.
-TO_DREAM = Table[Tally]("to-dream", Tally)  # By scope and author. What came dreamt is left out.
-SO_FAR = Table[Tally]("up-to", Tally)  # Its TO_DREAM with each episode, by position.
-AUTHORS = Table[tuple[str, int]]("author", tuple[str, int])  # With its first position, by scope.
+TO_DREAM = Table[Tally]("to-dream", Tally)  # By scope and author, less what came `dreamt`.
+SO_FAR = Table[Tally]("up-to", Tally)  # TO_DREAM as it stood after each episode, by position.
+AUTHORS = Table[tuple[str, int]]("author", tuple[str, int])  # With first position, by scope.
 HEARD = Table[int]("heard", int)  # How often a hook captured some words, by `said`.
 _IMPORTS = Table[str]("import", str)  # By batch.
 _IMPORTED = Table[tuple[str, Tally]]("imported", tuple[str, Tally])  # By batch, scope and session.
 
 
 def said(session: str, role: Role, text: str) -> str:
+    """Hash a turn's session, role and text, so that an import can tell that a hook captured it."""
     return hashlib.blake2b(f"{session}\0{role}\0{text}".encode(), digest_size=12).hexdigest()
 
 
 class Episodes(Projection):
+    """The projection of where each episode lies in the log, with sessions and counts."""
+
     name = "episodes"
     version = 1
     follows = (EpisodeRecorded, Erased, ImportBegan, BatchUndone)
@@ -75,13 +80,15 @@ class Episodes(Projection):
                 rows.put(_IMPORTS, (record.batch,), record.batch)
             elif isinstance(event, BatchUndone):
                 note_undoing(rows, record, event)
-            elif record.subject:  # A dream may have stopped at it.
+            elif record.subject:  # An erased episode, at which a dream's cursor may still point.
                 rows.put(ERASED, (record.subject,), record.position)
                 rows.put(SO_FAR, (record.position,), additions.to_dream(record, Tally()))
         additions.write()
 
 
 class _Additions:
+    """New episodes on their way into the rows. Totals are kept in memory until `write`."""
+
     def __init__(self, rows: Rows) -> None:
         self._rows = rows
         self._sessions: dict[tuple[str, str], Session] = {}
@@ -97,7 +104,7 @@ class _Additions:
         rows.put(POSITIONS, (cast(str, record.subject),), record.position)
         rows.put(TURNS, (*key, record.position), record.position)
         session = self._sessions.get(key) or rows.get(SESSIONS, *key)
-        self._sessions[key] = _with(session, record, episode)
+        self._sessions[key] = _session_with(session, record, episode)
         if episode.imported:
             part = (record.batch, *key)
             self._imported[part] = self._imported.get(part, Tally()).plus(one)
@@ -129,7 +136,7 @@ class _Additions:
             rows.put(_IMPORTED, part, (part[2], was.plus(more)))
 
 
-def _with(session: Session | None, record: Record, episode: EpisodeRecorded) -> Session:
+def _session_with(session: Session | None, record: Record, episode: EpisodeRecorded) -> Session:
     session = session or Session(
         id=episode.session, scope=record.scope, started=record.at, ended=record.at
     )
@@ -161,15 +168,14 @@ def undone_imports(store: Store) -> set[str]:
 
 
 def list_sessions(store: Store, scopes: Iterable[str]) -> list[Session]:
-    """The latest first."""
+    """List the sessions of some scopes, the latest first, less what undone imports added."""
     undone, found = undone_imports(store), list[Session]()
     with store.read("episodes") as rows:
         for scope in scopes:
             sessions = {session.id: session for session in rows.scan(SESSIONS, scope)}
-            for session, gone in (
-                x for batch in undone for x in rows.scan(_IMPORTED, batch, scope)
-            ):
-                sessions[session].episodes -= gone.episodes
+            for batch in undone:
+                for session, gone in rows.scan(_IMPORTED, batch, scope):
+                    sessions[session].episodes -= gone.episodes
             found += (session for session in sessions.values() if session.episodes)
     return sorted(found, key=lambda session: session.ended, reverse=True)
 
@@ -182,25 +188,26 @@ def session_count(store: Store, scopes: Iterable[str]) -> int:
 
 
 def session_id(store: Store, scopes: Iterable[str], reference: str) -> str:
+    """Find the one session whose id is `reference` or starts with it, or raise."""
     ids = {session.id for session in list_sessions(store, scopes)}
-    found = (
-        [reference] if reference in ids else [each for each in ids if each.startswith(reference)]
-    )
+    found = [reference] if reference in ids else [id_ for id_ in ids if id_.startswith(reference)]
     return only(found, "session", reference, "sessions")
 
 
 def session_positions(store: Store, scopes: Iterable[str], session: str) -> list[int]:
     undone = undone_imports(store)
     with store.read("episodes") as rows:
-        found = sorted(position for each in scopes for position in rows.scan(TURNS, each, session))
-    return [each for each in found if not (undone and store.log.get(each).batch in undone)]
+        found = sorted(at for scope in scopes for at in rows.scan(TURNS, scope, session))
+    return [at for at in found if not (undone and store.log.get(at).batch in undone)]
 
 
 def tally(store: Store, scopes: Iterable[str]) -> Tally:
+    """Count the episodes of some scopes, less those of undone imports."""
     undone, total = undone_imports(store), Tally()
     with store.read("episodes") as rows:
         for scope in scopes:
             total = total.plus(rows.get(TALLIES, scope) or Tally())
-            for _, gone in (x for batch in undone for x in rows.scan(_IMPORTED, batch, scope)):
-                total = total.plus(gone, -1)
+            for batch in undone:
+                for _, gone in rows.scan(_IMPORTED, batch, scope):
+                    total = total.plus(gone, -1)
     return total

@@ -21,7 +21,10 @@ _UNDECIDED = ".undecided.turns"
 
 
 def add(engine: Engine, capture: Capture, *, undecided: bool = False) -> None:
-    """An `undecided` capture waits until its folder can be told from those that are off."""
+    """Write a capture to the spool.
+
+    An `undecided` one waits until its folder can be told apart from those where capture is off.
+    """
     name = f"{time.time_ns():020}-{new_id()}{_UNDECIDED if undecided else '.turns'}"
     replace_file(engine.home.spool / name, frame(msgspec.json.encode(capture)))
 
@@ -34,7 +37,7 @@ def drain(engine: Engine, store: Store) -> None:
     """Record what waits, oldest first. Two processes may do so at once."""
     waiting = sorted(engine.home.spool.glob("[0-9]*.turns"))
     if store.hurry:
-        waiting = [each for each in waiting if not each.name.endswith(_UNDECIDED)]
+        waiting = [path for path in waiting if not path.name.endswith(_UNDECIDED)]
     for path in waiting[: _DRAINED_IN_A_HURRY if store.hurry else None]:
         try:
             capture = msgspec.json.decode(unframe(path.read_bytes()) or b"", type=Capture)
@@ -45,7 +48,7 @@ def drain(engine: Engine, store: Store) -> None:
             path.replace(path.with_suffix(".unreadable"))
             continue
         if capture.checkout.trouble:
-            capture = _looked_at_again(capture)
+            capture = _reinspected(capture)
         project = engine.recognise(store, capture.checkout)
         if project.undecided:
             _keep_waiting(engine, store, capture, project, path)
@@ -60,7 +63,8 @@ def drain(engine: Engine, store: Store) -> None:
             marks.copy_to_log(store)
 
 
-def _looked_at_again(capture: Capture) -> Capture:
+def _reinspected(capture: Capture) -> Capture:
+    """Inspect a capture's folder again, since it could not be read fully the first time."""
     before = capture.checkout
     now = inspect(Path(before.root, before.folder or ""))
     return capture if now.gone else replace(capture, checkout=replace(now, visited=before.visited))
@@ -69,7 +73,7 @@ def _looked_at_again(capture: Capture) -> Capture:
 def _keep_waiting(
     engine: Engine, store: Store, capture: Capture, project: Project, path: Path
 ) -> None:
-    """Leave it in the spool, less any turn that a purge has taken since."""
+    """Leave a capture in the spool, less any turn that has been purged since."""
     tombstones = engine.tombstones(store)
     turns = tuple(filter(None, (tombstones.admit(turn, project.scopes) for turn in capture.turns)))
     if turns == capture.turns and path.name.endswith(_UNDECIDED):

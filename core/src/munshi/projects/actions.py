@@ -23,7 +23,10 @@ def place_at(caller: Caller, project: str | Path) -> Path:
 
 
 def place_named(caller: Caller, name: str, *, new: bool = False) -> Path | Checkout | None:
-    """Find where a project now is: its latest folder that still leads to it, or else no folder."""
+    """Find where a project now is: its latest folder that still leads to it, if there is one.
+
+    Otherwise return a checkout with no folder. With `new`, an unknown name makes a new project.
+    """
     engine, here = caller.engine, [caller.project] if caller.place else []
     known = {project.id: project for project in [*caller.projects(), *here]}
     found = [project for project in known.values() if name in (project.name, *project.scopes)]
@@ -32,7 +35,9 @@ def place_named(caller: Caller, name: str, *, new: bool = False) -> Path | Check
     if (project := only(found, "project", name, "project --list")) in here:
         return caller.place
     roots = (root for root in map(Path, reversed(project.roots)) if root.is_absolute())
-    leading = (x for x in roots if engine.recognise(engine.store, inspect(x)).id == project.id)
+    leading = (
+        root for root in roots if engine.recognise(engine.store, inspect(root)).id == project.id
+    )
     return next(leading, project.checkout)
 
 
@@ -52,11 +57,11 @@ def switch_capture(caller: Caller, on: bool) -> Project:
 def switch_sync(caller: Caller, on: bool) -> Project:
     _switch(caller, "sync", on)
     if not on:
-        folders = {Path(root) for each in caller.projects() for root in each.roots}
+        folders = {Path(root) for project in caller.projects() for root in project.roots}
         if top := caller.checkout.root:  # Repositories may have been moved here lately.
             nested = (Path(top).glob("*/" * depth + ".git") for depth in (1, 2, 3))
-            folders |= {each.parent for found in nested for each in found}
-        checkouts = [inspect(each) for each in folders if each.is_absolute()]
+            folders |= {git.parent for found in nested for git in found}
+        checkouts = [inspect(folder) for folder in folders if folder.is_absolute()]
         with caller.writing() as (writer, _), caller.rows("projects") as rows:
             place_projects(writer, rows, checkouts)
     return caller.project
@@ -64,7 +69,7 @@ def switch_sync(caller: Caller, on: bool) -> Project:
 
 def merge_project(caller: Caller, other: str) -> Project:
     caller.require_person("merge projects")
-    found = [each for each in caller.projects() if other and each.id.startswith(other)]
+    found = [known for known in caller.projects() if other and known.id.startswith(other)]
     merged = only(found, "project", other, "project --list")
     with caller.writing() as (writer, project):
         if merged.id != project.id:
@@ -81,6 +86,7 @@ def _switch(caller: Caller, feature: Feature, on: bool) -> None:
 
 
 def existing_folder(given: str | Path) -> Path:
+    """Resolve a path, and raise an `InputError` unless it is a folder."""
     hint = "Give the folder of the project."
     try:
         folder = Path(given).expanduser().resolve()

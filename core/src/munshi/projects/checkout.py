@@ -17,7 +17,7 @@ from munshi.text.redaction import redact
 
 MARKER = ".munshi"
 KINDS = ("marker", "remote", "root", "path")
-"""Strongest first."""
+"""The kinds of fingerprint, strongest first."""
 
 Lineage = tuple[tuple[str, ...], ...]
 """The fingerprints of a folder and of each folder above it, nearest first."""
@@ -30,38 +30,43 @@ _MARKER_BYTES = 1 << 16
 
 
 class Checkout(msgspec.Struct, frozen=True, kw_only=True):
+    """A folder on this machine, with the fingerprints by which its project is recognised."""
+
     name: str
     root: str
     fingerprints: tuple[str, ...]
-    """Each is `kind:value`, strongest first."""
+    """Its fingerprints, each as `kind:value`, strongest first."""
     branch: str | None = None
     folder: str | None = None
-    """Below the root."""
+    """The folder's path below the root, or None for the root itself."""
     gone: bool = False
+    """Whether there is no such folder on this machine."""
     lineages: tuple[Lineage, ...] = ()
-    """The folder's own and, for a linked worktree, that of the repository's main folder."""
+    """The folder's lineage and, for a linked worktree, that of the repository's main folder."""
     visited: tuple[Lineage, ...] = ()
-    """Those of another folder that the agent is working in, whose capture switch counts too."""
+    """The lineages of another folder that the agent works in, whose capture switch counts too."""
     trouble: str = ""
     """Why some fingerprints could not be read, and what to do about it."""
     unread: tuple[str, ...] = ()
-    """The kinds of those fingerprints."""
+    """The kinds of fingerprint that could not be read."""
 
     def visiting(self, other: "Checkout") -> "Checkout":
         """Return the same checkout, for an agent that has changed to another folder."""
-        lineages = (tuple(filter(None, each)) for each in other.lineages if other is not self)
+        lineages = (tuple(filter(None, lineage)) for lineage in other.lineages if other is not self)
         return msgspec.structs.replace(self, visited=tuple(lineages))
 
 
 def inspect(folder: Path) -> Checkout:
     """Read a folder's fingerprints. One that cannot be read is left out, and named in `trouble`."""
     folder = Path(os.path.realpath(folder))
-    tops = [each for each in _holders(folder, MARKER, ".git") if _is_top(each)]
+    tops = [place for place in _holders(folder, MARKER, ".git") if _is_top(place)]
     checkout, root, main = _identify(folder, tops)
     outer = {str(top): _identify(top, tops[n:])[0].fingerprints for n, top in enumerate(tops) if n}
-    below = [(path_print(each),) for each in _upwards(str(folder)) if len(each) > len(root)]
+    below = [
+        (path_fingerprint(place),) for place in _upwards(str(folder)) if len(place) > len(root)
+    ]
     own = (ITSELF, checkout.fingerprints)
-    above = [outer.get(each) or (path_print(each),) for each in _upwards(root)]
+    above = [outer.get(place) or (path_fingerprint(place),) for place in _upwards(root)]
     lineages = [(*below, *own, *above[1:])]
     if main != root:  # A linked worktree also follows the switches above its main folder.
         lineages = [(*below, *own, *above), (*own, *lineage_of(main)[1:])]
@@ -70,21 +75,22 @@ def inspect(folder: Path) -> Checkout:
 
 def lineage_of(root: str) -> Lineage:
     """Return the lineage of a project's root by its path alone, since the folder may be gone."""
-    return (ITSELF, *((path_print(each),) for each in _upwards(root)))
+    return (ITSELF, *((path_fingerprint(place),) for place in _upwards(root)))
 
 
-def path_print(place: str) -> str:
+def path_fingerprint(place: str) -> str:
+    """Return the fingerprint of a path: a hash of it and this machine's id."""
     here = os.fsencode(f"{machine_id()}:{os.path.normcase(place)}")
     return f"path:{hashlib.sha256(here).hexdigest()[:20]}"
 
 
 def hashes(fingerprints: Iterable[str]) -> tuple[str, ...]:
     """Return the fingerprints that hold no words."""
-    return tuple(each for each in fingerprints if re.fullmatch(r"(path|root):\w+", each))
+    return tuple(fp for fp in fingerprints if re.fullmatch(r"(path|root):\w+", fp))
 
 
 def kinds(fingerprints: Iterable[str]) -> set[str]:
-    return {each.partition(":")[0] for each in fingerprints}
+    return {fingerprint.partition(":")[0] for fingerprint in fingerprints}
 
 
 def agreement(ours: tuple[str, ...], theirs: tuple[str, ...]) -> int | None:
@@ -102,20 +108,23 @@ def agreement(ours: tuple[str, ...], theirs: tuple[str, ...]) -> int | None:
 
 
 def marked(name: str) -> Checkout:
-    """A project that is known by a name alone."""
+    """Return the checkout of a project that is known by a name alone, as if from a marker."""
     if not (name := redact(name, 200).strip()):
         raise InputError("a project's name is empty.", hint="Give a name, or leave it out.")
     return Checkout(name=name, root="", fingerprints=(f"marker:{name}",), gone=True)
 
 
 def awaited(name: str) -> Checkout:
-    """An imported project with no folder here yet. The first folder of its name takes it."""
+    """Return the checkout of an imported project that has no folder here yet.
+
+    The first folder that is seen with the same name becomes its folder.
+    """
     name = redact(name, 200).strip()
     return Checkout(name=name, root="", fingerprints=(f"name:{slug(name)}",), gone=True)
 
 
 def slug(name: str) -> str:
-    """Without the case and punctuation that another tool's name for a folder may differ in."""
+    """Return a name without the case and punctuation in which other tools' names may differ."""
     return "-".join(re.findall(r"[^\W_]+", normalize("NFC", name).casefold())) or name
 
 
@@ -150,7 +159,7 @@ def _identify(folder: Path, tops: list[Path]) -> tuple[Checkout, str, str]:
     checkout = Checkout(
         name=redact(label or name or str(place)),
         root=os.fsencode(root).decode(errors="replace"),
-        fingerprints=(*map(redact, prints), path_print(str(place))),
+        fingerprints=(*map(redact, prints), path_fingerprint(str(place))),
         branch=branch,
         folder=None if folder == root else redact(folder.relative_to(root).as_posix()),
         gone=not os.access(folder, os.F_OK),
@@ -168,7 +177,7 @@ def _upwards(place: str) -> Iterator[str]:
 
 
 def _holders(folder: Path, *names: str) -> Iterator[Path]:
-    """The folder and its parents, where they hold one of `names`. Every hook call walks this."""
+    """Yield those of a folder and its parents that hold one of `names`. Every hook runs this."""
     for place in _upwards(str(folder)):
         if any(os.path.lexists(f"{place}{os.sep}{name}") for name in names):
             yield Path(place)
@@ -194,7 +203,7 @@ def _label(marker: Path) -> str:
     if not _is_marker(marker):
         return ""
     if stat.S_ISDIR(mode := marker.stat().st_mode):
-        any(marker.iterdir())  # Which raises if it is closed to this user.
+        any(marker.iterdir())  # This raises if the user may not read the folder.
         return ""
     if not stat.S_ISREG(mode):  # Opening a pipe would wait for ever.
         raise ValueError("it is not a regular file")

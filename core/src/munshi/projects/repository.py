@@ -10,12 +10,12 @@ from pathlib import Path
 
 from munshi.base.errors import InputError
 
-_SECONDS = 5
+_TIMEOUT_SECONDS = 5
 _URL = re.compile(r"(?:[a-z+]+://)?(?:[^/]*@)?(?P<host>[^/:]{2,})(?::\d+(?=/))?[:/]+(?P<path>.+)")
 
 
 def host_and_path(url: str) -> str | None:
-    """The same for every way of reaching a hosted repository. None for a local one."""
+    """Return a hosted repository's `host/path`, whatever the protocol, or None for a local one."""
     if (parts := _URL.fullmatch(url)) and not url.startswith(("file:", ".")):
         return f"{parts['host']}/{parts['path']}".lower().rstrip("/").removesuffix(".git")
     return None
@@ -23,12 +23,15 @@ def host_and_path(url: str) -> str | None:
 
 @dataclass(frozen=True)
 class Repository:
+    """A git repository, or one worktree of it."""
+
     top: Path
     own: Path  # This worktree's git folder.
-    common: Path  # The one that worktrees share.
+    common: Path  # The git folder that all its worktrees share.
 
     @classmethod
     def at(cls, top: Path) -> "Repository | None":
+        """Return the repository whose top folder this is, or None."""
         own = top / ".git"
         if own.is_file():
             own = top / os.fsdecode(own.read_bytes()).removeprefix("gitdir:").strip()
@@ -49,7 +52,7 @@ class Repository:
         return head.partition("ref: refs/heads/")[2] or None
 
     def remote(self, hops: int = 3) -> str | None:
-        """`host/path` of the origin. A clone of a local clone answers as that one does."""
+        """Return the origin's `host/path`. A clone of a local clone gives that clone's origin."""
         url = _remote_url(self, (self.common / "config").stat().st_mtime_ns)
         if url is None:
             return None
@@ -60,16 +63,16 @@ class Repository:
         return nearer.remote(hops - 1) if nearer and hops else None
 
     def is_at(self, url: str) -> bool:
-        """Whether that is this repository, or one of its remotes."""
+        """Say whether a URL names this repository or one of its remotes."""
         listed = self.git("config", "--get-regexp", r"^remote\..*url$").splitlines()
-        known = [str(self.top), str(self.common), *(each.partition(" ")[2] for each in listed)]
+        known = [str(self.top), str(self.common), *(line.partition(" ")[2] for line in listed)]
         return self._place(url) in map(self._place, known)
 
     def _place(self, url: str) -> str:
         return host_and_path(url) or str((self.top / url.removeprefix("file://")).resolve())
 
     def roots(self) -> tuple[str, ...]:
-        """The first commit, and the one it was before any amendment. None in a shallow clone."""
+        """Return the first commit, and its id before any amendment. A shallow clone has none."""
         if (self.common / "shallow").exists():
             return ()
         reflog = self.common / "logs" / "HEAD"
@@ -81,12 +84,12 @@ class Repository:
         return tuple(dict.fromkeys([*_root(self, first or os.urandom(4).hex()), *amended]))
 
     def held(self, path: Path, at: datetime) -> bool:
-        """Whether the file was in the last commit before a time."""
+        """Say whether a file was in the last commit before a time."""
         commit = self.git("rev-list", "-1", f"--before={at.isoformat()}", "HEAD").strip()
         return bool(commit and self.git("ls-tree", commit, "--", str(path)))
 
     def git(self, *arguments: str, strict: bool = False) -> str:
-        """Its output, which is empty when git has no answer, as before the first commit.
+        """Run git and return its output, which is empty if it has no answer, as with no commits.
 
         With `strict`, a fatal error is raised, and not taken for an empty answer.
         """
@@ -99,7 +102,7 @@ class Repository:
                 capture_output=True,
                 encoding="utf-8",
                 errors="replace",
-                timeout=_SECONDS,
+                timeout=_TIMEOUT_SECONDS,
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
         except (OSError, subprocess.TimeoutExpired) as error:

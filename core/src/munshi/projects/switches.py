@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from munshi.projects.checkout import ITSELF, Lineage, agreement, path_print
+from munshi.projects.checkout import ITSELF, Lineage, agreement, path_fingerprint
 from munshi.store.log.envelope import Event
 
 Feature = Literal["capture", "sync"]
 
 
 class CaptureSwitched(Event, frozen=True, kw_only=True, tag="project.capture-switched.v1"):
+    """Capture was switched on or off for a project and the folders below it."""
+
     on: bool
 
     def without_words(self) -> Event:
@@ -17,6 +19,8 @@ class CaptureSwitched(Event, frozen=True, kw_only=True, tag="project.capture-swi
 
 
 class SyncSwitched(Event, frozen=True, kw_only=True, tag="project.sync-switched.v1"):
+    """Sync was switched on or off for a project and the folders below it."""
+
     on: bool
 
     def without_words(self) -> Event:
@@ -53,20 +57,20 @@ class Switch(NamedTuple):
 
 def deciding(switches: Sequence[Switch], scope: str, lineages: Iterable[Lineage]) -> Switch | None:
     """Return the nearest switch. Where a project lies in several places, one that is off wins."""
-    found = filter(None, (_nearest(switches, scope, each) for each in lineages))
-    return min(found, key=lambda each: each.on, default=None)
+    found = filter(None, (_nearest(switches, scope, lineage) for lineage in lineages))
+    return min(found, key=lambda switch: switch.on, default=None)
 
 
 def _nearest(switches: Sequence[Switch], scope: str, lineage: Lineage) -> Switch | None:
     for prints in lineage:
         if prints == ITSELF:
-            here = [each for each in switches if each.scope == scope]
+            here = [s for s in switches if s.scope == scope]
         else:
             here = [s for s in switches if agreement(prints, s.fingerprints) is not None]
             # A switch stays with its folder, whatever repository stands there now.
             here = here or [s for s in switches if prints[-1] in s.fingerprints]
         if here:
-            switch = min(here, key=lambda each: each.on)
-            folders = (root for root in switch.roots if path_print(root) in prints)
+            switch = min(here, key=lambda s: s.on)
+            folders = (root for root in switch.roots if path_fingerprint(root) in prints)
             return switch._replace(place=next(folders, switch.place))
     return None
