@@ -20,7 +20,7 @@ _FRAMING = len(frame(b""))
 
 
 class BackupFile:
-    """The readable frames of a file, sound or damaged, and the bytes that lie between them."""
+    """A backup, sound or damaged: its readable frames, and the bytes that lie between them."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -33,14 +33,14 @@ class BackupFile:
                 self._records.append(unpack(content))
             else:
                 self._headers.append(content)
-        self._records.sort(key=lambda each: each.position)
+        self._records.sort(key=lambda record: record.position)
 
     def is_readable(self) -> bool:
         return bool(self._headers or self._records)
 
     def records(self) -> Iterator[Record]:
         """Yield the events, numbered afresh: a damaged log may hold two at one position."""
-        return (msgspec.structs.replace(x, position=n) for n, x in enumerate(self._records))
+        return (msgspec.structs.replace(r, position=n) for n, r in enumerate(self._records))
 
     def unreadable(self) -> str:
         """Return whatever text is left in the parts that fail their checksums."""
@@ -57,14 +57,15 @@ class BackupFile:
         """Return what a purge would do here, and the events that it would change."""
         found = Trace(selection, codec)
         found.follow(self.records())
-        return found, [each for each in self.records() if found.applied(each).body != each.body]
+        return found, [r for r in self.records() if found.applied(r).body != r.body]
 
-    def lacks(self, tombstones: list[Tombstone]) -> list[Tombstone]:
-        held = {each.subject for each in self._records if each.type == tag_of(Purged)}
-        return [each for each in tombstones if each.id not in held or each.purged.skipped]
+    def missing(self, tombstones: list[Tombstone]) -> list[Tombstone]:
+        """Return the tombstones that the file lacks, and those that correct for a wrong clock."""
+        held = {record.subject for record in self._records if record.type == tag_of(Purged)}
+        return [t for t in tombstones if t.id not in held or t.purged.skipped]
 
     def rewrite(self, found: Trace) -> None:
-        """Keep every readable event, as `found` leaves it, and nothing else."""
+        """Rewrite the file with only its readable events, as `found` leaves them, or delete it."""
         if not self.is_readable():
             self.path.unlink()
             return
@@ -74,27 +75,28 @@ class BackupFile:
             for number, record in enumerate(self._records):
                 body = found.bodies.get(number, record.body)
                 file.write(seal(msgspec.structs.replace(record, body=body)))
-        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))  # It says when one is due.
+        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))  # The next is due by this.
 
 
 def backup_files(home: Home) -> Iterator[BackupFile]:
-    return (BackupFile(each) for each in sorted(home.backups.rglob("[!.]*")) if each.is_file())
+    return (BackupFile(path) for path in sorted(home.backups.rglob("[!.]*")) if path.is_file())
 
 
 def clean(engine: Engine, tombstones: list[Tombstone], *, anything_taken: bool) -> None:
-    """Carry out on each file the purges that came after it. One that they miss is not touched.
+    """Apply to each backup the purges that came after it. One that they miss is not touched.
 
     Nobody can tell what an unreadable part holds, so it goes if the purge took anything at all.
     """
-    for draft in engine.home.backups.glob(".*"):
-        draft.unlink()
+    for unfinished in engine.home.backups.glob(".*"):
+        unfinished.unlink()
     for file in backup_files(engine.home):
-        selection = Selection(tombstones=Tombstones(file.lacks(tombstones), engine.clock))
+        selection = Selection(tombstones=Tombstones(file.missing(tombstones), engine.clock))
         found, changed = file.trace(selection, engine.store.codec)
         if changed or loses_unreadable(file, selection, anything_taken=anything_taken):
             file.rewrite(found)
 
 
 def loses_unreadable(file: BackupFile, selection: Selection, *, anything_taken: bool) -> bool:
+    """Say whether a file has unreadable parts that a purge must drop."""
     rest = file.unreadable()
     return bool(rest) and (anything_taken or selection.mentions([rest], None, None))

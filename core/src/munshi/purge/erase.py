@@ -14,11 +14,7 @@ from munshi.base.vocabulary import GLOBAL
 from munshi.engine import Engine
 from munshi.episodes import spool
 from munshi.episodes.model import EpisodeRecorded
-from munshi.maintenance import (
-    WRITE_TIMEOUT,
-    remove_old_generations,
-    rewrite_log,
-)
+from munshi.maintenance import WRITE_TIMEOUT, remove_old_generations, rewrite_log
 from munshi.purge import backup_files
 from munshi.purge import tombstones as t
 from munshi.purge.phrases import digest, phrase_of
@@ -29,47 +25,45 @@ from munshi.store.log.envelope import Record, new_id
 from munshi.store.projections.view import Progress
 from munshi.store.store import Store
 
-PER_EVENT = 5000
-_PAUSES = 8
-_CUTS = 20  # For one episode. Whoever carries out a purge finds any others by its phrases.
+MAX_PER_TOMBSTONE = 5000
+_MAX_PAUSES = 8
+_MAX_CUTS = 20  # For one episode. A store that applies the purge finds any others by its phrases.
 
 
 def trace(store: Store, selection: Selection, until: int) -> Trace:
+    """Follow a selection through the log, as far as position `until`."""
     found = Trace(selection, store.codec)
     found.follow(store.log.scan(until=until))
     return found
 
 
-def key_of(store: Store) -> str:
+def digest_key(store: Store) -> str:
+    """Return the key for the digests in this store's tombstones."""
     return store.log.digest("tombstones").hex()
 
 
-def tombstones_of(engine: Engine) -> list[t.Tombstone]:
-    with engine.store.read_head("purges") as rows:
-        return list(rows.scan(t.TOMBSTONES))
-
-
 def rewrite(
-    engine: Engine, selection: Selection, progress: Progress, orders: Sequence[t.Purged] = ()
+    engine: Engine, selection: Selection, progress: Progress, extra: Sequence[t.Purged] = ()
 ) -> Trace:
-    """Copy the log without what is selected, and add `orders` to the tombstones of that.
+    """Replace the log with a copy that lacks what is selected, and has tombstones for it.
 
-    The caller has custody, and calls `finish`. Writers wait only for the last few events.
+    `extra` holds more tombstones to append. Writers wait only for the last few events, unless
+    one of those forces a second attempt. The caller holds the maintenance lock, and calls `finish`.
     """
-    if found := _attempt(engine, selection, orders, progress, alone=False):
+    if found := _try_rewrite(engine, selection, extra, progress, write_locked=False):
         return found
     with locked(engine.home.write_lock, WRITE_TIMEOUT):
-        found = _attempt(engine, selection, orders, progress, alone=True)
+        found = _try_rewrite(engine, selection, extra, progress, write_locked=True)
     assert found, "nothing is written while the lock is held"
     return found
 
 
-def carry_out(engine: Engine, theirs: list[t.Tombstone], progress: Progress) -> int:
+def apply_purges(engine: Engine, theirs: list[t.Tombstone], progress: Progress) -> int:
     """Apply another store's purges to the log and the backups, and count the events changed.
 
     That rewrites the whole store, so it is done only if it would change something.
     """
-    tombstones, store = [*tombstones_of(engine), *theirs], engine.store.pinned()
+    tombstones, store = [*t.read_tombstones(engine.store), *theirs], engine.store.pinned()
     selection = Selection(tombstones=t.Tombstones(tombstones, engine.clock))
     found = trace(store, selection, store.log.head())
     backup_files.clean(engine, tombstones, anything_taken=bool(t.Tombstones(theirs).events))
@@ -78,18 +72,21 @@ def carry_out(engine: Engine, theirs: list[t.Tombstone], progress: Progress) -> 
     return changed
 
 
-def note_wrong_clock(engine: Engine) -> None:
+def record_clock_jumps(engine: Engine) -> None:
     """Record which purges are dated in the future, which will not show once that date comes."""
     if skipped := engine.tombstones(engine.store).newly_skipped():
         with engine.store.writing() as writer:
-            note = t.Purged(key=key_of(engine.store), skipped=skipped)
-            writer.append(note, GLOBAL, subject=new_id())
+            correction = t.Purged(key=digest_key(engine.store), skipped=skipped)
+            writer.append(correction, GLOBAL, subject=new_id())
 
 
 def finish(engine: Engine, *, anything_taken: bool = True) -> bool:
-    """Clean what else may hold the words. Whoever has custody next does it, if a purge died."""
+    """Clean all else that may hold purged words, and say whether a purge was unfinished.
+
+    If a purge dies first, a later holder of the maintenance lock calls this for it.
+    """
     home = engine.home
-    note_wrong_clock(engine)
+    record_clock_jumps(engine)
     if not home.purging.exists():
         return False
     try:
@@ -101,7 +98,7 @@ def finish(engine: Engine, *, anything_taken: bool = True) -> bool:
         remove_old_generations(home)
         if home.workspaces.exists():
             shutil.rmtree(home.workspaces)
-        backup_files.clean(engine, tombstones_of(engine), anything_taken=anything_taken)
+        backup_files.clean(engine, t.read_tombstones(engine.store), anything_taken=anything_taken)
         if anything_taken and engine.settings.get(BackupSettings).keep > 0:
             backups.add(home, engine.store.log, engine.clock())  # It holds the tombstones.
         home.purging.unlink()
@@ -113,22 +110,22 @@ def finish(engine: Engine, *, anything_taken: bool = True) -> bool:
     return True
 
 
-def _attempt(
+def _try_rewrite(
     engine: Engine,
     selection: Selection,
-    orders: Sequence[t.Purged],
+    extra: Sequence[t.Purged],
     progress: Progress,
     *,
-    alone: bool,
+    write_locked: bool,
 ) -> Trace | None:
-    """None if an event that came meanwhile takes with it one that was copied already."""
+    """Rewrite the log, or return None if a new event takes with it one that is already copied."""
     old, home = engine.store.pinned(), engine.home
     header = old.log.header()
     found = trace(old, selection, header.head)
-    copied, key = dict(found.bodies), key_of(old)
+    copied, key = dict(found.bodies), digest_key(old)
     pauses = _pauses(old.log.scan(until=header.head), engine.clock())
     if selection.tombstones is None:
-        orders = [_order(key, selection), *_only_in_backups(engine, key, selection)]
+        extra = [_tombstone_of(key, selection), *_only_in_backups(engine, key, selection)]
 
     def catch_up(new: Store) -> bool:
         found.follow(old.log.scan(header.head))
@@ -138,7 +135,7 @@ def _attempt(
         changed = map(old.log.get, sorted(found.bodies))
         about = {"pauses": pauses, "held": old.log.header().sequences}
         with new.log.writing(0) as writer:
-            for event in [*orders, *listing(key, changed, found, selection.tombstones)]:
+            for event in [*extra, *tombstones_for(key, changed, found, selection.tombstones)]:
                 writer.append(replace(event, **about), GLOBAL, subject=new_id())
         replace_file(home.purging, old.generation.folder.name.encode())
         return True
@@ -150,17 +147,18 @@ def _attempt(
         under_lock=catch_up,
         vectors_from=old.generation.folder,
         progress=progress,
-        write_locked=alone,
+        write_locked=write_locked,
     )
     return found if switched else None
 
 
-def _order(key: str, selection: Selection) -> t.Purged:
+def _tombstone_of(key: str, selection: Selection) -> t.Purged:
+    """Return a tombstone for the sessions, agents, scopes and phrases that a selection names."""
     named = {"session": selection.sessions, "agent": selection.agents, "scope": selection.scopes}
     return t.Purged(
         key=key,
-        sources=tuple(digest(key, kind, x) for kind in named for x in sorted(named[kind])),
-        phrases=tuple(phrase_of(key, *each) for each in selection.phrases.items()),
+        sources=tuple(digest(key, kind, name) for kind in named for name in sorted(named[kind])),
+        phrases=tuple(phrase_of(key, text, scopes) for text, scopes in selection.phrases.items()),
     )
 
 
@@ -168,47 +166,48 @@ def _only_in_backups(engine: Engine, key: str, selection: Selection) -> Iterator
     """Yield tombstones for events that the log lacks. They name no subject, as it may hold one."""
     seen: set[str] = set()
     for file in backup_files.backup_files(engine.home):
-        seen = seen or {each.id for each in engine.store.log.scan() if each.body}
+        seen = seen or {record.id for record in engine.store.log.scan() if record.body}
         found, changed = file.trace(selection, engine.store.codec)
-        for tombstone in listing(key, [x for x in changed if x.id not in seen], found, None):
+        for tombstone in tombstones_for(key, [r for r in changed if r.id not in seen], found, None):
             yield replace(tombstone, subjects=())
-        seen.update(each.id for each in changed)
+        seen.update(record.id for record in changed)
 
 
 def _pauses(records: Iterable[Record], now: datetime) -> tuple[t.Period, ...]:
-    moments = sorted({t.LONG_AGO, now, *(each.at for each in records)})
+    """Return the longest gaps between events, one of which may be a clock's jump ahead."""
+    moments = sorted({t.LONG_AGO, now, *(record.at for record in records)})
     long = [(start, end) for start, end in pairwise(moments) if end - start > t.SKEW]
-    return tuple(sorted(long, key=lambda each: each[0] - each[1])[:_PAUSES])
+    return tuple(sorted(long, key=lambda pause: pause[0] - pause[1])[:_MAX_PAUSES])
 
 
-def listing(
+def tombstones_for(
     key: str, changed: Iterable[Record], found: Trace, known: t.Tombstones | None
 ) -> Iterator[t.Purged]:
     """Yield tombstones for the changes that no `known` one names, so that other stores follow."""
     known = known or t.Tombstones(())
     subjects = (found.subjects - known.subjects) | (found.subjects - {*found.cuts} - known.whole)
     new = (
-        each
-        for each in changed
-        if each.id not in (known.erased if each.position in found.reasons else known.events)
-        or each.subject in subjects
+        record
+        for record in changed
+        if record.id not in (known.erased if record.position in found.reasons else known.events)
+        or record.subject in subjects
     )
-    while records := list(islice(new, PER_EVENT)):
-        taken = [each for each in records if each.position in found.reasons]
-        named = sorted({each.subject or "" for each in taken} & found.subjects)
-        decoded = ((each.subject or "", found.decode(each)) for each in taken)
+    while records := list(islice(new, MAX_PER_TOMBSTONE)):
+        taken = [record for record in records if record.position in found.reasons]
+        named = sorted({record.subject or "" for record in taken} & found.subjects)
+        decoded = ((record.subject or "", found.decode(record)) for record in taken)
         episodes = {name: e for name, e in decoded if isinstance(e, EpisodeRecorded)}
-        cut = [each for each in episodes if each in found.cuts]
+        cut = [name for name in episodes if name in found.cuts]
         yield t.Purged(
             key=key,
-            events=tuple(each.id for each in taken),
+            events=tuple(record.id for record in taken),
             subjects=tuple(named),
             turns=tuple(sorted({t.turn_digest(key, episode) for episode in episodes.values()})),
-            cuts={each: found.cuts[each][:_CUTS] for each in cut},
-            spoken={each: _spoken(key, episodes[each]) for each in cut},
-            scrubbed=tuple(each.id for each in records if each.position not in found.reasons),
+            cuts={name: found.cuts[name][:_MAX_CUTS] for name in cut},
+            spoken={name: _source_digests(key, episodes[name]) for name in cut},
+            scrubbed=tuple(r.id for r in records if r.position not in found.reasons),
         )
 
 
-def _spoken(key: str, episode: EpisodeRecorded) -> tuple[str, ...]:
+def _source_digests(key: str, episode: EpisodeRecorded) -> tuple[str, ...]:
     return digest(key, "session", episode.session), digest(key, "agent", episode.agent or "")

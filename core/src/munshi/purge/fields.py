@@ -25,9 +25,9 @@ Change = Callable[[str, str], str | None]
 def texts(body: Any, *, ours: bool) -> Iterator[tuple[str, str]]:
     """Yield each text with its field's name. A plugin may keep words anywhere, even in a key."""
     if ours:
-        return _named(body, "")
+        return _named_texts(body, "")
     values = [value for name, value in body.items() if name != "type"]
-    return (("text", each) for each in _strings(values))
+    return (("text", text) for text in _strings(values))
 
 
 def rewritten(body: Any, change: Change, *, ours: bool) -> Any:
@@ -56,40 +56,41 @@ def stand_in(label: str) -> str:
     return f"purged-{hashlib.sha256(label.encode(errors='replace')).hexdigest()[:8]}"
 
 
-def _is_said(name: str, text: str) -> bool:
+def _is_free_text(name: str, text: str) -> bool:
+    """Say whether a field may hold someone's words, as an id or a fixed word cannot."""
     return name in WORDS or not (name in _FIXED or _ID.fullmatch(text))
 
 
-def _named(value: Any, name: str) -> Iterator[tuple[str, str]]:
+def _named_texts(value: Any, name: str) -> Iterator[tuple[str, str]]:
     if isinstance(value, str):
-        if _is_said(name, value):
+        if _is_free_text(name, value):
             yield name, value
     elif isinstance(value, bytes):
         yield "text", value.decode(errors="replace")
     elif isinstance(value, dict):
-        for key, each in value.items():
-            yield from _named(each, key)
+        for key, item in value.items():
+            yield from _named_texts(item, key)
     elif isinstance(value, list | tuple):
-        for each in value:
-            yield from _named(each, name)
+        for item in value:
+            yield from _named_texts(item, name)
 
 
 def _strings(value: Any) -> Iterator[str]:
     if isinstance(value, str | bytes):
         yield value if isinstance(value, str) else value.decode(errors="replace")
     elif isinstance(value, dict | list | tuple):
-        for each in value.items() if isinstance(value, dict) else value:
-            yield from _strings(each)
+        for item in value.items() if isinstance(value, dict) else value:
+            yield from _strings(item)
 
 
 def _changed(value: Any, name: str, change: Change) -> Any:
     if isinstance(value, str):
-        return change(name, value) if _is_said(name, value) else value
+        return change(name, value) if _is_free_text(name, value) else value
     if isinstance(value, dict):
-        fields = ((key, each, _changed(each, key, change)) for key, each in value.items())
+        fields = ((key, item, _changed(item, key, change)) for key, item in value.items())
         return {key: new for key, old, new in fields if new is not None or old is None}
     if isinstance(value, list | tuple):
-        items = ((each, _changed(each, name, change)) for each in value)
+        items = ((item, _changed(item, name, change)) for item in value)
         return type(value)(new for old, new in items if new is not None or old is None)
     return value
 
@@ -101,7 +102,7 @@ def _changed_anywhere(value: Any, change: Change) -> Any:
         text = value.decode(errors="replace")
         return value if (new := change("text", text) or "") == text else new.encode()
     if isinstance(value, dict):
-        return dict(_changed_anywhere(each, change) for each in value.items())
+        return dict(_changed_anywhere(pair, change) for pair in value.items())
     if isinstance(value, list | tuple):
-        return type(value)(_changed_anywhere(each, change) for each in value)
+        return type(value)(_changed_anywhere(item, change) for item in value)
     return value

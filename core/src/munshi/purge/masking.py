@@ -9,7 +9,7 @@ from munshi.purge.tombstones import Tombstones
 from munshi.store.log.envelope import Record, is_ours
 from munshi.text.redaction import MASK, redact
 
-_SHORTEST = 4  # A shorter piece of a secret could be part of anything.
+_SHORTEST_PIECE = 4  # A shorter piece of a secret could be part of anything.
 _UNLIKE_A_WORD = re.compile(r"\d|[^\w\s./:-]")
 
 
@@ -21,22 +21,23 @@ class Hidden(NamedTuple):
     left: str
 
 
-class _Episode(NamedTuple):
+class _MaskedText(NamedTuple):
     text: str
     masked: str
     hidden: list[Hidden]
 
 
 class Masker:
-    """Carries out the masking that tombstones record. It is given the events in order."""
+    """The masking that tombstones record, applied to events in the log's order."""
 
     def __init__(self, tombstones: Tombstones) -> None:
-        self._stones = tombstones
-        self._episodes: dict[str, _Episode] = {}
+        self._tombstones = tombstones
+        self._episodes: dict[str, _MaskedText] = {}
 
     def masked(self, record: Record, body: Any) -> Any:
-        tombstones, ours = self._stones, is_ours(record.type)
-        sources = [self._episodes[each] for each in record.sources if each in self._episodes]
+        """Return an event's body with its secrets masked, and its quotes made to match."""
+        tombstones, ours = self._tombstones, is_ours(record.type)
+        sources = [self._episodes[name] for name in record.sources if name in self._episodes]
         named = bool(sources) or not tombstones.masked_events.isdisjoint(
             [record.id, *record.sources]
         )
@@ -47,12 +48,12 @@ class Masker:
             return body
         own = [self._hide(text) for text in said]
         quotes = [text for name, text in fields.texts(body, ours=ours) if name == "quote"]
-        pieces = {piece for each in [*own, *sources] for piece in _pieces(each, quotes)}
-        words = "|".join(map(re.escape, sorted(pieces, key=lambda each: (-len(each), each))))
+        pieces = {piece for text in [*own, *sources] for piece in _pieces(text, quotes)}
+        words = "|".join(map(re.escape, sorted(pieces, key=lambda piece: (-len(piece), piece))))
         repeats = re.compile(rf"(?<!\w)(?:{words})(?!\w)", re.IGNORECASE)
 
         def mask(name: str, text: str) -> str:
-            quoted = (each for each in sources if name == "quote" and text in each.text)
+            quoted = (source for source in sources if name == "quote" and text in source.text)
             if episode := next(quoted, None):
                 return _requoted(text, episode)
             new = self._hide(text).masked
@@ -61,14 +62,14 @@ class Masker:
         new = fields.rewritten(body, mask, ours=ours)
         if record.subject and record.type.startswith("episode.") and new["text"] != body["text"]:
             before, after = body["text"], new["text"]
-            self._episodes[record.subject] = _Episode(before, after, hidden_in(before, after))
+            self._episodes[record.subject] = _MaskedText(before, after, hidden_in(before, after))
         return new
 
-    def _hide(self, text: str) -> _Episode:
-        masked = redact(self._stones.masked(redact(text)))
+    def _hide(self, text: str) -> _MaskedText:
+        masked = redact(self._tombstones.masked(redact(text)))
         if masked != text and not masked.strip():
             masked = MASK  # All of it was private, and no turn or belief may be empty.
-        return _Episode(text, masked, hidden_in(text, masked))
+        return _MaskedText(text, masked, hidden_in(text, masked))
 
 
 def distinctive_secrets(text: str, masked: str) -> Iterator[str]:
@@ -88,10 +89,8 @@ def hidden_in(text: str, masked: str) -> list[Hidden]:
     for number, part in enumerate(parts):
         rest, left = part, MASK if number else ""
         while rest or left:
-            size, earliest = (
-                len(rest),
-                at + (len(MASK) if left and text.startswith(MASK, at) else 0),
-            )
+            size = len(rest)
+            earliest = at + (len(MASK) if left and text.startswith(MASK, at) else 0)
             if number == len(parts) - 1 and text.endswith(rest, at):
                 start = len(text) - size
             else:  # A private span may have stood inside this part, so less of it may be found.
@@ -106,17 +105,17 @@ def hidden_in(text: str, masked: str) -> list[Hidden]:
     return [*hidden, Hidden(at, len(text), "")] if at < len(text) else hidden
 
 
-def _pieces(episode: _Episode, quotes: list[str]) -> Iterator[str]:
-    """Yield what was hidden, and each quoted part of that, unless it also stands in the open."""
-    windows = [(at, at + len(each)) for each in quotes if (at := episode.text.find(each)) >= 0]
+def _pieces(episode: _MaskedText, quotes: list[str]) -> Iterator[str]:
+    """Yield each hidden span and each quoted part of one, unless the masked text shows it too."""
+    windows = [(at, at + len(q)) for q in quotes if (at := episode.text.find(q)) >= 0]
     for start, end, _ in episode.hidden:
         for first, last in [(start, end), *windows]:
             piece = episode.text[max(start, first) : min(end, last)].strip().rstrip(".")
-            if len(piece) >= _SHORTEST and piece.lower() not in episode.masked.lower():
+            if len(piece) >= _SHORTEST_PIECE and piece.lower() not in episode.masked.lower():
                 yield piece
 
 
-def _requoted(quote: str, episode: _Episode) -> str:
+def _requoted(quote: str, episode: _MaskedText) -> str:
     """Return the part of the masked episode that stands where the quote did."""
     if quote not in episode.masked:
         first = episode.text.index(quote)

@@ -21,7 +21,7 @@ class Phrase(msgspec.Struct, frozen=True):
 
 
 class Finder:
-    """Finds many phrases at once. Each is given with the key of its digest."""
+    """A search for many phrases at once. Each is given with the key of its digest."""
 
     def __init__(self, phrases: Iterable[tuple[str, Phrase]]) -> None:
         self._phrases: dict[str, dict[int, list[Phrase]]] = defaultdict(lambda: defaultdict(list))
@@ -53,6 +53,7 @@ def digest(key: str, *parts: str) -> str:
 
 
 def phrase_of(key: str, text: str, scopes: tuple[str, ...] = ()) -> Phrase:
+    """Return the `Phrase` by which a text can be recognised."""
     return Phrase(len(text), int(_sums(key, text)[-1]), digest(key, "phrase", text), scopes)
 
 

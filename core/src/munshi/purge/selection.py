@@ -15,6 +15,8 @@ EARLIER = "an earlier purge took it"
 
 @dataclass(frozen=True, kw_only=True)
 class Selection:
+    """The subjects, sources and words that a purge is to take."""
+
     subjects: frozenset[str] = frozenset()
     sessions: frozenset[str] = frozenset()
     agents: frozenset[str] = frozenset()
@@ -24,7 +26,7 @@ class Selection:
     quotes: dict[str, set[str]] = field(default_factory=dict)
     """The folded words that the named beliefs quote, by episode."""
     tombstones: Tombstones | None = None
-    """Earlier purges, to be carried out on another copy of the log."""
+    """Earlier purges, to be applied to another copy of the log."""
 
     def reason(self, record: Record, event: Event | None) -> str | None:
         """Say why an event goes whatever its words are, or return None."""
@@ -59,7 +61,7 @@ class Selection:
             return self.tombstones.mention(texts, [scope], at, surely=True)
         sought = self._sought(scope)
         said = "\0".join(map(folded, texts)) if sought else ""
-        return any(each in said for each in sought)
+        return any(phrase in said for phrase in sought)
 
     def cuts(self, record: Record, episode: EpisodeRecorded) -> list[Span]:
         """Return the parts of an episode's folded text that are to be purged."""
@@ -69,8 +71,10 @@ class Selection:
             return sorted({*tombstones.cuts.get(subject, ()), *found})
         sought = [*self._sought(record.scope), *self.quotes.get(subject, ())]
         text = folded(episode.text) if sought else ""
-        spans = {m.span() for x in sought if x in text for m in re.finditer(re.escape(x), text)}
+        spans = {m.span() for s in sought if s in text for m in re.finditer(re.escape(s), text)}
         return sorted(spans) or ([(0, len(text))] if subject in self.quotes else [])
 
     def _sought(self, scope: str | None) -> list[str]:
-        return [text for text, at in self.phrases.items() if not (at and scope) or scope in at]
+        """List the phrases that are sought in a scope, or in any if it is None."""
+        phrases = self.phrases.items()
+        return [text for text, scopes in phrases if not (scopes and scope) or scope in scopes]

@@ -21,19 +21,20 @@ from munshi.text.redaction import redact
 
 @dataclass
 class Leaks:
-    """Where redaction finds something that it would not let in today."""
+    """The stored secrets: whatever today's redaction would not have let in."""
 
     events: dict[str, Record] = field(default_factory=dict)
-    """Those of the log, by id."""
+    """The log's events that hold a secret, by id."""
     backups: dict[Path, list[str]] = field(default_factory=dict)
-    """The ids of those in each file. A file with none has a secret in an unreadable part."""
+    """The ids of such events in each backup. With none, its secret is in an unreadable part."""
     secrets: set[str] = field(default_factory=set)
     _verdicts: dict[int, bool] = field(default_factory=dict)  # Backups repeat most of the log.
 
     def among(self, records: Iterable[Record]) -> list[Record]:
-        return [x for x in records if x.body and x.type != tag_of(Purged) and self._leaks(x)]
+        """Return the records that hold a secret, and add the distinctive ones to `secrets`."""
+        return [r for r in records if r.body and r.type != tag_of(Purged) and self._has_secret(r)]
 
-    def _leaks(self, record: Record) -> bool:
+    def _has_secret(self, record: Record) -> bool:
         if (known := hash(record.body)) not in self._verdicts:
             body, self._verdicts[known] = msgspec.msgpack.decode(record.body or b""), False
             for _, text in fields.texts(body, ours=is_ours(record.type)):
@@ -44,28 +45,32 @@ class Leaks:
 
 
 def find(engine: Engine) -> Leaks:
+    """Search the log and the backups for secrets."""
     leaks = Leaks()
-    leaks.events = {each.id: each for each in leaks.among(engine.store.log.scan())}
+    leaks.events = {record.id: record for record in leaks.among(engine.store.log.scan())}
     for file in backup_files(engine.home):
         found, rest = leaks.among(file.records()), file.unreadable()
         if found or redact(rest) != rest:
-            leaks.backups[file.path] = [each.id for each in found]
+            leaks.backups[file.path] = [record.id for record in found]
     return leaks
 
 
 def mask(engine: Engine, leaks: Leaks, progress: Progress) -> None:
-    """Record the masking as a purge, which other stores carry out too. The caller has custody."""
+    """Mask the secrets by a purge, so that other stores mask them too.
+
+    The caller holds the maintenance lock.
+    """
     for path, ids in leaks.backups.items():
         if not ids:
             file = BackupFile(path)
             file.rewrite(file.trace(Selection(), engine.store.codec)[0])
-    key = erase.key_of(engine.store)
-    episodes = [each for each in leaks.events.values() if each.type == tag_of(EpisodeRecorded)]
-    named = {*leaks.events, *filter(None, (each.subject for each in episodes))}
+    key = erase.digest_key(engine.store)
+    episodes = [r for r in leaks.events.values() if r.type == tag_of(EpisodeRecorded)]
+    named = {*leaks.events, *filter(None, (record.subject for record in episodes))}
     masked = sorted(named.union(*leaks.backups.values()))
-    secrets = sorted((phrase_of(key, each) for each in leaks.secrets), key=lambda x: x.digest)
-    imports, size = [*_imports(engine, key, episodes).items()], erase.PER_EVENT
-    orders = [
+    secrets = sorted((phrase_of(key, s) for s in leaks.secrets), key=lambda p: p.digest)
+    imports, size = [*_import_keys(engine, key, episodes).items()], erase.MAX_PER_TOMBSTONE
+    purges = [
         Purged(
             key=key,
             masked=tuple(masked[n : n + size]),
@@ -74,14 +79,14 @@ def mask(engine: Engine, leaks: Leaks, progress: Progress) -> None:
         )
         for n in range(0, max(len(masked), len(secrets)), size)
     ]
-    if orders:
-        tombstones = Tombstones(Tombstone(new_id(), engine.clock(), each) for each in orders)
-        erase.rewrite(engine, Selection(tombstones=tombstones), progress, orders)
+    if purges:
+        tombstones = Tombstones(Tombstone(new_id(), engine.clock(), event) for event in purges)
+        erase.rewrite(engine, Selection(tombstones=tombstones), progress, purges)
         erase.finish(engine)
 
 
-def _imports(engine: Engine, key: str, episodes: list[Record]) -> dict[str, tuple[str, ...]]:
-    """List the imported turns that have no id of their own, whose keys come from their words."""
+def _import_keys(engine: Engine, key: str, episodes: list[Record]) -> dict[str, tuple[str, ...]]:
+    """Return `Purged.imports`: the keys of imported turns that have no id but their words."""
     keys: dict[str, tuple[str, ...]] = {}
     for record in episodes:
         turn = engine.store.codec.decode(record)

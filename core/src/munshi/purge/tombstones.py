@@ -13,6 +13,7 @@ from munshi.purge.phrases import Finder, Phrase, Span, digest, folded, outside
 from munshi.store.log.envelope import Entry, Event, Record
 from munshi.store.log.log import Clock
 from munshi.store.projections.contract import Projection, Rows, Table
+from munshi.store.store import Store
 from munshi.text.redaction import MASK
 
 S = TypeVar("S", bound=msgspec.Struct)
@@ -26,13 +27,13 @@ LONG_AGO = datetime(1, 1, 2, tzinfo=UTC)
 
 
 class Purged(Event, frozen=True, kw_only=True, tag="store.purged.v1"):
-    """A large purge is several of these, each with a subject of its own."""
+    """A purge took place. A large one is several of these, each with a subject of its own."""
 
     key: str
-    """For the digests. It goes with them, so that another copy of the store can use them."""
+    """The key of the digests. It travels with them, so that another store can use them."""
     events: tuple[str, ...] = ()
     subjects: tuple[str, ...] = ()
-    """So that what another store made of them meanwhile goes too."""
+    """The subjects that were taken, so that what another store made of them meanwhile goes too."""
     turns: tuple[str, ...] = ()
     """Digests of what each episode said."""
     sources: tuple[str, ...] = ()
@@ -41,7 +42,7 @@ class Purged(Event, frozen=True, kw_only=True, tag="store.purged.v1"):
     cuts: dict[str, tuple[Span, ...]] = msgspec.field(default_factory=dict)
     """The episodes that went for part of their folded text. A quote from another part may stay."""
     spoken: dict[str, tuple[str, ...]] = msgspec.field(default_factory=dict)
-    """Digests of the session and agent of each, so that a purge of those finds what stayed."""
+    """Digests of each cut episode's session and agent, so that purging those finds what stayed."""
     scrubbed: tuple[str, ...] = ()
     """The events that stay, less a label or a secret."""
     masked: tuple[str, ...] = ()
@@ -51,7 +52,7 @@ class Purged(Event, frozen=True, kw_only=True, tag="store.purged.v1"):
     imports: dict[str, tuple[str, ...]] = msgspec.field(default_factory=dict)
     """The keys of masked turns, by a digest of what they say now, so none is imported twice."""
     held: dict[str, int] = msgspec.field(default_factory=dict)
-    """The last event that the store held, by origin. `turns` is not about the ones that it kept."""
+    """The last number that the store held, by origin. `turns` bars no event up to that number."""
     pauses: tuple[Period, ...] = ()
     """The longest times with no event before the purge. A clock that jumped ahead leaves one."""
     skipped: dict[str, Period] = msgspec.field(default_factory=dict)
@@ -59,6 +60,8 @@ class Purged(Event, frozen=True, kw_only=True, tag="store.purged.v1"):
 
 
 class Tombstone(msgspec.Struct, frozen=True):
+    """A `Purged` event, with its subject as `id`, and its time."""
+
     id: str
     at: datetime
     purged: Purged
@@ -69,6 +72,8 @@ PURGES = Table[int]("count", int)
 
 
 class Purges(Projection):
+    """The projection that holds the tombstones, and counts them."""
+
     name = "purges"
     version = 2
     follows = (Purged,)
@@ -80,27 +85,33 @@ class Purges(Projection):
             rows.put(PURGES, (), (rows.get(PURGES) or 0) + 1)
 
 
-class Tombstones:
-    """Each bars what was said before its purge. A person may say the same thing afresh.
+def read_tombstones(store: Store) -> list[Tombstone]:
+    with store.read_head("purges") as rows:
+        return list(rows.scan(TOMBSTONES))
 
+
+class Tombstones:
+    """A set of tombstones, which says what must stay out of the store.
+
+    Each bars only what was said before its purge, so a person may say the same thing afresh.
     With a `clock`, they allow for a purge or a turn that is dated in the future.
     """
 
     def __init__(self, tombstones: Iterable[Tombstone], clock: Clock | None = None) -> None:
         self.tombstones, self._clock = list(tombstones), clock
         purges = [tombstone.purged for tombstone in self.tombstones]
-        self.erased = {each for purged in purges for each in purged.events}
-        self.masked_events = {each for purged in purges for each in purged.masked}
-        self.events = self.erased.union(self.masked_events, *(each.scrubbed for each in purges))
+        self.erased = {event_id for purged in purges for event_id in purged.events}
+        self.masked_events = {event_id for purged in purges for event_id in purged.masked}
+        self.events = self.erased.union(self.masked_events, *(p.scrubbed for p in purges))
         """The ids of all the events that a purge has changed."""
-        self.subjects = {each for purged in purges for each in purged.subjects}
-        self.whole = {each for p in purges for each in p.subjects if each not in p.cuts}
+        self.subjects = {subject for purged in purges for subject in purged.subjects}
+        self.whole = {name for p in purges for name in p.subjects if name not in p.cuts}
         """The subjects that take with them all that was made from them."""
-        self.cuts = {episode: spans for each in purges for episode, spans in each.cuts.items()}
-        self.secrets = Finder((p.key, each) for p in purges for each in p.secrets)
-        self._finder = Finder({(p.key, each) for p in purges for each in p.phrases})
-        self._skipped = {name: pause for each in purges for name, pause in each.skipped.items()}
-        self._keys = {each.key for each in purges if each.turns or each.sources}
+        self.cuts = {episode: spans for p in purges for episode, spans in p.cuts.items()}
+        self.secrets = Finder((p.key, secret) for p in purges for secret in p.secrets)
+        self._finder = Finder({(p.key, phrase) for p in purges for phrase in p.phrases})
+        self._skipped = {name: pause for p in purges for name, pause in p.skipped.items()}
+        self._keys = {p.key for p in purges if p.turns or p.sources}
         self._by_mark: defaultdict[str | Phrase, list[Tombstone]] = defaultdict(list)
         for tombstone in self.tombstones:
             for mark in (*tombstone.purged.turns, *tombstone.purged.sources):
@@ -135,7 +146,7 @@ class Tombstones:
         self, session: str | None, agent: str | None, scopes: Sequence[str], at: datetime | None
     ) -> bool:
         """Say whether all of this session, this agent or one of these scopes was purged."""
-        named = [("session", session), ("agent", agent), *(("scope", each) for each in scopes)]
+        named = [("session", session), ("agent", agent), *(("scope", scope) for scope in scopes)]
         marks = (digest(key, kind, name) for key in self._keys for kind, name in named if name)
         tombstones = (tombstone for mark in marks for tombstone in self._by_mark.get(mark, ()))
         return any(self._covers(tombstone, at, surely=True) for tombstone in tombstones)
@@ -143,7 +154,7 @@ class Tombstones:
     def bars_repeat(
         self, turn: Turn | EpisodeRecorded, at: datetime | None, record: Record | None = None
     ) -> bool:
-        """Say whether it repeats a purged turn, unless that purge saw its `record` and kept it."""
+        """Say whether a turn repeats a purged one, unless that purge saw `record` and kept it."""
         return any(
             self._covers(tombstone, at, surely=record is not None)
             for key in self._keys
@@ -152,7 +163,7 @@ class Tombstones:
         )
 
     def holds(self, text: str) -> bool:
-        """Say whether it holds a purged phrase or secret, or is a purged turn, of any project."""
+        """Say whether a text holds a purged phrase or secret, or is a purged turn, anywhere."""
         phrase = self._finder and any(self._finder.find(folded(text)))
         turn = Turn(text=text, role="note")
         return bool(phrase) or self.masked(text) != text or self.bars_repeat(turn, None)
@@ -175,7 +186,7 @@ class Tombstones:
         """Yield the places of purged phrases in a folded text."""
         for span, phrase in self._finder.find(text):
             here = not phrase.scopes or not {*phrase.scopes}.isdisjoint(scopes)
-            if here and any(self._covers(x, at, surely=surely) for x in self._by_mark[phrase]):
+            if here and any(self._covers(t, at, surely=surely) for t in self._by_mark[phrase]):
                 yield span
 
     def masked(self, text: str) -> str:
@@ -211,11 +222,12 @@ class Tombstones:
         """Return the time that the clock had skipped, if the purge is dated in the future."""
         if not self._clock or tombstone.at <= (now := self._clock()) + SKEW:
             return None
-        pauses = (each for each in tombstone.purged.pauses if each[0] <= now < each[1])
+        pauses = (pause for pause in tombstone.purged.pauses if pause[0] <= now < pause[1])
         # With no sign of when it was, a purged text had better stay out, and all else come in.
         return next(pauses, (LONG_AGO, tombstone.at) if tombstone.purged.sources else None)
 
 
 def turn_digest(key: str, turn: Turn | EpisodeRecorded) -> str:
+    """Return the digest by which a purged turn is recognised. A short one's has its session."""
     text = folded(turn.text)
     return digest(key, "turn", "" if len(text) >= DISTINCTIVE_CHARS else turn.session, text)

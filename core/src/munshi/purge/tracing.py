@@ -23,9 +23,19 @@ from munshi.store.log.envelope import Event, Record, is_ours, tag_of
 _HOLDS = "it holds the text"
 
 
-class Trace:
-    """An event is taken if it is named, or if its subject or one of its sources is taken.
+class _Link(NamedTuple):
+    """What a trace keeps of an event, in case its subject or a source is taken later."""
 
+    position: int
+    subject: str | None
+    left: Event | None
+    evidence: tuple[Evidence, ...]
+
+
+class Trace:
+    """All that a purge does to a log: the events that it takes, and what is left of each.
+
+    An event is taken if it is named, or if its subject or one of its sources is taken.
     A taken event that can stand without its words is left so. Any other is erased, and its subject
     is then taken too: to erase an edit alone would bring the wording before it back.
     An episode that goes for part of its text spares what quotes only other parts.
@@ -43,7 +53,9 @@ class Trace:
         """The episodes that go only for these parts of their folded text."""
         if tombstones:
             self.cuts = {
-                name: x for name, x in tombstones.cuts.items() if name not in tombstones.whole
+                name: spans
+                for name, spans in tombstones.cuts.items()
+                if name not in tombstones.whole
             }
         self._selection, self._codec = selection, codec
         self._masker = Masker(tombstones) if tombstones else None
@@ -53,21 +65,17 @@ class Trace:
         self._successions: list[tuple[str, e.BeliefSuperseded]] = []
 
     def follow(self, records: Iterable[Record]) -> None:
-        """Take in more of the log, which may also take events that came before."""
+        """Read more of the log. A later event may cause an earlier one to be taken."""
         for record in records:
             if record.body is not None and record.type != tag_of(Purged):
                 self._follow(record)
         while successors := self._successors():
             self.subjects.update(successors)
-            self._take(
-                [
-                    (x, why)
-                    for successor, why in successors.items()
-                    for x in self._dependants[successor]
-                ]
-            )
+            reasons = successors.items()
+            self._mark_taken([(link, why) for by, why in reasons for link in self._dependants[by]])
 
     def applied(self, record: Record) -> Record:
+        """Return a record as the purge leaves it."""
         if record.position not in self.bodies:
             return record
         return replace(record, body=self.bodies[record.position])
@@ -87,7 +95,7 @@ class Trace:
             if (kept := self.decode(self.applied(record))) is None and event:
                 reason = reason or "it cannot be read without the text"
         evidence = evidence_in(event) if isinstance(event, e.HistoryEvent) else ()
-        link = _Link(record.position, record.subject, _left_of(kept), evidence)
+        link = _Link(record.position, record.subject, _without_words(kept), evidence)
         leads = [*filter(None, [record.subject]), *record.sources]
         for lead in leads:
             self._dependants[lead].append(link)
@@ -106,9 +114,9 @@ class Trace:
             reason = _HOLDS if self._selection.mentions(words, record.scope, record.at) else None
         if reason and self.cuts.pop(record.subject or "", None):
             self.subjects.discard(record.subject or "")  # It now goes whole, and spares nothing.
-        through = (self._through(lead, link) for lead in leads if lead in self.subjects)
+        through = (self._why_it_follows(lead, link) for lead in leads if lead in self.subjects)
         if reason := reason or next(filter(None, through), None):
-            self._take([(link, reason)])
+            self._mark_taken([(link, reason)])
 
     def _cleaned(self, record: Record, body: Any, said: list[tuple[str, str]]) -> Any:
         """Return the body without masked secrets and purged labels."""
@@ -120,25 +128,27 @@ class Trace:
             return body
         return fields.scrubbed(body, lambda text: selection.mentions([text], record.scope, at))
 
-    def _cut(self, episode: str, link: "_Link", text: str, cuts: list[Span]) -> None:
+    def _cut(self, episode: str, link: _Link, text: str, cuts: list[Span]) -> None:
+        """Take an episode for parts of its text, sparing what quotes only the rest."""
         if episode in self.cuts or episode not in self.subjects:
             self.cuts[episode], self._rest[episode] = tuple(cuts), outside(text, cuts)
         self.subjects.discard(episode)  # So that what was made from it is weighed again.
         quoted = episode in self._selection.quotes
-        self._take([(link, "a belief that you named quotes it" if quoted else _HOLDS)])
+        self._mark_taken([(link, "a belief that you named quotes it" if quoted else _HOLDS)])
 
-    def _through(self, lead: str, link: "_Link") -> str | None:
+    def _why_it_follows(self, lead: str, link: _Link) -> str | None:
         """Say why an event goes with a subject that is taken, or return None if it is spared."""
         if lead == link.subject:
             return "another part of its history goes"
-        quotes = [folded(each.quote) for each in link.evidence if each.episode == lead]
+        quotes = [folded(cited.quote) for cited in link.evidence if cited.episode == lead]
         if lead not in self.cuts or not quotes or not all(quotes):
             return f"it was made from {lead[:8]}"
         rest = self._rest.get(lead)
         clean = rest is None or all(any(quote in part for part in rest) for quote in quotes)
         return None if clean else f"it quotes the purged part of {lead[:8]}"
 
-    def _take(self, links: list[tuple["_Link", str]]) -> None:
+    def _mark_taken(self, links: list[tuple[_Link, str]]) -> None:
+        """Take these events, each with its reason, and then all that depends on them."""
         while links:
             (position, subject, left, _), reason = links.pop()
             stands = left is not None and subject not in self.subjects
@@ -146,12 +156,16 @@ class Trace:
             self.reasons.setdefault(position, reason)
             if not stands and subject and subject not in self.subjects:
                 self.subjects.add(subject)
-                for each in self._dependants[subject]:
-                    if why := reason if each.subject == subject else self._through(subject, each):
-                        links.append((each, why))
+                for link in self._dependants[subject]:
+                    is_own = link.subject == subject
+                    if why := reason if is_own else self._why_it_follows(subject, link):
+                        links.append((link, why))
 
     def _successors(self) -> dict[str, str]:
-        """An answer repeats its question, and a digest the beliefs that it stands for."""
+        """Find the successors that repeat a taken belief, each with the reason why it goes.
+
+        An answer repeats its question, and a summary the beliefs that were merged into it.
+        """
         return {
             event.by: f"it repeats {old[:8]}"
             for old, event in self._successions
@@ -161,15 +175,8 @@ class Trace:
         }
 
 
-def _left_of(event: Event | None) -> Event | None:
+def _without_words(event: Event | None) -> Event | None:
     try:
         return event.without_words() if event else None
     except Exception:
         return None  # No plugin's fault may stop a purge, so all of the event goes.
-
-
-class _Link(NamedTuple):
-    position: int
-    subject: str | None
-    left: Event | None
-    evidence: tuple[Evidence, ...]
