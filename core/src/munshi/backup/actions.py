@@ -9,9 +9,7 @@ from munshi.backup.verify import Verdict, verify
 from munshi.base.errors import InputError
 from munshi.caller import Caller
 from munshi.episodes import spool
-from munshi.maintenance import (
-    maintenance_lock,
-)
+from munshi.maintenance import maintenance_lock
 from munshi.settings import BackupSettings
 from munshi.store.projections.view import Progress, quietly
 
@@ -29,9 +27,7 @@ def backup(caller: Caller, path: str | Path | None = None) -> Backup:
         spool.drain(engine, engine.store)
         log, now = engine.store.log, engine.clock()
         if path is None:
-            return backups.rotate(
-                engine.home, log, now, caller.engine.settings.get(BackupSettings).keep
-            )
+            return backups.rotate(engine.home, log, now, engine.settings.get(BackupSettings).keep)
         target = Path(path).expanduser()
         if target.is_dir():
             target /= f"{now:%Y-%m-%d-%H%M%S}{backups.SUFFIX}"
@@ -39,7 +35,7 @@ def backup(caller: Caller, path: str | Path | None = None) -> Backup:
             problem = "exists" if target.exists() else "is in no folder that exists"
             raise InputError(f"{target} {problem}.", hint="Name a new file, or a folder.")
         made = backups.write(log, target)
-        copies.note(engine.home, target)
+        copies.record(engine.home, target)
         return made
 
 
@@ -61,6 +57,6 @@ def restore_store(
             source = max(source.glob(f"*{backups.SUFFIX}"), default=source)
         if salvage:
             return restore.salvage(engine, source, progress)
-        if not (source := source or [None, *list_backups(caller)][-1]):
+        if not (source := source or max(list_backups(caller), default=None)):
             raise InputError(f"{engine.home.backups} holds no backup.", hint="Name a file.")
         return restore.restore(engine, source, progress)

@@ -1,4 +1,4 @@
-"""Backups. One is a file of frames: the log's header, and then each event."""
+"""Writing, reading and rotating backups. Each is the log's header and events, in frames."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -27,7 +27,7 @@ class Backup(msgspec.Struct, frozen=True):
 
 
 def write(log: Log, path: Path) -> Backup:
-    """Every checksum is checked on the way, so a damaged log never displaces a sound backup."""
+    """Back up a log. Checksums are checked on the way, so damage never displaces a sound backup."""
     header = log.header()
     return write_events(header, log.scan(until=header.head), path)
 
@@ -40,6 +40,7 @@ def write_events(header: Header, records: Iterable[Record], path: Path) -> Backu
 
 
 def read(path: Path) -> tuple[Header, Iterator[Record]]:
+    """Return a backup's header and its events, which raise `InputError` on reaching damage."""
     frames = frames_in(path)
     if (first := next(frames, None)) is None:
         raise InputError(
@@ -50,11 +51,10 @@ def read(path: Path) -> tuple[Header, Iterator[Record]]:
     def records(count: int) -> Iterator[Record]:
         for position in range(1, count + 1):
             content = next(frames, None)
-            if not (
-                content and is_record(content) and (one := unpack(content)).position == position
-            ):
+            record = unpack(content) if content and is_record(content) else None
+            if record is None or record.position != position:
                 raise _damaged(path, f"event {position}")
-            yield one
+            yield record
 
     if is_record(first):
         raise _damaged(path, "its header")
@@ -63,23 +63,26 @@ def read(path: Path) -> tuple[Header, Iterator[Record]]:
 
 
 def kept(home: Home) -> list[Path]:
-    """Oldest first. They are numbered, since a clock may be put back."""
+    """List the backups in rotation, oldest first. They are numbered, as a clock may go back."""
     return sorted(home.backups.glob(f"[0-9]*{SUFFIX}"))
 
 
 def add(home: Home, log: Log, now: datetime) -> Backup:
-    number = max((int(each.name[:6]) for each in kept(home)), default=0) + 1
+    """Write the next numbered backup, and delete none."""
+    number = max((int(path.name[:6]) for path in kept(home)), default=0) + 1
     return write(log, make_folder(home.backups) / f"{number:06}-{now:%Y-%m-%d}{SUFFIX}")
 
 
 def rotate(home: Home, log: Log, now: datetime, keep: int) -> Backup:
+    """Write a backup, and delete all but the latest `keep`, and any unfinished file."""
     made = add(home, log, now)
-    for each in [*kept(home)[: -max(1, keep)], *home.backups.glob(".*")]:
-        each.unlink()
+    for path in [*kept(home)[: -max(1, keep)], *home.backups.glob(".*")]:
+        path.unlink()
     return made
 
 
 def is_due(home: Home, log: Log, settings: BackupSettings) -> bool:
+    """Say whether the latest backup, or else the first event, is old, and the log has news."""
     if not (settings.keep and log.head()):
         return False
     if not (earlier := kept(home)):

@@ -11,9 +11,7 @@ from munshi.backup import copies
 from munshi.base.errors import InputError
 from munshi.base.home import Home
 from munshi.caller import Caller
-from munshi.maintenance import (
-    maintenance_lock,
-)
+from munshi.maintenance import maintenance_lock
 from munshi.store.log.envelope import author_of
 from munshi.store.log.generations import start_generation, switch_to
 from munshi.store.log.log import Log
@@ -80,5 +78,5 @@ def replay_into(caller: Caller, folder: str | Path, *, until: int | None = None)
         log = Log(generation / "log", home.write_lock)
         log.fill(engine.store.log.scan(until=header.head if until is None else until))
         switch_to(home, generation)
-        copies.note(engine.home, home.path)
+        copies.record(engine.home, home.path)
     return log.head()

@@ -13,11 +13,7 @@ from munshi.base.files import locked, make_folder
 from munshi.base.home import Home
 from munshi.base.vocabulary import GLOBAL
 from munshi.engine import Engine
-from munshi.maintenance import (
-    WRITE_TIMEOUT,
-    remove_old_generations,
-    rewrite_log,
-)
+from munshi.maintenance import WRITE_TIMEOUT, remove_old_generations, rewrite_log
 from munshi.purge.selection import Selection
 from munshi.purge.tombstones import Purged, Tombstone, Tombstones
 from munshi.purge.tracing import Trace
@@ -35,21 +31,24 @@ class Restored(msgspec.Struct, frozen=True, kw_only=True):
 
     events: int
     purged: int
-    """Events whose words a purge has taken since the backup was made."""
+    """How many events a purge has erased or changed since the backup was made."""
     lost: list[int] = []
-    """The positions of those that could not be read."""
+    """The positions of the events that could not be read."""
     replaced: str | None
     """Where the log that was in use is kept."""
 
 
 def restore(engine: Engine, path: Path, progress: Progress) -> Restored:
-    """The caller has custody, here and for `salvage`."""
+    """Replace the log with a backup. The caller holds the maintenance lock."""
     header, _ = backups.read(path)
-    return _replace(engine, header.secret, lambda: backups.read(path)[1], progress)
+    return _replace_log(engine, header.secret, lambda: backups.read(path)[1], progress)
 
 
 def salvage(engine: Engine, path: Path | None, progress: Progress) -> Restored:
-    """From a backup or, with no `path`, from the log in use and the backups that are kept."""
+    """Replace the log with what can be read of a backup, or else of the log and its backups.
+
+    The caller holds the maintenance lock.
+    """
     home, now = engine.home, engine.clock()
     with locked(home.write_lock, WRITE_TIMEOUT):  # The log may be sound enough to be written to.
         log = (generations.likeliest(home) or home.generations / "1") / "log"
@@ -61,71 +60,82 @@ def salvage(engine: Engine, path: Path | None, progress: Progress) -> Restored:
                 f"no event can be read in {path or f'{log} or {home.backups}'}.",
                 hint=f"Restore a backup from elsewhere, or move {home.path} away to start afresh.",
             )
-        done = _replace(engine, found.secret, lambda: found.events(now), progress, held=True)
+        done = _replace_log(
+            engine, found.secret, lambda: found.events(now), progress, write_locked=True
+        )
     return msgspec.structs.replace(done, lost=found.lost)
 
 
-def _replace(
+def _replace_log(
     engine: Engine,
     secret: bytes | None,
     records: Callable[[], Iterable[Record]],
     progress: Progress,
     *,
-    held: bool = False,
+    write_locked: bool = False,
 ) -> Restored:
-    """LMDB never opens the log that is replaced, which may be damaged enough to crash it."""
+    """Make `records` the log, with the present purges applied, and set the old log aside.
+
+    LMDB never opens the old log, which may be damaged enough to crash it.
+    """
     home, before = engine.home, generations.likeliest(engine.home)
     known = {record.subject for record in records() if record.type == tag_of(Purged)}
-    owed = [tombstone for tombstone in _purges(home, before) if tombstone.id not in known]
-    found = Trace(Selection(tombstones=Tombstones(owed)), engine.store.codec)
-    found.follow(records() if owed else ())
+    missing = [tombstone for tombstone in _tombstones(home, before) if tombstone.id not in known]
+    found = Trace(Selection(tombstones=Tombstones(missing)), engine.store.codec)
+    found.follow(records() if missing else ())
     in_use = before / "log" / "data.mdb" if before else None
     about_projects, replaced = list[Record](), None
 
     def restored() -> Iterator[Record]:
         for record in map(found.applied, records()):
-            about_projects.extend([record] if record.type.startswith("project.") else [])
+            if record.type.startswith("project."):
+                about_projects.append(record)
             yield record
 
-    def add_what_is_owed(new: Store) -> bool:
+    def add_missing(new: Store) -> bool:
         """Keep the present purges and switches, even a switch that is made during the restore."""
         nonlocal replaced
         with new.log.writing(0) as writer:
-            for tombstone in owed:
+            for tombstone in missing:
                 writer.append(tombstone.purged, GLOBAL, at=tombstone.at, subject=tombstone.id)
-            for scope, event in switch_notes.owed(home, in_use, about_projects):
+            for scope, event in switch_notes.missing_from(home, in_use, about_projects):
                 writer.append(event, scope)
-        replaced = _keep(engine, before / "log") if before else None
+        replaced = _set_aside(engine, before / "log") if before else None
         return True
 
     new = rewrite_log(
         engine,
         secret,
         restored(),
-        under_lock=add_what_is_owed,
+        under_lock=add_missing,
         vectors_from=None if home.crashed.exists() else before,
         progress=progress,
-        write_locked=held,
+        write_locked=write_locked,
     )
     assert new, "a restore is never called off"
     remove_old_generations(home)
     return Restored(events=new.log.head(), purged=len(found.bodies), replaced=replaced)
 
 
-def _purges(home: Home, generation: Path | None) -> Iterable[Tombstone]:
-    """Should the log have lost one, the backup that each purge leaves has it too."""
+def _tombstones(home: Home, generation: Path | None) -> Iterable[Tombstone]:
+    """Read the tombstones of the log and the backups, which hold any that the log has lost."""
     found, decode = {}, msgspec.msgpack.Decoder(Purged).decode
     for path in [*backups.kept(home), *([generation / "log" / "data.mdb"] if generation else [])]:
         for content in frames_in(path):
             if not is_record(content):
-                prefix_of(content)  # Which refuses a newer format.
-            elif (each := unpack(content)).type == tag_of(Purged) and each.subject and each.body:
-                found[each.subject] = Tombstone(each.subject, each.at, decode(each.body))
+                prefix_of(content)  # It raises if the format is a newer one.
+                continue
+            record = unpack(content)
+            if record.type == tag_of(Purged) and record.subject and record.body:
+                found[record.subject] = Tombstone(record.subject, record.at, decode(record.body))
     return found.values()
 
 
-def _keep(engine: Engine, log: Path) -> str | None:
-    """Outside the rotation, so that it stays until the user or a purge removes it."""
+def _set_aside(engine: Engine, log: Path) -> str | None:
+    """Copy the replaced log to the backups folder, and return the path, or None if it is empty.
+
+    It is outside the rotation, so it stays until the user or a purge removes it.
+    """
     data = log / "data.mdb"
     found = Salvage(data, noted_head(log))
     if not data.exists() or (found.header and not found.head):

@@ -15,11 +15,13 @@ LOST = "event.lost.v1"
 
 
 class Salvage:
+    """The events that can still be read in a file, by position."""
+
     def __init__(self, path: Path, head: int = 0) -> None:
         self.records: dict[int, Record] = {}
         self.head = head
         self.header: Header | None = None
-        """The latest of those that the file holds."""
+        """The latest header that the file holds."""
         for content in frames_in(path):
             if not is_record(content):
                 header = header_of(content)
@@ -36,7 +38,7 @@ class Salvage:
         for path in backups:
             other = Salvage(path)
             shared = self.records.keys() & other.records.keys()
-            if all(self.records[each].id == other.records[each].id for each in shared):
+            if all(self.records[at].id == other.records[at].id for at in shared):
                 self.records = other.records | self.records
                 self.head, self.header = max(self.head, other.head), self.header or other.header
 
@@ -46,9 +48,11 @@ class Salvage:
 
     @property
     def lost(self) -> list[int]:
-        return [each for each in range(1, self._last + 1) if each not in self.records]
+        """The positions of the events that could not be read."""
+        return [at for at in range(1, self._last + 1) if at not in self.records]
 
     def events(self, now: datetime) -> Iterator[Record]:
+        """Yield the events in order, with a `LOST` one in each gap."""
         origin, stamp, count = secrets.token_hex(6), 0, 0
         for position in range(1, self._last + 1):
             if record := self.records.get(position):

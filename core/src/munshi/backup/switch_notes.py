@@ -17,7 +17,7 @@ from munshi.store.log.envelope import Entry, Event, Record, is_record, seal, tag
 from munshi.store.log.frames import frames_in
 
 _CODEC = Codec(Projects.follows)
-_TAGS = {tag_of(each) for each in Projects.follows}
+_TAGS = {tag_of(event_type) for event_type in Projects.follows}
 
 
 def note(home: Home, switch: Record, project: Project) -> None:
@@ -28,32 +28,32 @@ def note(home: Home, switch: Record, project: Project) -> None:
     replace_file(_folder(home) / f"{switch.scope}.{switch.type}", seal(switch) + seal(link))
 
 
-def owed(
+def missing_from(
     home: Home, replaced: Path | None, restored: Sequence[Record]
 ) -> Iterator[tuple[str, Event]]:
     """Yield the events, with their scopes, that switch off in a restored log all that is off now.
 
     Only the log that is `replaced` gives names and paths, since a backup may hold purged words.
     """
-    old = {each.record.id: each for each in _entries(restored)}
+    old = {entry.record.id: entry for entry in _entries(restored)}
     known, in_use = dict(old), list[Entry]()
     for path in [*_folder(home).glob("[!.]*"), *backups.kept(home), *filter(None, [replaced])]:
-        for record, event in _entries(unpack(x) for x in frames_in(path) if is_record(x)):
+        for record, event in _entries(unpack(raw) for raw in frames_in(path) if is_record(raw)):
             if path == replaced:
                 in_use.append(Entry(record, event))
             else:
                 known[record.id] = Entry(record, event.without_words() or event)
-    known |= {each.record.id: each for each in in_use}
+    known |= {entry.record.id: entry for entry in in_use}
     # The log in use may be damaged, or may itself be a restored one that lacks a later switch.
     off, was_off = _off(known.values()) | _off(in_use), _off(old.values())
     scopes = {scope for scope, _ in off}
-    there = scopes | {each.record.scope for each in old.values()}
+    there = scopes | {entry.record.scope for entry in old.values()}
     prints = {(r.scope, x) for r, event in old.values() for x in getattr(event, "fingerprints", ())}
     placed = {(record.scope, event) for record, event in old.values()}
-    for record, event in (known[each] for each in sorted(known.keys() - old.keys())):
+    for record, event in (known[event_id] for event_id in sorted(known.keys() - old.keys())):
         scope = record.scope
         if isinstance(event, ProjectLinked) and scope in scopes:
-            if new := {(scope, each) for each in event.fingerprints} - prints:
+            if new := {(scope, mark) for mark in event.fingerprints} - prints:
                 prints |= new
                 yield scope, event
         elif isinstance(event, ProjectPlaced) and scope in there and (scope, event) not in placed:
@@ -77,13 +77,13 @@ def _off(entries: Iterable[Entry]) -> set[tuple[str, type[CaptureSwitched | Sync
     """Return each scope with each switch that is off in it. Merged scopes share their switches."""
     groups: dict[str, set[str]] = {}
     off: set[tuple[str, type[CaptureSwitched | SyncSwitched]]] = set()
-    for record, event in sorted(entries, key=lambda each: each.record.id):
+    for record, event in sorted(entries, key=lambda entry: entry.record.id):
         group = groups.get(record.scope, {record.scope})
         if isinstance(event, ProjectMerged):
             group = group | groups.get(event.into, {event.into})
             groups |= dict.fromkeys(group, group)
-            off |= {(each, kind) for scope, kind in off if scope in group for each in group}
+            off |= {(member, kind) for scope, kind in off if scope in group for member in group}
         elif isinstance(event, CaptureSwitched | SyncSwitched):
-            switched = {(each, type(event)) for each in group}
+            switched = {(member, type(event)) for member in group}
             off = off - switched if event.on else off | switched
     return off

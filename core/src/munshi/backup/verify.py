@@ -10,10 +10,7 @@ from munshi.base.errors import DamagedError, ReplacedError, StoreError
 from munshi.beliefs.projection import BELIEFS, STEPS
 from munshi.engine import Engine
 from munshi.indexes.manifest import VectorFiles, vector_builds
-from munshi.maintenance import (
-    MAINTENANCE_TIMEOUT,
-    remove_old_generations,
-)
+from munshi.maintenance import MAINTENANCE_TIMEOUT, remove_old_generations
 from munshi.purge import erase
 from munshi.store.log.generations import current_generation
 from munshi.store.projections.examination import examine
@@ -22,7 +19,7 @@ from munshi.store.store import Store
 
 
 class Fault(msgspec.Struct, frozen=True):
-    """Something that is still wrong."""
+    """Something that `verify` could not mend, and what the user can do about it."""
 
     what: str
     remedy: str
@@ -35,13 +32,16 @@ class Verdict(msgspec.Struct, kw_only=True):
     """Whether nothing is wrong now."""
     events: int = 0
     lost: int = 0
-    """Events that an earlier salvage could not read."""
+    """How many events an earlier salvage could not read."""
     faults: list[Fault] = []
     mended: list[str] = []
 
 
 def verify(engine: Engine, progress: Progress) -> Verdict:
-    """The caller has custody."""
+    """Check the log, projections and vectors, and mend what can be made again.
+
+    The caller holds the maintenance lock.
+    """
     verdict = Verdict()
     try:
         verdict.mended += examine(engine.home, current_generation(engine.home, MAINTENANCE_TIMEOUT))
@@ -61,7 +61,7 @@ def verify(engine: Engine, progress: Progress) -> Verdict:
 
 
 def _check_log(store: Store, verdict: Verdict) -> set[str]:
-    """Reading checks each checksum and position. Returns the subjects that were erased."""
+    """Read every event, which checks its checksum and position. Return the erased subjects."""
     header, erased, counts = store.log.header(), set[str](), Counter[str]()
     unreadable: dict[str, Fault] = {}
     for record in store.log.scan(until=header.head):
@@ -89,6 +89,7 @@ def _check_log(store: Store, verdict: Verdict) -> set[str]:
 
 
 def _check_vectors(engine: Engine, store: Store) -> Iterator[str]:
+    """Drop the vectors and HNSW snapshots that are damaged, and yield a line about each."""
     for folder in (store.generation.folder / "vectors").glob("*"):
         from munshi.indexes.graphs import drop_damaged
 
@@ -99,15 +100,18 @@ def _check_vectors(engine: Engine, store: Store) -> Iterator[str]:
                 if not files.sound() or (files.manifest().count and not files.usable(index).count):
                     files.disown()
                     yield f"the vectors of {folder.name} did not match their manifest."
-            yield from (f"the HNSW snapshot {each} was damaged." for each in drop_damaged(files))
+            yield from (f"the HNSW snapshot {name} was damaged." for name in drop_damaged(files))
         except ReplacedError as error:
             yield str(error)
 
 
 def _dead_ends(store: Store, erased: set[str], *, lenient: bool) -> Iterator[Fault]:
-    """A successor that was purged, undone or lost is an end, and revives nothing."""
+    """Yield a fault for each superseded belief whose successors loop or never existed.
+
+    A successor that was purged, undone or lost is a proper end, and revives nothing.
+    """
     with store.read("beliefs") as rows:
-        successors = {each.id: each.superseded_by for each in rows.scan(BELIEFS)}
+        successors = {belief.id: belief.superseded_by for belief in rows.scan(BELIEFS)}
         for belief, successor in successors.items():
             known = not successor or successor in erased or any(rows.scan(STEPS, successor))
             seen = {belief}

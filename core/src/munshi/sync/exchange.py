@@ -15,20 +15,19 @@ from munshi.base.files import make_folder
 from munshi.diagnostics import describe
 from munshi.engine import Engine
 from munshi.purge import erase
-from munshi.purge.tombstones import TOMBSTONES, Tombstone
 from munshi.store.log.header import FORMAT, require_format
 from munshi.store.log.log import machine_id
 from munshi.sync.remotes import Remote
 from munshi.sync.transport import Channel, Line, Transport
 
-_TRIES = 12
+_MAX_TRIES = 12
 
 
 class Offer(msgspec.Struct, frozen=True, kw_only=True):
     """A new or reworded belief, which goes to a team only once its author agrees."""
 
     id: str
-    """What `Memory.sync` takes in `share`. It changes whenever the words do."""
+    """The offer's id, which `Memory.sync` takes in `share`. It changes whenever the words do."""
     belief: str
     """The belief's id, which `Memory.sync` takes in `keep`."""
     project: str
@@ -46,19 +45,19 @@ class Synced(msgspec.Struct, kw_only=True):
     applied: bool
     sent: int = 0
     received: int = 0
-    """Events or, with a team, beliefs."""
+    """How many events arrived or, from a team, how many beliefs."""
     erased: int = 0
-    """Here and on the remote."""
+    """How many events and lines lost purged words, here and on the remote."""
     leaving: dict[str, int] = {}
-    """What is sent, by project."""
+    """How many events or beliefs are sent, by project."""
     kept_back: dict[str, int] = {}
-    """The new events that stay here, for each project that is kept out of sync."""
+    """How many new events stay here, for each project that is kept out of sync."""
     offers: list[Offer] = []
     """With a team: the beliefs that wait for their author to share them."""
     outstanding: list[str] = []
     """Where purged words may still be."""
     rewritable: bool = False
-    """Whether the remote's history holds some, which a rewrite would end."""
+    """Whether the remote's history holds purged words, which rewriting it would remove."""
 
 
 class _Heading(msgspec.Struct):
@@ -68,6 +67,8 @@ class _Heading(msgspec.Struct):
 
 @dataclass
 class Exchange(ABC):
+    """One sync with a remote. `Personal` and `Team` say what is exchanged."""
+
     engine: Engine
     remote: Remote
     result: Synced
@@ -78,18 +79,15 @@ class Exchange(ABC):
 
     @abstractmethod
     def run(self, channel: Channel, notes: dict[str, str]) -> None:
-        """Take, and then send, with these notes. It may be cut short anywhere, and run again."""
+        """Receive, and then send with these notes. It is safe to cut short and to run again."""
 
-    def tombstones(self) -> list[Tombstone]:
-        with self.engine.store.read_head("purges") as rows:
-            return list(rows.scan(TOMBSTONES))
-
-    def reach(self, position: int) -> None:
-        """Note that the log is dealt with so far."""
+    def advance_to(self, position: int) -> None:
+        """Record that the log has been synced as far as this position."""
         self.remote.position = position
         self.remote.anchor = self.engine.store.log.get(position).id if position else ""
 
     def lines(self, channel: Channel, stream: str, after: int, head: int) -> Iterator[Line]:
+        """Yield a stream's lines after `after` and up to `head`, checking their order."""
         last = after
         for line in channel.read(stream, after) if head > after else ():
             if line.number > head:
@@ -100,6 +98,7 @@ class Exchange(ABC):
             yield line
 
     def damaged(self, line: Line, cause: object) -> RemoteError:
+        """Return the error for a line that cannot be used."""
         return RemoteError(
             f"{self.remote.name} is damaged, at line {line.number} of {line.stream}: {cause}",
             hint="Mend that, or sync to a new remote. If a newer Munshi wrote it, upgrade. "
@@ -107,25 +106,27 @@ class Exchange(ABC):
         )
 
 
-def carry_out(
+def run_exchange(
     exchange: Exchange, transport: Transport, *, interactive: bool, rewrite: bool
 ) -> None:
-    """The caller has custody."""
+    """Run one sync, retrying if another store wrote first.
+
+    The caller holds the maintenance lock. No error shows the address's password.
+    """
     engine, remote, result = exchange.engine, exchange.remote, exchange.result
-    workspace = (
-        engine.home.workspaces / hashlib.sha256(ascii(remote.name).encode()).hexdigest()[:12]
-    )
-    _place(engine, remote)
+    name = hashlib.sha256(ascii(remote.name).encode()).hexdigest()[:12]
+    workspace = engine.home.workspaces / name
+    _check_progress(engine, remote)
     try:
-        for attempt in range(_TRIES):
+        for attempt in range(_MAX_TRIES):
             try:
                 with transport.connect(
                     remote.address, make_folder(workspace), interactive=interactive
                 ) as channel:
-                    _meet(exchange, channel, rewrite)
+                    _run_once(exchange, channel, rewrite)
                 return
             except BusyError:
-                if attempt + 1 == _TRIES:
+                if attempt + 1 == _MAX_TRIES:
                     raise
                 time.sleep(random.uniform(0, 0.1 * (attempt + 1)))
     except MunshiError as error:
@@ -139,11 +140,12 @@ def carry_out(
         ) from None
     finally:
         if result.erased or not result.applied or rewrite:
-            shutil.rmtree(workspace, ignore_errors=True)  # It holds the lines as they were.
+            shutil.rmtree(workspace, ignore_errors=True)  # It may still hold erased lines.
         erase.finish(engine)
 
 
-def _meet(exchange: Exchange, channel: Channel, rewrite: bool) -> None:
+def _run_once(exchange: Exchange, channel: Channel, rewrite: bool) -> None:
+    """Check the remote's kind and format, and then preview or run the exchange."""
     remote, result, notes = exchange.remote, exchange.result, dict[str, str]()
     if written := channel.notes().get("remote"):
         try:
@@ -169,8 +171,8 @@ def _meet(exchange: Exchange, channel: Channel, rewrite: bool) -> None:
         result.rewritable = True
 
 
-def _place(engine: Engine, remote: Remote) -> None:
-    """A copy of the store is another member, and a restored one starts its reckoning again."""
+def _check_progress(engine: Engine, remote: Remote) -> None:
+    """Name this store as a member, and forget its progress if it was copied or restored."""
     log = engine.store.log
     member = log.digest("member", machine_id(), ascii(engine.home.path)).hex()[:12]
     at, copied = remote.position, remote.member != member

@@ -31,14 +31,14 @@ class Remote(msgspec.Struct, kw_only=True):
     failure: str = ""
 
     member: str = ""
-    """This store's own name there. A copy of the store takes another."""
+    """This store's name on the remote. A copy of the store takes another."""
     position: int = 0
     anchor: str = ""
-    """The log is dealt with up to `position`, whose event has this id."""
+    """The id of the event at `position`, which is how far the log has been synced."""
     heads: dict[str, int] = {}
     """How far each stream has been exchanged."""
     purges: int = 0
-    """How many tombstones have been carried out there."""
+    """How many tombstones have been applied to the remote."""
     shared: dict[str, str] = {}
     """For a team: a digest of each belief as it was last shared."""
     wordings: dict[str, str] | None = None
@@ -54,10 +54,11 @@ class Remote(msgspec.Struct, kw_only=True):
 
     @property
     def name(self) -> str:
+        """The address with its password masked, which is safe to show."""
         return self.masked(self.address)
 
     def masked(self, text: str) -> str:
-        """Without the address's password, however it is spelt."""
+        """Return a text with the address's password masked, whether URL-encoded or not."""
         for found in _PASSWORDS.finditer(self.address):
             secret = found["a"] or found["b"] or found["c"]
             for spelling in (secret, unquote(secret)) if secret else ():
@@ -66,11 +67,11 @@ class Remote(msgspec.Struct, kw_only=True):
 
 
 def load(home: Home) -> list[Remote]:
-    """Personal ones first, so that a team is told of what the user did on another machine."""
+    """List the remotes, personal ones first, so that a team gets what other machines did."""
     try:
         saved = home.remotes.read_bytes() if home.remotes.exists() else b"[]"
         known = msgspec.json.decode(saved, type=list[Remote])
-        return sorted(known, key=lambda each: each.kind == "team")
+        return sorted(known, key=lambda remote: remote.kind == "team")
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InputError(
             f"{home.remotes} is damaged: {error}",
@@ -79,5 +80,6 @@ def load(home: Home) -> list[Remote]:
 
 
 def save(home: Home, remote: Remote, *, keep: bool = True) -> None:
-    others = [each for each in load(home) if each.name != remote.name]
+    """Store a remote in the place of any with its name, or drop it if not `keep`."""
+    others = [other for other in load(home) if other.name != remote.name]
     replace_file(home.remotes, msgspec.json.encode([*others, *[remote] * keep]))

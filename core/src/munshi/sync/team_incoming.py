@@ -26,15 +26,16 @@ from munshi.text.block import one_line
 from munshi.text.redaction import redact
 
 _Id = Annotated[str, msgspec.Meta(pattern=r"^[a-f][0-9a-f]{15}\Z")]
-_LONGEST, _LONGEST_LABEL, _MAX_LABELS = 20_000, 500, 50
+_MAX_TEXT_CHARS, _MAX_LABEL_CHARS, _MAX_LABELS = 20_000, 500, 50
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _EARLIEST = datetime(1971, 1, 1, tzinfo=UTC)  # Any time zone can show it.
 
 UNSHARED = ("identity", "preference", "summary")
+"""The kinds of belief that are never sent to a team, or accepted from one."""
 
 
 class Shared(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """A belief as it now stands. With no claim, it has ended."""
+    """A belief as a team's remote holds it. With no claim, it has ended."""
 
     id: _Id
     teammate: Annotated[str, msgspec.Meta(min_length=1, max_length=200)]
@@ -48,16 +49,20 @@ class Shared(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def words(self) -> list[str]:
+        """Every text in the claim and its quotes."""
         claim = asdict(self.claim) if self.claim else {}
         fields = (value for name, value in claim.items() if name != "kind")
-        parts = (each if isinstance(each, tuple) else (each,) for each in fields)
-        return [each for each in chain(*parts, self.quotes) if isinstance(each, str)]
+        parts = (value if isinstance(value, tuple) else (value,) for value in fields)
+        return [part for part in chain(*parts, self.quotes) if isinstance(part, str)]
 
 
-def hear(engine: Engine, projects: Sequence[Project], news: list[Shared], trusted: bool) -> int:
-    """Returns how many changed anything. Each touches only beliefs in its teammate's name."""
+def receive(engine: Engine, projects: Sequence[Project], news: list[Shared], trusted: bool) -> int:
+    """Apply teammates' beliefs, and count those that changed anything here.
+
+    Each can touch only the beliefs in its own teammate's name.
+    """
     store, count, tombstones = engine.store, 0, engine.tombstones(engine.store)
-    for shared in sorted(news, key=lambda each: each.claim is None):  # Successors come first.
+    for shared in sorted(news, key=lambda item: item.claim is None):  # Successors come first.
         with store.read_head("episodes") as rows:
             episode = rows.get(POSITIONS, shared.id)
         if episode or shared.id in tombstones.subjects or any(map(tombstones.holds, shared.words)):
@@ -69,16 +74,19 @@ def hear(engine: Engine, projects: Sequence[Project], news: list[Shared], truste
                 store.writing("beliefs") as writer,
                 engine.handler(store, writer, project.sees) as handler,
             ):
-                _hear(shared, handler, engine.claims(""), trusted)
+                _receive_one(shared, handler, engine.claims(""), trusted)
                 count += bool(writer.entries)
     return count
 
 
-def _hear(shared: Shared, handler: BeliefHandler, claims: ClaimPreparer, trusted: bool) -> None:
+def _receive_one(
+    shared: Shared, handler: BeliefHandler, claims: ClaimPreparer, trusted: bool
+) -> None:
+    """State or revise one teammate's belief, closing any proposal that it makes out of date."""
     beliefs, name = handler.beliefs, one_line(shared.teammate, 80) or "unnamed"
     by = Requester("outside", "trusted teammate" if trusted else "teammate", teammate=name)
     claim = _claim(shared, name)
-    # Each of the user's machines hears the same line, and between them they ask once.
+    # Each of the user's machines reads the same line. With one id, they ask only once.
     proposal_id = "f" + hashlib.sha256(msgspec.json.encode((shared, trusted))).hexdigest()[:15]
     if beliefs.history(proposal_id):
         return
@@ -92,7 +100,7 @@ def _hear(shared: Shared, handler: BeliefHandler, claims: ClaimPreparer, trusted
             return
     belief = beliefs.get(shared.id)
     if belief and belief.teammate == name and belief.scope in beliefs.scopes and not belief.ended:
-        changes = _following(belief, claim, shared, beliefs)
+        changes = _changes_to_match(belief, claim, shared, beliefs)
         handler.handle(Revise(changes, by), proposal_id=proposal_id)
     elif claim and not beliefs.history(shared.id):
         said = State(
@@ -117,10 +125,10 @@ def _waiting(beliefs: BeliefReader, belief_id: str, name: str) -> list[Proposal]
 
 
 def _claim(shared: Shared, name: str) -> Claim | None:
-    """Cut to size. None if nothing of it can be kept."""
+    """Return a teammate's claim, redacted and cut to size, or None if none of it can be kept."""
     if not (claim := shared.claim) or claim.kind in UNSHARED:
         return None
-    quoted = [f"“{each}”" for each in shared.quotes]
+    quoted = [f"“{quote}”" for quote in shared.quotes]
     rationale = " ".join(filter(None, [claim.rationale, *quoted]))
     fields = {field: _label(value) for field, value in asdict(claim).items()}
     fields |= {"text": _prose(claim.text), "rationale": _prose(rationale) or None, "teammate": name}
@@ -131,18 +139,19 @@ def _claim(shared: Shared, name: str) -> Claim | None:
 
 
 def _prose(text: str) -> str:
-    return _CONTROL.sub(" ", redact(text, _LONGEST))
+    return _CONTROL.sub(" ", redact(text, _MAX_TEXT_CHARS))
 
 
 def _label(value: Any) -> Any:
     if isinstance(value, tuple):
         return tuple(map(_label, value[:_MAX_LABELS]))
-    return one_line(value, _LONGEST_LABEL) if isinstance(value, str) else value
+    return one_line(value, _MAX_LABEL_CHARS) if isinstance(value, str) else value
 
 
-def _following(
+def _changes_to_match(
     belief: Belief, claim: Claim | None, shared: Shared, beliefs: BeliefReader
 ) -> list[e.Change]:
+    """List the changes that make the copy here follow a teammate's edit or withdrawal."""
     event: e.BeliefEvent = e.BeliefMarked(status="archived", note=f"{belief.teammate} withdrew it")
     if claim and claim.text == belief.text:
         return []

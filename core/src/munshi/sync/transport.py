@@ -1,4 +1,4 @@
-"""A system that people already run, through which stores exchange lines of text.
+"""The contract for a transport: a system, such as git, through which stores exchange lines.
 
 A remote holds streams, each numbered from 1 by whoever writes it, and a few small notes. A
 transport never looks inside a line.
@@ -15,10 +15,10 @@ class Line(NamedTuple):
     """One line of a stream."""
 
     stream: str
-    """Hexadecimal digits."""
+    """The stream's name, in hexadecimal digits."""
     number: int
     text: str
-    """JSON, with no line break."""
+    """The content: JSON, with no line break."""
 
 
 class Channel(ABC):
@@ -26,32 +26,32 @@ class Channel(ABC):
 
     @abstractmethod
     def heads(self) -> dict[str, int]:
-        """The last number of each stream. No line below one may appear later."""
+        """Return the last number of each stream. No line below it may appear later."""
 
     @abstractmethod
     def read(self, stream: str, after: int) -> Iterator[Line]:
-        """In order, at a cost that follows what is returned."""
+        """Yield a stream's lines after a number, in order, at a cost in proportion to those."""
 
     @abstractmethod
     def notes(self) -> dict[str, str]:
-        """By name, which is of lower-case letters, digits and hyphens."""
+        """Return the notes by name. A name has only lower-case letters, digits and hyphens."""
 
     @abstractmethod
     def commit(
         self, added: Sequence[Line], erased: Sequence[Line], notes: Mapping[str, str]
     ) -> int:
-        """Append lines, put others in the place of those with their numbers, and set notes.
+        """Append `added`, overwrite the lines that `erased` has numbers for, and set notes.
 
-        It is all or nothing. Raise `BusyError` if someone else got in first, and the exchange
-        starts again. Returns how many of `erased` this user may not change.
+        It is all or nothing. Raise `BusyError` if someone else wrote first, and the exchange
+        starts again. Return how many of `erased` this user may not change.
         """
 
     def history(self) -> str | None:
-        """Where erased lines can still be found, if `rewrite` would end that."""
+        """Say where erased lines can still be found, if `rewrite` would remove them."""
         return None
 
     def rewrite(self) -> None:
-        """Drop that history."""
+        """Drop the history that still holds erased lines."""
         return
 
 
@@ -60,7 +60,7 @@ class Transport(ABC):
 
     name: str
     order: int = 50
-    """Of those that accept an address, the lowest takes it."""
+    """The priority: of the transports that accept an address, the lowest is used."""
 
     @abstractmethod
     def accepts(self, address: str) -> bool: ...
@@ -69,7 +69,8 @@ class Transport(ABC):
     def connect(
         self, address: str, workspace: Path, *, interactive: bool
     ) -> AbstractContextManager[Channel]:
-        """`workspace` is this remote's own folder, which may be deleted between exchanges.
+        """Open a remote for one exchange.
 
+        `workspace` is this remote's own folder, which may be deleted between exchanges.
         Unless it is `interactive`, nobody is there to type a password.
         """

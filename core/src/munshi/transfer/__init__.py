@@ -1,1 +1,1 @@
-"""Import and export, and taking in the events of another log."""
+"""Import and export, and adopting the events of another log."""

@@ -1,6 +1,6 @@
-"""Beliefs that two machines formed apart, now side by side.
+"""Reconciling the beliefs that two machines formed apart.
 
-Both machines may settle the same pair before they next meet, so each rule depends on the pair
+Both machines may reconcile the same pair before they next meet, so each rule depends on the pair
 alone, and doing it twice changes nothing.
 """
 
@@ -23,22 +23,21 @@ _CHANGES = ("belief.stated.", "belief.superseded.", "belief.forgotten.")
 def reconcile_arrivals(
     engine: Engine, recent: Iterable[Record], is_foreign: Callable[[str], bool]
 ) -> None:
-    """Look at each belief that an event with a foreign origin has made or ended.
+    """Reconcile each belief that an event with a foreign origin has made or ended.
 
     Where two scopes have turned out to be one project, their beliefs meet for the first time.
     """
     store = engine.store
     with store.read_head("projects") as rows:
-        homes = {scope: each.scopes for each in rows.scan(PROJECTS) for scope in each.scopes}
+        homes = {scope: p.scopes for p in rows.scan(PROJECTS) for scope in p.scopes}
     touched: dict[str | None, str] = {}
     for record in recent:
         if is_foreign(record.origin) and record.body and record.type.startswith(_CHANGES):
             touched[record.subject] = record.scope
         elif record.type == tag_of(ProjectMerged):
             with store.read_head("beliefs") as rows:
-                touched |= {
-                    each.id: each.scope for each in BeliefReader(rows, (record.scope,)).all()
-                }
+                merged = BeliefReader(rows, (record.scope,)).all()
+                touched |= {belief.id: belief.scope for belief in merged}
     for subject, scope in touched.items():
         scopes = (GLOBAL,) if scope == GLOBAL else homes.get(scope, (scope,))
         with store.writing("beliefs") as writer, engine.handler(store, writer, scopes) as handler:
@@ -50,13 +49,13 @@ def reconcile_arrivals(
 
 
 def _formed_apart(beliefs: BeliefReader, *pair: Belief) -> bool:
-    """Say whether two stores stated them. One store has weighed its own against each other."""
+    """Say whether different stores stated two beliefs. A store has already weighed its own."""
     firsts = (min(step.id for step in beliefs.history(belief.id)) for belief in pair)
     return len({first.partition("-")[2] for first in firsts}) > 1
 
 
 def _break_loop(belief: Belief, handler: BeliefHandler) -> None:
-    """Where each machine put the other's belief in the place of its own, the later change holds."""
+    """Undo the earliest change in a loop, where machines superseded each other's beliefs."""
     beliefs, chain, current = handler.beliefs, dict[str, Belief](), belief
     while current.superseded_by and current.id not in chain:
         chain[current.id] = current

@@ -1,4 +1,4 @@
-"""The whole log as JSON Lines that people can read, and back again."""
+"""The `events` format: the whole log as JSON Lines that people can read."""
 
 import re
 from collections.abc import Iterator
@@ -11,10 +11,7 @@ import msgspec
 
 from munshi.base.errors import InputError, StoreError
 from munshi.engine import Engine
-from munshi.maintenance import (
-    remove_old_generations,
-    rewrite_log,
-)
+from munshi.maintenance import remove_old_generations, rewrite_log
 from munshi.purge import erase
 from munshi.store.log.codec import Codec
 from munshi.store.log.envelope import MAX_LABEL_CHARS, Record, author_of
@@ -23,7 +20,7 @@ from munshi.store.log.log import MAX_EVENT_BYTES, Log
 from munshi.store.projections.view import Progress
 from munshi.transfer.conflicts import reconcile_arrivals
 from munshi.transfer.importing.result import Import
-from munshi.transfer.incoming import take_in
+from munshi.transfer.incoming import adopt_events
 from munshi.transfer.lines import json_lines
 
 NAME = "events"
@@ -50,9 +47,8 @@ class _Line(msgspec.Struct, kw_only=True, omit_defaults=True):
     subject: _Text | None = None
     sources: tuple[_Text, ...] = ()
     id: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{16}-[0-9a-f]{12}$")]
-    origin: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{12}$")] | None = (
-        None  # If not its id's.
-    )
+    # Left out if it is the origin in the id.
+    origin: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{12}$")] | None = None
     sequence: Annotated[int, msgspec.Meta(ge=1, lt=1 << 48)]
     batch: _Text
     key: Annotated[bytes, msgspec.Meta(min_length=1, max_length=64)] | None = None
@@ -60,6 +56,7 @@ class _Line(msgspec.Struct, kw_only=True, omit_defaults=True):
 
 
 def write(log: Log, output: BinaryIO) -> int:
+    """Export the log, and return the number of events."""
     header = log.header()
     heading = _Heading("events", header.format, header.head, header.secret)
     output.write(msgspec.json.encode(heading) + b"\n")
@@ -76,27 +73,32 @@ def recognises(path: Path) -> bool:
 
 
 def read(engine: Engine, path: Path, *, apply: bool, progress: Progress) -> Import:
-    """Add the events that the store lacks. The caller has custody."""
+    """Import the events that the store lacks. The caller holds the maintenance lock."""
     store, result = engine.store, Import(format=NAME, applied=apply)
     header = store.log.header()
 
     def new_records() -> Iterator[Record]:
         records = _records(path, store.codec)
-        return (x for x in records if x.sequence > header.sequences.get(x.origin, 0))
+        return (r for r in records if r.sequence > header.sequences.get(r.origin, 0))
 
     result.added = sum(1 for _ in new_records())
     result.known = _heading(path).events - result.added
-    if not (apply and result.added) or (not header.head and _begin_with(engine, path, progress)):
+    if not (apply and result.added):
+        return result
+    if not header.head and _fill_empty_store(engine, path, progress):
         return result
     erase.finish(engine)
-    result.purged = take_in(engine, new_records, progress).kept_out
+    result.purged = adopt_events(engine, new_records, progress).kept_out
     reconcile_arrivals(engine, new_records(), lambda _: True)
     erase.finish(engine)
     return result
 
 
-def _begin_with(engine: Engine, path: Path, progress: Progress) -> bool:
-    """Make an export the log of an empty store. With its secret, earlier imports' keys match."""
+def _fill_empty_store(engine: Engine, path: Path, progress: Progress) -> bool:
+    """Make an export the log of an empty store, or return False if it is no longer empty.
+
+    The export's secret comes too, so that the keys of earlier imports still match.
+    """
     new = rewrite_log(
         engine,
         _heading(path).secret,
@@ -109,7 +111,7 @@ def _begin_with(engine: Engine, path: Path, progress: Progress) -> bool:
 
 
 def encoded(record: Record) -> str:
-    """A line with no position, which is each store's own."""
+    """Return an event as a line of JSON, without its position, which differs between stores."""
     return msgspec.json.encode(_line(msgspec.structs.replace(record, position=0))).decode()
 
 
@@ -139,10 +141,11 @@ def _heading(path: Path) -> _Heading:
         require_format(msgspec.convert(row.get("format", 0), int))
         return msgspec.convert(row, _Heading)
     except msgspec.ValidationError as error:
-        raise _bad(path, number, error) from None
+        raise _bad_line(path, number, error) from None
 
 
 def _records(path: Path, codec: Codec) -> Iterator[Record]:
+    """Yield an export's events, checking each of them, their order and their number."""
     expected, count, last = _heading(path).events, 0, dict[str, int]()
     for number, row in islice(json_lines(path), 1, None):
         count += 1
@@ -153,7 +156,7 @@ def _records(path: Path, codec: Codec) -> Iterator[Record]:
             last[record.origin] = record.sequence
             codec.decode(record)
         except UNREADABLE as error:
-            raise _bad(path, number, error) from None
+            raise _bad_line(path, number, error) from None
         yield record
     if count != expected:
         raise InputError(
@@ -175,7 +178,7 @@ def _record(line: _Line, position: int) -> Record:
     return record
 
 
-def _bad(path: Path, number: int, error: Exception) -> InputError:
+def _bad_line(path: Path, number: int, error: Exception) -> InputError:
     return InputError(
         f"{path}, line {number}, is not as `munshi export` writes it: {error}",
         hint="Export it again, or upgrade if a newer Munshi wrote it. Nothing was imported.",

@@ -21,12 +21,12 @@ class Part(Generic[MemoryT]):
     origin: str | None
     """The project's folder, or else its name. None for the global ones."""
     name: str
-    """No other part has it."""
+    """A name that no other part has."""
     beliefs: Sequence[Belief]
-    """Oldest first, and as stored, with no decay. Ended ones too, but none that was forgotten."""
+    """The beliefs as stored, with no decay, oldest first. All but the forgotten ones are here."""
 
     def described(self, belief: Belief) -> SourceBelief:
-        """All that an import needs to make the same belief again."""
+        """Return a belief with all that an import needs to make it again."""
         same = ("id", "status", "author", "at", "superseded_by", "pinned", "evidence")
         return SourceBelief(
             **{name: getattr(belief, name) for name in same},
@@ -49,13 +49,13 @@ class Export(Generic[MemoryT]):
     redacted: bool = False
     """Whether the user asked for the redacted form. See `Format.redacts`."""
     items: int = 0
-    """For `write` to count."""
+    """How many items were written. `Format.write` sets it."""
     notes: list[str] = field(default_factory=list)
-    """For `write` to tell the user, such as what it removed."""
+    """Messages from `Format.write` to the user, such as what it removed."""
 
     @contextmanager
     def file(self) -> Iterator[BinaryIO]:
-        """It takes the place of any file there only once it is whole."""
+        """Open the output as a file. It replaces any file there only once it is complete."""
         if not isinstance(self.output, Path):
             yield self.output
             return
@@ -67,7 +67,7 @@ class Export(Generic[MemoryT]):
             yield file
 
     def folder(self) -> Path:
-        """`output`, for a format that writes a folder. It may not exist yet."""
+        """Return the output as a folder, which may not exist yet."""
         if not isinstance(self.output, Path) or self.output.is_file():
             raise InputError("this format writes a folder.", hint="Name one with --output.")
         return self.output
@@ -75,13 +75,13 @@ class Export(Generic[MemoryT]):
 
 @dataclass(frozen=True, kw_only=True)
 class Mirror:
-    """A folder of a plugin's own, which Munshi keeps level with the log and purges with it."""
+    """A folder of a plugin's own, which Munshi keeps current with the log and purges with it."""
 
     name: str
     folder: Path
     refresh: Callable[[Export[Any]], None]
-    """Called after a command that wrote, and by the daemon. It may propose changes."""
+    """Updates the folder, after a command that wrote and in the daemon. It may propose changes."""
     erase: Callable[[Export[Any], Callable[[str], bool]], None]
-    """Called first after a purge, with a test of whether a text holds purged words."""
+    """Removes purged words, before the next `refresh`. It is given a test for a text with some."""
     changed: Callable[[], bool]
-    """Whether someone has touched the folder since. It is asked often, so it must be quick."""
+    """Says whether the folder was touched since `refresh`. It is asked often, so must be quick."""

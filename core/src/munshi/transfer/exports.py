@@ -17,7 +17,7 @@ from munshi.transfer.export import Export, Part
 
 
 class Exported(NamedTuple):
-    """How much was written, and what the user should know of it."""
+    """The result of an export: how many items were written, and notes for the user."""
 
     items: int
     notes: list[str]
@@ -53,19 +53,21 @@ def export_to(
         with export.file() as file:
             export.items = event_log.write(engine.store.log, file)
     if isinstance(target, Path):
-        copies.note(engine.home, target)
+        copies.record(engine.home, target)
     return Exported(export.items, export.notes)
 
 
 def parts(caller: Caller, only_project: bool) -> list[Part[Any]]:
+    """Split the beliefs for an export: the global ones first, and then each project's."""
     memory = caller.memory()
     projects = [caller.project] if only_project else caller.projects()
-    names = Counter([GLOBAL, *(slug(each.name) for each in projects)])
+    names = Counter([GLOBAL, *(slug(project.name) for project in projects)])
     parts = []
-    for each in filter(lambda project: project.name, projects):
-        name = each.name if names[slug(each.name)] == 1 else f"{each.name}-{each.id[:6]}"
-        own = _own_beliefs(caller, each.scopes)
-        parts.append(Part(memory.named(each.id), each.root or each.name, name, own))
+    for project in filter(lambda p: p.name, projects):
+        is_unique = names[slug(project.name)] == 1
+        name = project.name if is_unique else f"{project.name}-{project.id[:6]}"
+        own = _own_beliefs(caller, project.scopes)
+        parts.append(Part(memory.named(project.id), project.root or project.name, name, own))
     # A proposal about a global belief has to wait in some project's inbox.
     host = parts[0].memory if parts and caller.place is None else memory
     return [Part(host, None, GLOBAL, _own_beliefs(caller, (GLOBAL,))), *parts]
@@ -73,4 +75,4 @@ def parts(caller: Caller, only_project: bool) -> list[Part[Any]]:
 
 def _own_beliefs(caller: Caller, scopes: tuple[str, ...]) -> list[Belief]:
     with caller.rows("beliefs") as rows:
-        return [each for each in BeliefReader(rows, scopes).all() if each.status != "forgotten"]
+        return [b for b in BeliefReader(rows, scopes).all() if b.status != "forgotten"]

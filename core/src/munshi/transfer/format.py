@@ -1,4 +1,4 @@
-"""A kind of file that a memory can be imported from, or exported to."""
+"""The contract for a format, and its helpers for reading files."""
 
 import re
 from abc import abstractmethod
@@ -22,27 +22,30 @@ T = TypeVar("T")
 
 
 class Format:
-    """Override `recognises` and `read` to import, and `write` to export."""
+    """A kind of file that a memory can be imported from, or exported to.
+
+    Override `recognises` and `read` to import, and `write` to export.
+    """
 
     name: str
     title: str = "its program"
-    """What writes it, for messages such as "this is not as TITLE writes it"."""
+    """The program that writes it, for messages such as "this is not as TITLE writes it"."""
     aliases: tuple[str, ...] = ()
     order: int = 50
-    """Where several formats recognise a path, the lowest takes it."""
+    """The priority: of the formats that recognise a path, the lowest is used."""
     foreign: bool = False
-    """Anyone may have made it, so its beliefs wait unless the user says to trust it."""
+    """Whether anyone may have made it, so that its beliefs wait unless the user trusts it."""
     redacts: bool = False
     """Whether `write` honours `Export.redacted`."""
     skip: Skip = staticmethod(refuse)
-    """Call it with what cannot be read, and go on. An import lists each for the user."""
+    """The function to call with what cannot be read, before going on. An import lists each."""
 
     def recognises(self, path: Path) -> bool:
-        """A quick look at a file or a folder."""
+        """Say, from a quick look, whether a file or a folder is in this format."""
         return False
 
     def places(self, project: Path) -> Iterable[Path]:
-        """Where a source usually is, for `munshi import` with no path. It need not exist."""
+        """List where a source usually is, for `munshi import` with no path. None need exist."""
         return ()
 
     def read(self, path: Path) -> Iterator[Item]:
@@ -59,7 +62,7 @@ class Format:
     def rows(
         self, file: Path, shape: type[T], wanted: Callable[[Any], object] = lambda _: True
     ) -> Iterator[T]:
-        """The `wanted` rows of a JSON Lines file, as `shape`. A file that is absent has none."""
+        """Yield the `wanted` rows of a JSON Lines file as `shape`. An absent file has none."""
         for number, row in json_lines(file, self.skip) if file.exists() else ():
             yield from self.shaped([row], shape, f"{file}, line {number}", wanted)
 
@@ -70,7 +73,10 @@ class Format:
         place: str,
         wanted: Callable[[Any], object] = lambda _: True,
     ) -> Iterator[T]:
-        """Those that fit `shape`. The rest are skipped by `place`, where {n} is their number."""
+        """Yield the `wanted` rows as `shape`, and skip those that do not fit.
+
+        The message names a skipped row by `place`, in which {n} stands for its number.
+        """
         for number, row in enumerate(rows, 1):
             try:
                 found = [_convert(row, shape)] if wanted(row) else []
@@ -87,11 +93,11 @@ class Format:
                 yield from found
 
     def text(self, file: Path, most_bytes: int = MAX_FILE_BYTES) -> str:
-        """A whole file. One that is too large, or is not UTF-8, is an `InputError`."""
+        """Read a whole file. Raise `InputError` if it is too large, or is not UTF-8."""
         return text_of(file, most_bytes)
 
     def parsed(self, text: str, shape: type[T], place: object) -> T:
-        """A whole JSON document."""
+        """Parse a JSON document as `shape`. Raise an `InputError` naming `place` if that fails."""
         try:
             return _convert(json_of(text), shape)
         except (ValueError, OverflowError, RecursionError, msgspec.ValidationError) as error:
@@ -102,7 +108,7 @@ class Format:
 
 
 def _convert(row: Any, shape: type[T]) -> T:
-    """Where a row does not fit as it is, a null counts as left out, and "0.9" as a number."""
+    """Convert a row. If it does not fit as it is, count a null as absent and "0.9" as a number."""
     try:
         return msgspec.convert(row, shape, dec_hook=_stamp)
     except msgspec.ValidationError:
@@ -115,9 +121,9 @@ def _stamp(_: type, value: object) -> Stamp:
 
 def _without_nulls(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _without_nulls(each) for key, each in value.items() if each is not None}
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
     if isinstance(value, list):
-        return [_without_nulls(each) for each in value if each is not None]
+        return [_without_nulls(item) for item in value if item is not None]
     return value
 
 
@@ -126,11 +132,11 @@ class Transcripts(Format):
 
     order = 30
     mark: bytes
-    """A pattern that one of a file's first lines holds."""
+    """A pattern by which a transcript is recognised, in one of its first 50 lines."""
 
     @abstractmethod
     def turns(self, file: Path) -> Iterator[Turn | None]:
-        """Those of one file, each with its session, time, id and origin. None is passed over."""
+        """Yield one file's turns, each with its session, time, id and origin. None is skipped."""
 
     def recognises(self, path: Path) -> bool:
         for file in islice(_files(path), 20):
@@ -149,7 +155,7 @@ class Transcripts(Format):
             )
         for file in _files(path):
             for turn in filter(None, self.turns(file)):
-                files = tuple(each.removeprefix(f"{turn.origin}/") for each in turn.files)
+                files = tuple(name.removeprefix(f"{turn.origin}/") for name in turn.files)
                 yield msgspec.structs.replace(turn, agent=self.name, files=files)
 
 

@@ -8,6 +8,7 @@ from munshi.base.errors import InputError
 from munshi.caller import Caller
 from munshi.episodes import spool
 from munshi.episodes.model import Turn, whole
+from munshi.maintenance import maintenance_lock
 from munshi.plugins.registry import choose
 from munshi.projects.actions import existing_folder
 from munshi.store.projections.view import Progress, quietly
@@ -46,9 +47,6 @@ def import_from(
     trust: bool = False,
     progress: Progress = quietly,
 ) -> Import:
-    from munshi.maintenance import (
-        maintenance_lock,
-    )
     from munshi.transfer import event_log
     from munshi.transfer.importing.importer import import_source
 
@@ -81,21 +79,21 @@ def import_from(
 
 def sources(caller: Caller) -> list[Source]:
     plugins, found = caller.engine.plugins, dict[Source, None]()
-    for each in plugins.formats.values():
-        with caller.engine.diagnostics.guard(f"the {each.name} format was passed over"):
-            agent = plugins.agents.get(each.name)
-            usual = [*each.places(Path(caller.checkout.root)), agent and agent.transcripts()]
+    for format in plugins.formats.values():
+        with caller.engine.diagnostics.guard(f"the {format.name} format was passed over"):
+            agent = plugins.agents.get(format.name)
+            usual = [*format.places(Path(caller.checkout.root)), agent and agent.transcripts()]
             there = (path.resolve() for path in usual if path and path.exists())
-            found |= {Source(each.name, path): None for path in there if each.recognises(path)}
+            found |= {Source(format.name, path): None for path in there if format.recognises(path)}
     return list(found)
 
 
 def _format_of(caller: Caller, source: Path) -> Format:
     formats = caller.engine.plugins.formats
-    for each in sorted(formats.values(), key=lambda format: format.order):
-        with caller.engine.diagnostics.guard(f"the {each.name} format was passed over"):
-            if each.recognises(source):
-                return each
+    for reader in sorted(formats.values(), key=lambda format: format.order):
+        with caller.engine.diagnostics.guard(f"the {reader.name} format was passed over"):
+            if reader.recognises(source):
+                return reader
     raise InputError(
         f"cannot tell the format of {source}.",
         hint=f"Name it with --format, one of: {', '.join(formats)}. Text must be UTF-8.",

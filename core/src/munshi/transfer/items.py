@@ -14,31 +14,31 @@ class SourceBelief(msgspec.Struct, frozen=True, kw_only=True):
     """A belief as its source has it. When that changes, the next import follows."""
 
     id: str
-    """The source's own, unique within its project."""
+    """The source's own id for it, unique within its project."""
     claim: Claim
     origin: str | None = None
     """Its project's folder or name."""
     everywhere: bool = False
     status: Status | Literal["waiting"] = "active"
     author: Standing | None = None
-    """Left out, it is the user if they said these words, and otherwise an agent."""
+    """Whose words they are. By default, the user's if they said them, and otherwise an agent's."""
     at: datetime | None = None
     updated: datetime | None = None
     """When it was last affirmed, or got its status."""
     superseded_by: str | None = None
     merged: bool = False
-    """Its successor says the same."""
+    """Whether its successor says the same."""
     pinned: bool = False
     confirmed: bool = False
-    """A person vouched for it in Munshi, so even an identity need not wait."""
+    """Whether a person vouched for it in Munshi, so that even an identity need not wait."""
     note: str | None = None
     """Why it has its status."""
     evidence: tuple[Evidence, ...] = ()
-    """Each names a `Turn.id`. Turns that hold its very words are found without this."""
+    """Its evidence, each naming a `Turn.id`. Turns with its exact words are found without this."""
 
 
 class SourceTask(msgspec.Struct, frozen=True, kw_only=True):
-    """An item of the source's to-do list. It is known again by its text."""
+    """An item of the source's to-do list. A later import recognises it by its text."""
 
     text: str
     done: bool = False

@@ -1,4 +1,4 @@
-"""Reading text files as people have them."""
+"""Reading text and JSON Lines files, with their byte-order marks, line endings and damage."""
 
 import json
 import re
@@ -16,14 +16,16 @@ _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 Skip = Callable[[InputError], None]
-"""Told of something that cannot be read. Unless it raises, the reading goes on."""
+"""A function to call with what cannot be read. Unless it raises, the reading goes on."""
 
 
 def refuse(error: InputError) -> None:
+    """Raise the error: the `Skip` that skips nothing."""
     raise error
 
 
 def text_of(path: Path, most_bytes: int = MAX_FILE_BYTES) -> str:
+    """Read a UTF-8 file, with any line ending made a newline."""
     try:
         return re.sub(r"\r\n?", "\n", read_file(path, most_bytes).decode("utf-8-sig"))
     except UnicodeDecodeError:
@@ -31,7 +33,7 @@ def text_of(path: Path, most_bytes: int = MAX_FILE_BYTES) -> str:
 
 
 def json_of(text: str) -> Any:
-    """JavaScript can cut a string in the middle of an emoji. That half becomes U+FFFD."""
+    """Parse JSON. Half an emoji, which JavaScript leaves when it cuts a string, becomes U+FFFD."""
     value = json.loads(text)
     if not _ESCAPED_SURROGATE.search(text):
         return value
@@ -41,9 +43,9 @@ def json_of(text: str) -> Any:
 def json_lines(
     path: Path, skip: Skip = refuse, *, cut: Skip | None = None
 ) -> Iterator[tuple[int, dict[str, Any]]]:
-    """The objects of a JSON Lines file, each with its line number.
+    """Yield the objects of a JSON Lines file, each with its line number.
 
-    `cut` is told in place of `skip` if the last line is half there, as when it is being written.
+    `cut` is called in place of `skip` for an unfinished last line, as of a file being written.
     """
     with path.open(encoding="utf-8-sig", errors="surrogateescape") as lines:
         for number, line in enumerate(iter(partial(lines.readline, MAX_LINE_CHARS + 1), ""), 1):
@@ -61,12 +63,12 @@ def json_lines(
             except (ValueError, RecursionError) as error:
                 unfinished = not line.endswith("\n") and not line.rstrip().endswith("}")
                 half = unfinished and line.lstrip().startswith("{")
-                ((half and cut) or skip)(_bad(f"{path}, line {number},", error, half))
+                ((half and cut) or skip)(_bad_line(f"{path}, line {number},", error, half))
             else:
                 yield number, row
 
 
-def _bad(place: str, error: Exception, half: bool) -> InputError:
+def _bad_line(place: str, error: Exception, half: bool) -> InputError:
     if isinstance(error, UnicodeDecodeError) and not half:
         return _not_text(place)
     cause = error.msg if isinstance(error, json.JSONDecodeError) else error

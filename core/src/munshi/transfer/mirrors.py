@@ -1,4 +1,4 @@
-"""Keeping each mirror level with the log."""
+"""Keeping each mirror current with the log."""
 
 from munshi.backup import copies
 from munshi.base.files import locked, replace_file
@@ -21,22 +21,23 @@ def refresh_mirrors(caller: Caller) -> list[str]:
 
 
 def mirror_state(engine: Engine, mirror: Mirror) -> bytes:
-    """Which generation a folder follows, and how far. A purge makes a new generation."""
+    """Return the mark of a current mirror: the log's generation (new after a purge) and head."""
     generation = engine.store.generation
     place = generation.log.digest(generation.folder.name, ascii(mirror.folder)).hex()
     return f"{place} {generation.log.head()}".encode()
 
 
 def mirror_holds_purged(engine: Engine, mirror: Mirror) -> bool:
-    """Whether it was last written from another generation, or never."""
+    """Say whether a mirror may hold purged words: it was not written from this generation."""
     mark, place = engine.home.mirrors / slug(mirror.name), mirror_state(engine, mirror).split()[0]
     return not (mark.exists() and mark.read_bytes().startswith(place))
 
 
 def mirror_lags(engine: Engine, mirror: Mirror) -> bool:
+    """Say whether the log or the mirror's folder has changed since the last refresh."""
     mark = engine.home.mirrors / slug(mirror.name)
-    level = mark.exists() and mark.read_bytes() == mirror_state(engine, mirror)
-    return not level or mirror.changed()
+    current = mark.exists() and mark.read_bytes() == mirror_state(engine, mirror)
+    return not current or mirror.changed()
 
 
 def _refresh(caller: Caller, mirror: Mirror) -> list[str]:
@@ -46,7 +47,7 @@ def _refresh(caller: Caller, mirror: Mirror) -> list[str]:
         state = mirror_state(engine, mirror)
         export = Export(parts(caller, only_project=False), mirror.folder)
         if mirror_holds_purged(engine, mirror):
-            copies.note(engine.home, mirror.folder)
+            copies.record(engine.home, mirror.folder)
             mirror.erase(export, engine.tombstones(store).holds)
         mirror.refresh(export)
         replace_file(mark, state)
