@@ -42,10 +42,7 @@ from munshi.dream.provider import ChatRequest
 from munshi.engine import Engine
 from munshi.episodes import actions as episode_actions
 from munshi.episodes.model import Episode, Turn
-from munshi.episodes.projection import (
-    Session,
-    list_sessions,
-)
+from munshi.episodes.projection import Session, list_sessions
 from munshi.health import checks, evaluation
 from munshi.health import reports as health_reports
 from munshi.health import status as health_status
@@ -60,18 +57,13 @@ from munshi.plugins import events as plugin_events
 from munshi.plugins.registry import PluginInfo
 from munshi.projects import actions as project_actions
 from munshi.projects.actions import existing_folder
-from munshi.projects.projection import (
-    Project,
-)
+from munshi.projects.projection import Project
 from munshi.purge import actions as purge_actions
 from munshi.purge.actions import Purge
 from munshi.recall import actions as recall_actions
 from munshi.recall.query import Hit, Recall, searchable
 from munshi.settings import S
-from munshi.store.log.envelope import (
-    Event,
-    new_id,
-)
+from munshi.store.log.envelope import Event, new_id
 from munshi.store.log.log import Clock, system_clock
 from munshi.store.projections.contract import Rows
 from munshi.store.projections.view import Progress, quietly
@@ -127,7 +119,7 @@ class Memory:
         return cls(Caller(engine, existing_folder(project or Path.cwd()), standing, cls))
 
     def close(self) -> None:
-        """Let go of the store's files. Using it again opens them again."""
+        """Close the store's files. They are opened again if this is used again."""
         self._caller.engine.close()
 
     def __enter__(self) -> Self:
@@ -141,12 +133,12 @@ class Memory:
         return type(self)(self._caller.as_agent())
 
     def proposing(self, reason: str) -> Self:
-        """Return a view whose every change to a belief waits in the inbox, for this reason."""
+        """Return a view whose every change to a belief waits in the inbox, with this reason."""
         return self._with(standing="outside", hold=redact(reason, 300))
 
     @property
     def standing(self) -> Standing:
-        """The most that anything written through this view is trusted."""
+        """The highest standing that anything written through this view can have."""
         return self._caller.standing
 
     @property
@@ -155,7 +147,7 @@ class Memory:
         return self._caller.engine.home.path
 
     def settings(self, section: type[S]) -> S:
-        """Return one table of the settings."""
+        """Return one table of the settings, by its `Section` class."""
         return self._caller.engine.settings.get(section)
 
     # Projects
@@ -174,28 +166,31 @@ class Memory:
         return self._with(place=project_actions.place_at(self._caller, project))
 
     def named(self, name: str, *, new: bool = False) -> Self:
-        """The same store, for the project with this name or id.
+        """Return a view of the same store for the project with this name or id.
 
         With `new`, an unknown name is a project with no folder, which a marker can later join.
         """
         return self._with(place=project_actions.place_named(self._caller, name, new=new))
 
     def switch_capture(self, on: bool) -> Project:
-        """Switch recording by hooks and imports, for this project and every folder below it.
+        """Turn recording by hooks and imports on or off, here and in every folder below.
 
         The nearest switch wins, and recall carries on. Only a person can switch it on.
         """
         return project_actions.switch_capture(self._caller, on)
 
     def switch_sync(self, on: bool) -> Project:
-        """Keep this project, and every project below it, out of personal sync, or let it back in.
+        """Let this project, and every project below it, into personal sync, or keep them out.
 
         The nearest switch wins. Only a person can switch it on, which sends what was kept back.
         """
         return project_actions.switch_sync(self._caller, on)
 
     def merge_project(self, other: str) -> Project:
-        """Make another project, named by its id, a part of this one. This cannot be undone."""
+        """Make another project, named by its id, a part of this one. This cannot be undone.
+
+        To merge beliefs, use `merge`.
+        """
         return project_actions.merge_project(self._caller, other)
 
     # Recording
@@ -209,27 +204,36 @@ class Memory:
         at: str | datetime | None = None,
         **details: Any,
     ) -> Episode:
-        """Record one turn as it is said. `details` are other fields of `Turn`."""
+        """Record one turn, and return its episode. `details` are other fields of `Turn`."""
         return episode_actions.log_turn(self._caller, text, role, session=session, at=at, **details)
 
     def would_record(self, text: str) -> bool:
-        """Whether a hook would record this: capture is on, and not all of it is left out."""
+        """Say whether a hook would record a text: capture is on, and not all of it is left out."""
         return self._caller.project.capture and bool(searchable(text).strip())
 
     def sessions(self) -> list[Session]:
-        """The latest first. Turns that name no session are under the id ""."""
+        """List this project's sessions, latest first. To read one, use `session`.
+
+        Turns that name no session are under the id "".
+        """
         return list_sessions(self._caller.engine.store, self._caller.project.scopes)
 
     def session(self, reference: str) -> list[Episode]:
-        """One session's episodes, by its id or any unique start of that."""
+        """Return one session's episodes, oldest first, by its id or any unique start of that.
+
+        To list the sessions, use `sessions`.
+        """
         return episode_actions.session_episodes(self._caller, reference)
 
     def episode(self, reference: str) -> Episode:
-        """From any project, by its id or any unique start of that."""
+        """Return one episode of any project, by its id or any unique start of that."""
         return episode_actions.episode_by_id(self._caller, reference)
 
     def episodes(self) -> Iterator[Episode]:
-        """This project's, in the log's order, less what was purged or whose import was undone."""
+        """Yield this project's episodes in the log's order, less those purged or undone.
+
+        An episode is undone when the import that brought it is.
+        """
         return episode_actions.all_episodes(self._caller)
 
     # Recall
@@ -244,10 +248,10 @@ class Memory:
         agent: str | None = None,
         session: str | None = None,
     ) -> Recall:
-        """What a prompt would be told or, with no query, a new session.
+        """Return what a prompt would be told or, with no query, a new session's briefing.
 
-        With `explain`, `rejected` holds every other candidate and not only the best ten. Naming
-        the `agent` that will read it records that it was served, and its `session` is then told
+        With `explain`, `rejected` holds every other candidate and not only the best ten. Name the
+        `agent` that will read the result to record that it was served. Its `session` is then told
         nothing twice.
         """
         return recall_actions.recall(
@@ -274,7 +278,9 @@ class Memory:
         since: str | datetime | None = None,
         until: str | datetime | None = None,
     ) -> list[Hit]:
-        """Beliefs and episodes, the best first, with no floor.
+        """Rank beliefs and episodes against a query, best first.
+
+        Unlike `recall`, it has no relevance floor, so weak matches are returned too.
 
         `kind` is a kind of belief, or "belief", or "episode". An `until` that is a bare date
         includes that day.
@@ -294,19 +300,19 @@ class Memory:
         )
 
     def served(self, reference: str) -> Recall:
-        """A past injection, by the id that `why` shows: what was served, and the best rejects."""
+        """Return a past recall, by the id that `why` shows: what it served, and its top rejects."""
         return recall_actions.past_recall(self._caller, reference)
 
     def stages(self) -> dict[str, bool]:
-        """Each retrieval stage in the order that they run, and whether it is on."""
+        """Return the retrieval stages in the order that they run, and whether each is on."""
         return recall_actions.list_stages(self._caller)
 
     def conversation(self, session: str | None = None, *, agent: str = "python") -> Conversation:
-        """One session of an agent loop. Name an earlier one to resume it."""
+        """Start a session for an agent loop in Python, or resume the one that `session` names."""
         return Conversation(self._caller, session or new_id(), agent)
 
     def toolset(self, name: str = "munshi") -> Toolset:
-        """It is empty while Munshi is disabled."""
+        """Return the named set of tools for agents. It is empty while Munshi is disabled."""
         return tool_calls.named_toolset(self._caller, name)
 
     def call(
@@ -328,23 +334,30 @@ class Memory:
     def beliefs(
         self, *, all: bool = False, only_global: bool = False, as_of: str | datetime | None = None
     ) -> list[Belief]:
-        """This project's and the global ones, oldest first. `all` includes those that ended."""
+        """List this project's beliefs and the global ones, oldest first.
+
+        `all` includes those that have ended. With `as_of`, they are as they stood at that time.
+        """
         return queries.list_beliefs(self._caller, all=all, only_global=only_global, as_of=as_of)
 
     def why(self, reference: Reference) -> Explanation:
-        """A belief, with its evidence, its history and when it was served."""
+        """Explain a belief: its evidence, its history and when it was served.
+
+        Here and elsewhere, a `Reference` is a belief's id, any unique start of that, or a rule's
+        number.
+        """
         return queries.why(self._caller, reference)
 
     def evidence(self, beliefs: Iterable[Belief]) -> dict[str, Episode]:
-        """The episodes that these beliefs cite and that are still there, by id."""
+        """Return the episodes that these beliefs cite and that still exist, by id."""
         return queries.cited_episodes(self._caller, beliefs)
 
     def edit(self, reference: Reference, **fields: Any) -> Outcome:
-        """Change fields of `Claim`, such as `text` or `priority`."""
+        """Change a belief. `fields` are those of `Claim`, such as `text` or `priority`."""
         return belief_actions.edit(self._caller, reference, **fields)
 
     def promote(self, reference: Reference) -> Outcome:
-        """Make a belief global."""
+        """Make a belief global, so that it holds in every project."""
         return belief_actions.promote(self._caller, reference)
 
     def pin(self, reference: Reference, pinned: bool = True) -> Outcome:
@@ -356,7 +369,10 @@ class Memory:
         return belief_actions.confirm(self._caller, reference)
 
     def merge(self, keep: Reference, *others: Reference) -> Outcome:
-        """Fold beliefs that say the same into one, which takes their evidence."""
+        """Merge beliefs that say the same into `keep`, which gains their evidence.
+
+        To merge projects, use `merge_project`.
+        """
         return belief_actions.merge(self._caller, keep, *others)
 
     def supersede(self, old: Reference, by: Reference) -> Outcome:
@@ -386,55 +402,65 @@ class Memory:
     # The inbox, undo and tasks
 
     def inbox(self) -> list[Proposal]:
-        """The proposals that wait in this project, oldest first."""
+        """List the proposals that wait in this project, oldest first."""
         return review.list_inbox(self._caller)
 
     def accept(self, reference: str) -> Proposal:
-        """Make a proposal's changes. Only a person can."""
+        """Accept a proposal, and make its changes. Only a person can."""
         return review.accept(self._caller, reference)
 
     def reject(self, reference: str) -> Proposal:
-        """Turn a proposal down, so that it is not made again. Only a person can."""
+        """Reject a proposal, so that it is not made again. Only a person can."""
         return review.reject(self._caller, reference)
 
     def undo(self, batch: str | None = None) -> tuple[str, list[Belief]]:
         """Reverse a command, a dream or an import, by default the latest in this project.
 
-        Returns the id that undoes this in turn, and the affected beliefs as they were before.
+        Return the id that undoes this in turn, and the affected beliefs as they were before.
         """
         return review.undo(self._caller, batch)
 
     def tasks(self, *, all: bool = False) -> list[Task]:
-        """Oldest first. `all` includes those that are done."""
+        """List this project's open tasks, oldest first. `all` includes those that are done."""
         return task_actions.list_open_tasks(self._caller, all=all)
 
     def add_task(self, text: str) -> Task:
-        """Put something on the scratchpad, which each briefing shows."""
+        """Add a task to this project's scratchpad, which each briefing shows."""
         return task_actions.add_task(self._caller, text)
 
     def tick_task(self, reference: str, done: bool = True) -> Task:
-        """By any unique start of its id, or by its number among the open tasks."""
+        """Mark a task as done, or reopen it.
+
+        `reference` is any unique start of its id, or its number among the open tasks.
+        """
         return task_actions.tick_task(self._caller, reference, done)
 
     # Dreams
 
     def dream(self, *, dry_run: bool = False) -> Dream:
-        """Consolidate all that is new here: with the chosen model, or else with the extractors.
+        """Consolidate this project's new episodes now, whether or not a dream is due.
 
-        A dry run changes no belief, though it does ask the model and so spends tokens.
+        It uses the chosen model, or else the extractors. A dry run changes no belief, though it
+        does ask the model and so spends tokens. See also `dream_if_due` and `dreaming`.
         """
         return dream_actions.dream_now(self._caller, dry_run=dry_run)
 
     def dream_if_due(self) -> Dream | None:
-        """Dream if there is enough that is new, or it has waited overnight."""
+        """Run `dream` only if enough is new, or it has waited overnight. Otherwise return None."""
         return dream_actions.dream_if_due(self._caller)
 
-    def dreaming(self, idle_seconds: float | None = None) -> "IdleDreams":
-        """For a long-running loop: `with` or `async with` this, and due dreams run when idle."""
+    def dreaming(self, idle_seconds: float | None = None) -> IdleDreams:
+        """Return a context manager that calls `dream_if_due` whenever the log has been idle.
+
+        Put `with` or `async with` around a long-running loop. The dreams run in a thread.
+        """
         return dream_actions.dreaming(self._caller, idle_seconds)
 
     def dream_request(self) -> ChatRequest | None:
-        """The next batch, for an agent that would rather distil it itself."""
+        """Return the next batch as a request, for an agent to distil in place of a model.
+
+        It is None if nothing is new. Give the agent's answer to `hand_in`.
+        """
         return dream_actions.dream_request(self._caller)
 
     def hand_in(self, answer: str, *, dry_run: bool = False) -> Dream:
@@ -454,7 +480,7 @@ class Memory:
         trust: bool = False,
         progress: Progress = quietly,
     ) -> Import:
-        """Preview a file or a folder, or with `apply` bring it in. Bad input adds nothing.
+        """Preview the import of a file or folder, or with `apply` do it. Bad input adds nothing.
 
         Each item goes to the project that it came from, found by `mapping`, path or name. With
         `here`, what is not mapped goes to this one, unless it is a store of several projects.
@@ -476,7 +502,7 @@ class Memory:
         return imports.import_turns(self._caller, turns, progress=progress)
 
     def sources(self) -> list[Source]:
-        """What could be imported, from the places where each tool usually keeps it."""
+        """List what could be imported from the places where each tool usually keeps its data."""
         return imports.sources(self._caller)
 
     def export(
@@ -487,7 +513,7 @@ class Memory:
         only_project: bool = False,
         redacted: bool = False,
     ) -> Exported:
-        """Write to a path or a stream: every project or only this one, and what is global.
+        """Export to a path or a stream: every project or only this one, and what is global.
 
         The "events" format is the whole log, and refuses `only_project`.
         """
@@ -496,7 +522,7 @@ class Memory:
         )
 
     def refresh_mirrors(self) -> list[str]:
-        """Bring each mirror level with the log, and return what the user should know.
+        """Bring each mirror up to date with the log, and return any notices for the user.
 
         Commands and the daemon call this. A program that writes through `Memory` may too.
         """
@@ -517,7 +543,7 @@ class Memory:
         keep: Collection[str] = (),
         offer_again: bool = False,
     ) -> "Synced":
-        """Exchange with a remote, and remember it. Without `apply`, only count what would leave.
+        """Sync with a remote, and remember it. Without `apply`, only count what would leave.
 
         With `team`, this project's beliefs are shared there from now on, under `name`. `trust` and
         `quotes` are remembered too.
@@ -542,15 +568,18 @@ class Memory:
         )
 
     def remotes(self) -> list[Remote]:
-        """Show one by its `name`, which has no password in it."""
+        """List the remotes that this store syncs with.
+
+        Print `Remote.name`, because `address` may hold a password.
+        """
         return sync_actions.list_remotes(self._caller)
 
     def syncs_with(self, address: str, *, team: bool = False) -> bool:
-        """Whether it is remembered and, with `team`, has this project already."""
+        """Say whether a remote is remembered and, with `team`, already has this project."""
         return sync_actions.syncs_with(self._caller, address, team=team)
 
     def drop_remote(self, address: str) -> None:
-        """Stop syncing with it. What it holds stays there."""
+        """Stop syncing with a remote. What it holds stays there."""
         sync_actions.drop_remote(self._caller, address)
 
     # Purge and backup
@@ -565,9 +594,9 @@ class Memory:
         apply: bool = False,
         progress: Progress = quietly,
     ) -> Purge:
-        """Preview an erasure, or with `apply` carry it out. It cannot be undone.
+        """Preview erasing words for good, or with `apply` erase them. This cannot be undone.
 
-        It takes whatever any of the arguments names, in any project, and all that was made from
+        It erases whatever any of the arguments names, in any project, and all that was made from
         that. An id is a belief's, an episode's, a proposal's or a task's.
         """
         return purge_actions.purge(
@@ -584,20 +613,24 @@ class Memory:
     def mask_secrets(self, *, apply: bool = False, progress: Progress = quietly) -> Purge:
         """Find the stored secrets that `redact` knows, or with `apply` mask them for good.
 
-        Nothing else is lost. `scrubbed` lists what holds one, and `backups` the files that do.
+        Nothing else is lost. In the result, `scrubbed` lists the items that hold a secret, and
+        `backups` the files that do.
         """
         return purge_actions.mask_secrets(self._caller, apply=apply, progress=progress)
 
     def verify(self, *, progress: Progress = quietly) -> Verdict:
-        """Check the log, and all that is worked out from it. What can be made again is mended."""
+        """Verify the whole log and all that is derived from it, and mend what can be made again.
+
+        This is `munshi verify`, which is about the stored data. `check` tries the installation.
+        """
         return backup_actions.verify_store(self._caller, progress=progress)
 
     def backup(self, path: str | Path | None = None) -> Backup:
-        """Write the log to a file, to a new one in a folder, or among the store's own backups."""
+        """Back up the log to a file, to a new one in a folder, or among the store's own backups."""
         return backup_actions.backup(self._caller, path)
 
     def backups(self) -> list[Path]:
-        """The store's own, oldest first."""
+        """List the store's own backups, oldest first."""
         return backup_actions.list_backups(self._caller)
 
     def restore(
@@ -612,14 +645,14 @@ class Memory:
     # The log and its projections
 
     def rows(self, projection: str) -> AbstractContextManager[Rows]:
-        """Read a projection by name, caught up with the log."""
+        """Open a projection's rows for a `with` block, once it has caught up with the log."""
         return self._caller.rows(projection)
 
     def append(self, event: Event, *, subject: str | None = None) -> str:
         """Append a plugin's event in this project's scope, and return its id.
 
         Every string in it is redacted, at any depth. `subject` is the id of the episode or belief
-        that it is about: a purge of either then takes the other.
+        that it is about: a purge of either then erases the other too.
         """
         return plugin_events.append(self._caller, event, subject=subject)
 
@@ -634,9 +667,10 @@ class Memory:
         only_project: bool = False,
         only_here: bool = False,
     ) -> Iterator[ReplayedEvent]:
-        """The log in order, from a position. Each of `types`, and `session`, may be a prefix.
+        """Yield the log's events in order, from after a position.
 
-        `only_here` leaves out what was written on the user's other machines.
+        `session`, and each of `types`, may be a prefix. `only_here` leaves out what was written on
+        the user's other machines.
         """
         return log_replay.replay(
             self._caller,
@@ -654,15 +688,15 @@ class Memory:
         return log_replay.replay_into(self._caller, folder, until=until)
 
     def head(self) -> int:
-        """The position of the latest event."""
+        """Return the position of the latest event in the log."""
         return health_status.head(self._caller)
 
     def now(self) -> datetime:
-        """By the clock that the store was opened with."""
+        """Return the time, by the clock that the store was opened with."""
         return self._caller.engine.clock()
 
     def projections(self) -> list[str]:
-        """The names that `rebuild` takes."""
+        """List the names of the projections, as `rebuild` takes them."""
         return [*self._caller.engine.store.generation.views, VECTORS]
 
     def rebuild(self, projection: str, *, progress: Progress = quietly) -> None:
@@ -674,58 +708,65 @@ class Memory:
         index_actions.finish_indexing(self._caller, progress=progress)
 
     def passages(self) -> tuple[int, int]:
-        """How many passages the store holds, and how many of them wait for a vector."""
+        """Count the passages in the store, and those of them that still wait for a vector."""
         return index_actions.count_passages(self._caller)
 
     def vectors(self, positions: Sequence[int]) -> "NDArray[np.float32] | None":
-        """A row for the text at each position: zeros until it is embedded. None with no model."""
+        """Return the vector of the text at each log position, or None if there is no model.
+
+        The row of a text that is not yet embedded is all zeros.
+        """
         return index_actions.vectors_at(self._caller, positions)
 
     def missing_model(self) -> str | None:
-        """What `fetch_model` would get, in words, or None if nothing is missing."""
+        """Describe what `fetch_model` would download, or return None if nothing is missing."""
         return index_actions.missing_model(self._caller)
 
     def fetch_model(self) -> None:
-        """Get the embedding model, if it is missing."""
+        """Download the embedding model, if it is missing."""
         index_actions.fetch_model(self._caller)
 
     # Health
 
     def status(self) -> Overview:
-        """Counts, queues and what is degraded. Unlike `check`, it tries nothing."""
+        """Return the counts, the queues and what is degraded, as `munshi status` shows them.
+
+        Unlike `check` and `verify`, it tests nothing and repairs nothing.
+        """
         return health_status.status(self._caller)
 
     def check(self, *, fix: bool = False, watched: bool = True) -> list[Checked]:
-        """Run every plugin's checks, and with `fix` their safe repairs.
+        """Run every plugin's checks, and with `fix` their safe repairs, as `munshi doctor` does.
 
-        If nobody `watched`, each new failure is told at the next session's start.
+        They try each part of the installation, whereas `verify` goes through the whole log. Unless
+        a person `watched`, each new failure is shown at the start of the next session.
         """
         return checks.run_checks(self._caller, fix=fix, watched=watched)
 
     def plugins(self) -> list[PluginInfo]:
-        """Each plugin, its hooks, and why it failed if it did."""
+        """List the plugins, each with its hooks, and why it failed if it did."""
         return self._caller.engine.plugins.survey()
 
     def reports(self) -> list[Report]:
-        """Those that `report` can make."""
+        """List the reports that `report` can run."""
         return list(self._caller.engine.plugins.reports.values())
 
     def report(self, name: str, **options: Any) -> Reported:
-        """`options` are among those that the report lists."""
+        """Run a report by name. `options` must be among its `Report.options`."""
         return health_reports.run_report(self._caller, name, **options)
 
     def evaluate(self, questions: str | Path, k: int = 10) -> Evaluation:
-        """Score `search` on a JSON Lines file of questions, and add the result to the ledger."""
+        """Score `search` on a JSON Lines file of questions. `evaluations` keeps the result."""
         return evaluation.evaluate(self._caller, questions, k)
 
     def evaluations(self) -> list[Evaluation]:
-        """This project's ledger, oldest first."""
+        """List this project's past results of `evaluate`, oldest first."""
         return evaluation.evaluations(self._caller)
 
     # For the bundled plugins
 
     def chronicle(self, earlier: Chronicle | None = None) -> Chronicle:
-        """The life of every project's beliefs, by position.
+        """Return the history of every project's beliefs, by log position.
 
         An `earlier` one is brought up to date and returned, unless a purge or a restore has
         replaced the log that it was read from. One thread at a time may use it.
@@ -733,61 +774,66 @@ class Memory:
         return timeline.read_chronicle(self._caller, earlier)
 
     def presently(self, beliefs: Iterable[Belief]) -> list[Belief]:
-        """Any project's beliefs as they read today: faded, and stale if a cited file is gone."""
+        """Return these beliefs as they read today: faded, and stale if a cited file is gone.
+
+        They may be of any project.
+        """
         return queries.presently(self._caller, beliefs)
 
     def cited(self, episode: Episode, words: str) -> bool:
-        """Whether a belief or a proposal was ever made of these words, whatever became of it."""
+        """Say whether a belief or a proposal ever cited these words, whatever became of it."""
         return queries.cited(self._caller, episode, words)
 
     def extract(self, episode: Episode) -> list[Finding]:
-        """What the extractors make of an episode. Nothing is recorded."""
-        return [
-            x for x in self._caller.engine.extractors.findings(episode) if isinstance(x, Finding)
-        ]
+        """Return what the extractors find in an episode. Nothing is recorded."""
+        findings = self._caller.engine.extractors.findings(episode)
+        return [finding for finding in findings if isinstance(finding, Finding)]
 
     def host_sessions(self) -> Iterator[HostSession]:
-        """What each session in this project cost, by the agents' own transcripts."""
+        """Yield what each session in this project cost, by the agents' own transcripts."""
         return session_costs.host_sessions(self._caller)
 
     def milestones(self, beliefs: Iterable[Belief]) -> list[Milestone]:
-        """Each belief's in turn, the oldest first."""
+        """List what happened to each of these beliefs in turn, oldest first."""
         return queries.milestones(self._caller, beliefs)
 
     def overturned(self, episode: Episode, words: str = "") -> bool:
-        """Whether an episode, or these words of it, says something that no longer holds."""
+        """Say whether an episode, or these words of it, states something that no longer holds."""
         return queries.overturned(self._caller, episode, words)
 
     def relate(self, old: Claim, new: Claim) -> Relation:
-        """How two claims stand to each other, as a dream with no model would judge it."""
+        """Judge how two claims relate, as a dream with no model would."""
         return self._caller.engine.extractors.relate(old, new)
 
     def soundness(self) -> Iterator[ProjectionHealth]:
-        """Read every row of every projection. One that is damaged is set aside, as on any read."""
+        """Read every row of every projection, and yield the health of each.
+
+        A damaged one is set aside, as on any read. Unlike `verify`, it does not check the log.
+        """
         return checks.soundness(self._caller)
 
     def try_embedder(self) -> str | None:
-        """Embed a word, and return the model's name. None if there is no model."""
+        """Test the embedder on one word, and return its model's name, or None if it has none."""
         return checks.try_embedder(self._caller)
 
     def try_provider(self) -> str | None:
-        """Ask the chosen model for a few tokens, and return its name. None if there is none."""
+        """Test the chat model on a few tokens, and return its name, or None if none is chosen."""
         return dream_actions.try_provider(self._caller)
 
     def try_writing(self) -> None:
-        """Raise unless the log could be written to now."""
+        """Raise an error unless the log could be written to now."""
         checks.try_writing(self._caller)
 
     def bad_settings(self) -> list[Sign]:
-        """Return a sign for each slip in the settings, and for each table that nothing reads."""
+        """Return a `Sign` for each mistake in the settings, and each table that nothing reads."""
         return checks.bad_settings(self._caller)
 
     def dream_gate(self) -> Gate:
-        """How much is new here, and whether that calls for a dream."""
+        """Measure how much is new in this project, and whether a dream is due."""
         return dream_actions.dream_gate(self._caller)
 
     def unknown_ids(self, ids: Iterable[str], session: str = "") -> list[str]:
-        """Those of a source's own ids that no turn in this project and session has yet."""
+        """Return those of a source's own ids that no turn in this project and session has yet."""
         return episode_actions.unknown_ids(self._caller, ids, session)
 
     def _with(self, **changes: Any) -> Self:
