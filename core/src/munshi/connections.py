@@ -1,4 +1,4 @@
-"""How each connected agent stands now."""
+"""The agents that are connected to a store, and whether their hooks still work."""
 
 import json
 import os
@@ -23,59 +23,63 @@ _TRIES = 3  # The first may meet a cold start, and so the client's deadline.
 
 @dataclass(frozen=True)
 class Connection:
-    """An agent that `munshi install` connected to a store."""
+    """An agent that `munshi install` connected to a store. A sync's link is a `Channel`."""
 
     agent: Agent
     setup: Setup
-    """What installing it again would do."""
+    """The plan of what installing it again would do."""
     since: datetime
     moved: bool
-    """This environment leads to other files than were wired, so they cannot be looked at."""
+    """Whether this environment leads to other files than were wired, which cannot be checked."""
     _memory: Memory
 
     @classmethod
     def all(cls, memory: Memory) -> Iterator["Connection"]:
+        """Yield a store's connections, less those whose plugin or repository is gone."""
         engine = memory._caller.engine
-        for each in record.installed(engine.home):
-            repository = Path(os.fsdecode(each.repository.encode())) if each.repository else None
-            agent = engine.plugins.agents.get(each.agent)
+        for install in record.installed(engine.home):
+            repository = (
+                Path(os.fsdecode(install.repository.encode())) if install.repository else None
+            )
+            agent = engine.plugins.agents.get(install.agent)
             if agent and (repository is None or repository.is_dir()):
                 agent.wire(setup := Setup(agent, engine.home, repository=repository))
-                moved = set(each.files).isdisjoint(map(launch.spelt, setup.files))
-                yield cls(agent, setup, each.at, moved, memory)
+                moved = set(install.files).isdisjoint(map(launch.spelt, setup.files))
+                yield cls(agent, setup, install.at, moved, memory)
 
     def heard(self) -> datetime | None:
-        """When a session's start or a prompt last came through its hook, on this machine."""
+        """Return when its hook last delivered a session's start or a prompt on this machine."""
         elsewhere = self._memory._caller.engine.home.other_origins()
         with self._memory.rows("usage") as rows:
             times = rows.scan(LAST_HOOK, self.agent.name)
             return max((at for author, at in times if author not in elsewhere), default=None)
 
     def missing(self) -> list[str]:
-        """The events with no hook of ours, or else our files that are not as they were written."""
+        """List the events that lack Munshi's hook or, with no hook files, the files that differ."""
         if not self.setup.hook_files:
             return [str(edit.path) for edit in self.setup.edits]
         found = self._commands()
         return [e for events in self.setup.hook_files.values() for e in events if e not in found]
 
     def probe(self) -> str | None:
-        """Run each command that the host would, leaving no memory. Returns what is wrong."""
+        """Run each command that the host would, recording nothing, and return any problem."""
         configured = {*self._commands().values()} if sys.platform != "win32" else set()
         problems = (
             map(self._probe, sorted(configured)) if configured else [self._probe(self.setup.hook)]
         )
-        return next((each for each in problems if each), None)
+        return next(filter(None, problems), None)
 
     def repair(self) -> None:
+        """Wire the agent again. Only a person can."""
         self._memory._caller.require_person("connect an app")
         carry_out(self.setup.edits)
 
     def _commands(self) -> dict[str, str]:
-        settings = map(self.setup.settings, self.setup.hook_files)
-        return {k: v for each in settings for k, v in entries.our_commands(each).items()}
+        files = map(self.setup.settings, self.setup.hook_files)
+        return {k: v for settings in files for k, v in entries.our_commands(settings).items()}
 
     def _probe(self, command: str | list[str]) -> str | None:
-        # Without them, since it is the command's own store and settings that are in question.
+        # These two are left out, because the command's own store and settings are being tested.
         environment = {
             k: v for k, v in os.environ.items() if k not in ("MUNSHI_HOME", "MUNSHI_DISABLED")
         }

@@ -20,12 +20,15 @@ class Moment:
     """One call of a hook, in Munshi's terms."""
 
     event: str
-    """The host's own name for it."""
+    """The host's own name for the hook's event."""
     session: str
-    """A disabled hook loads no plugin, and finds this in a top-level field of the payload whose
-    name holds "session", "conversation" or "thread"."""
+    """The session's id.
+
+    A disabled hook loads no plugin, and finds the id in a top-level field of the payload whose
+    name holds "session", "conversation" or "thread".
+    """
     turns: Sequence[Turn | None] = ()
-    """What to record. Munshi adds the session, agent, time and branch, and passes over None."""
+    """The turns to record. Munshi adds the session, agent, time and branch, and skips None."""
     wants: Literal["briefing", "recall"] | None = None
     """What the agent can be told now. Recall is for the first turn, a prompt or a failure."""
     folder: str | None = None
@@ -33,13 +36,13 @@ class Moment:
     project: str | None = None
     """Where the session began, if the host says."""
     subagent: str | None = None
-    """Its id, if the hook is a subagent's. What it has been told is counted apart."""
+    """The subagent's id, if the hook is a subagent's. What it was told is tracked separately."""
     stamp: str | None = None
     """The host's id or time for this turn. With it, a hook that is wired twice records once."""
     fresh: bool = True
-    """For a briefing: the context is empty, and not resumed."""
+    """For a briefing, whether the agent's context is empty, and not resumed."""
     ends: bool = False
-    """The session is over, so a dream may start."""
+    """Whether the session is over, so that a dream may start."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,23 +60,23 @@ class HostSession:
 
 
 class App(ABC):
-    """Something that `munshi install` can connect."""
+    """A program that `munshi install` can connect. One that has hooks is an `Agent`."""
 
     name: str
-    """What `munshi install` takes."""
+    """The name that `munshi install` takes."""
     title: str
     """Its name, as people write it."""
     aliases: tuple[str, ...] = ()
     per_repository: bool = False
-    """Whether `wire` can keep to `Setup.repository`."""
+    """Whether `wire` can confine itself to `Setup.repository`."""
 
     @abstractmethod
     def present(self) -> bool:
-        """Whether it seems to be on this machine."""
+        """Say whether the app seems to be on this machine."""
 
     @abstractmethod
     def wire(self, setup: "Setup") -> None:
-        """Say which of its files name Munshi. Write nothing here."""
+        """Tell `setup` which of the app's files should name Munshi, and how. Write nothing here."""
 
 
 class Agent(App):
@@ -84,21 +87,21 @@ class Agent(App):
     server_variables: tuple[str, ...] = ()
     """The variables that the host also sets for an MCP server that it starts itself."""
     briefs_with_prompt: bool = False
-    """The host takes no context as a session starts, so the briefing joins the next prompt's."""
+    """Whether the briefing joins the next prompt, since the host takes no context at the start."""
     variables: tuple[str, ...] = ()
     """The environment variables that `read` needs. No others leave the hook's process."""
     shell_variables: tuple[str, ...] = ()
-    """Any of these, when set, shows that a command is running inside this agent's shell.
+    """The environment variables of which any one shows that a command runs in this agent's shell.
 
     Leave out a variable that the host also sets in a terminal where the user types.
     """
 
     @abstractmethod
     def read(self, payload: dict[str, Any], variables: Mapping[str, str]) -> Moment | None:
-        """Make sense of a hook's input. None is for an event of no interest."""
+        """Translate a hook's input into a `Moment`, or return None for an event of no interest."""
 
     def answer(self, moment: Moment, context: str, notice: str) -> str:
-        """The hook's output, by default in the form that most hosts share.
+        """Return the hook's output, by default in the form that most hosts share.
 
         `context` is for the model and `notice` for the user.
         """
@@ -109,20 +112,20 @@ class Agent(App):
         return json.dumps(output)
 
     def obstacles(self, setup: "Setup") -> Iterable[Sign]:
-        """What in the host's own settings keeps hooks from running, such as a missing approval.
+        """Find what in the host's own settings keeps hooks from running, such as no approval yet.
 
         `wire` has been called with this `setup`.
         """
         return ()
 
     def instructions(self, root: Path) -> Iterable[Path]:
-        """The files that the host loads by itself for a project. They need not exist."""
+        """List the files that the host loads by itself for a project. They need not exist."""
         return ()
 
     def transcripts(self) -> Path | None:
-        """Where the host keeps past sessions, for the format that has this agent's name."""
+        """Return where the host keeps past sessions, for the format that has this agent's name."""
         return None
 
     def sessions(self) -> Iterable[HostSession]:
-        """Every session that the host has a record of, if it keeps any."""
+        """List every session that the host has a record of, if it keeps any."""
         return ()

@@ -18,11 +18,14 @@ from munshi.text.redaction import redact
 
 
 class Conversation:
-    """What hooks do for a host. Within one, nothing is told twice."""
+    """One session of a Python agent loop, which gets from it what a host gets from hooks.
+
+    Within one conversation, nothing is told twice.
+    """
 
     def __init__(self, caller: Caller, session: str, agent: str) -> None:
         self.session = session
-        """Its id, with which it can be resumed."""
+        """The session's id, with which it can be resumed."""
         self._caller, self._agent = caller, _Loop(agent)
 
     def briefing(self) -> str:
@@ -41,7 +44,7 @@ class Conversation:
         return next(iter(self._respond(Turn(text=text, role=role), None)[1]), None)
 
     def tools(self) -> list[dict[str, Any]]:
-        """Function definitions: each has a `name`, a `description` and `parameters`."""
+        """Return the tools' definitions, each with a `name`, a `description` and `parameters`."""
         return [
             {"name": tool.name, "description": tool.description, "parameters": tool.schema}
             for tool in named_toolset(self._caller).tools
@@ -65,7 +68,7 @@ class Conversation:
 
 
 class _Loop(Agent):
-    """A Python loop as a host. It has no files to wire, and no cap on what it takes."""
+    """A Python loop as a host. It has no files to wire, and no limit on its context."""
 
     most_bytes = sys.maxsize
 

@@ -39,12 +39,12 @@ class Delivery:
     """A moment that is delivered twice has one nonce, and is recorded once."""
     at: datetime
     standing: Standing = "user"
-    """The most that its turns are trusted."""
+    """The highest standing that its turns can have."""
     by_meaning: bool = True
     from_hook: bool = False
-    """A hook waits only briefly for a lock, is timed, and can pass notices on to the user."""
+    """Whether a hook sent it. One waits only briefly for a lock, is timed, and can show notices."""
     deadline: float = math.inf
-    """When the caller stops listening. What it never hears does not count as told."""
+    """When the caller stops listening. An answer that comes later does not count as served."""
 
 
 HOOK_LOCK_TIMEOUT = 0.25  # For each lock. A hook meets a few, and has under two seconds in all.
@@ -52,7 +52,10 @@ HOOK_LOCK_TIMEOUT = 0.25  # For each lock. A hook meets a few, and has under two
 
 @dataclass
 class Responder:
-    """Answers one moment. A failure is recorded for `doctor`, and the agent gets what was ready."""
+    """The responder to one moment. On a failure, the agent still gets whatever was ready.
+
+    The failure is recorded for `munshi doctor`.
+    """
 
     engine: Engine
     agent: Agent
@@ -63,26 +66,26 @@ class Responder:
     notices: list[str] = field(default_factory=list)
     """Lines for the user, such as that a rule was saved."""
     episodes: list[Episode] = field(default_factory=list)
-    """What was recorded."""
+    """The episodes that were recorded."""
 
     def respond(self, working_in: Checkout) -> str:
         """Record the moment's turns, and return what the agent is told. It may be nothing."""
         wants, turns, blocks = self.moment.wants, list(filter(None, self.moment.turns)), []
         # A late briefing comes before the capture, or it would say that work stopped here.
         if wants == "recall" and turns and self.agent.briefs_with_prompt:
-            blocks.append(self._brief())
+            blocks.append(self._try_briefing())
         if turns:
             self._capture(turns, working_in)
         # Recall comes after the capture, so that a decision which the prompt reverses is not told.
         if wants == "briefing":
-            blocks.append(self._brief())
+            blocks.append(self._try_briefing())
         elif wants == "recall" and turns:
             blocks.append(self._recall(turns[0]))
         return "\n".join(filter(None, blocks))
 
-    def _capture(self, heard: list[Turn], here: Checkout) -> None:
+    def _capture(self, raw_turns: list[Turn], here: Checkout) -> None:
         """Record turns, or spool them if the log cannot be written."""
-        engine, capture = self.engine, self._cleaned(heard, here)
+        engine, capture = self.engine, self._cleaned(raw_turns, here)
         if not capture.turns:
             return
         try:
@@ -105,13 +108,16 @@ class Responder:
             spool.add(engine, capture)
             engine.diagnostics.report("a capture waits in the spool", error)
 
-    def _cleaned(self, heard: list[Turn], here: Checkout) -> Capture:
+    def _cleaned(self, raw_turns: list[Turn], here: Checkout) -> Capture:
+        """Build the capture of these turns: labelled with where they were said, and redacted."""
         engine, moment, delivery = self.engine, self.moment, self.delivery
         about = {"session": moment.session, "agent": self.agent.name, "at": delivery.at}
         about |= {"branch": here.branch, "folder": here.folder}
-        placed = (replace(x, files=_within(x, here, self.checkout), **about) for x in heard)
+        placed = (
+            replace(t, files=_relative_files(t, here, self.checkout), **about) for t in raw_turns
+        )
         turns = [engine.cleaned(turn, delivery.standing) for turn in placed]
-        if any(len(turn.text) > MAX_CHARS for turn in heard):
+        if any(len(turn.text) > MAX_CHARS for turn in raw_turns):
             engine.diagnostics.report("a turn was cut", f"it ran past {MAX_CHARS:,} characters")
         nonce = delivery.nonce
         if moment.stamp:
@@ -120,7 +126,7 @@ class Responder:
         kept = tuple(turn for turn in turns if turn.text)
         return Capture(self.checkout.visiting(here), kept, nonce)
 
-    def _brief(self) -> str:
+    def _try_briefing(self) -> str:
         with self.engine.diagnostics.guard("an agent went without its memory"):
             try:
                 return self._briefing()
@@ -136,14 +142,14 @@ class Responder:
         moment, server = self.moment, self._server
         fresh = moment.wants == "briefing" and moment.fresh
         if moment.wants == "briefing" and self.agent.briefs_with_prompt:
-            return self._served(Recall(), "reset", fresh=fresh)
+            return self._serve(Recall(), "reset", fresh=fresh)
         if moment.wants == "recall" and server.is_briefed():
             return ""
         told, warned = server.briefing(resumed=not fresh), ""
         if self.delivery.from_hook and not moment.subagent:
             notices, warned = greeting(self.engine, self._store, server.project)
             self.notices += notices
-        return self._served(told, "briefing", fresh=fresh, warned=warned)
+        return self._serve(told, "briefing", fresh=fresh, warned=warned)
 
     def _recall(self, about: Turn) -> str:
         failure = about.role == "tool"
@@ -157,11 +163,12 @@ class Responder:
                 by_meaning=self.delivery.by_meaning,
             )
             if failure:
-                return told.text and self._served(told, "failure")
-            return self._served(told, "prompt")
+                return told.text and self._serve(told, "failure")
+            return self._serve(told, "prompt")
         return ""
 
-    def _served(self, told: Recall, occasion: Occasion, **details: object) -> str:
+    def _serve(self, told: Recall, occasion: Occasion, **details: object) -> str:
+        """Record that a recall was served, unless the caller has gone, and return its text."""
         delivery = self.delivery
         if time.time() < delivery.deadline or occasion == "reset":
             if delivery.from_hook:
@@ -190,11 +197,10 @@ class Responder:
         return RecallServer(self.engine, self._store, self.checkout, recipient)
 
 
-def _within(turn: Turn, *checkouts: Checkout) -> tuple[str, ...]:
-    """Its files, relative to the project where they lie inside it."""
-    roots = [
-        each.root for each in checkouts if set(each.fingerprints) & set(checkouts[-1].fingerprints)
-    ]
+def _relative_files(turn: Turn, *checkouts: Checkout) -> tuple[str, ...]:
+    """Return a turn's files, relative to the project where they lie inside it."""
+    ours = set(checkouts[-1].fingerprints)
+    roots = [checkout.root for checkout in checkouts if ours & set(checkout.fingerprints)]
 
     def shortened(file: str) -> str:
         try:

@@ -12,28 +12,29 @@ from munshi.beliefs.fold import Proposal
 
 @dataclass(frozen=True)
 class Reply:
-    """A tool's answer to the model."""
+    """A tool's answer to the model that called it. A chat model's own answer is a `ChatReply`."""
 
     text: str
     waiting: Sequence[Proposal] = ()
-    """Changes that need the user's say. A host that can ask them does."""
+    """The proposals that need the user's approval. A host that can ask the user does so."""
     project: str = ""
     """The id of the project in whose inbox they wait."""
     failed: bool = False
     settled: Callable[[bool], str] | None = None
-    """The text to give instead once the user has chosen. It is told whether they accepted."""
+    """A function from whether the user accepted to the text that the model then gets instead."""
 
 
 @dataclass(frozen=True)
 class Tool:
-    """`run` takes a `Memory` with an agent's standing, then the arguments by name.
+    """One function that an agent can call. Plugins offer tools in a `Toolset`.
 
-    Its name and docstring are the tool's, and an argument with no default is required.
+    `run` takes a `Memory` with an agent's standing, then the arguments by name. Its name and
+    docstring are the tool's, and an argument with no default is required.
     """
 
     run: Callable[..., Reply | str]
     arguments: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    """The JSON Schema of each."""
+    """The JSON Schema of each argument, by name."""
     read_only: bool = False
     title: str | None = None
 
@@ -47,14 +48,17 @@ class Tool:
 
     @property
     def schema(self) -> dict[str, Any]:
-        taken = inspect.signature(self.run).parameters
-        bare = {name for name, each in taken.items() if each.default is each.empty}
-        required = [name for name in self.arguments if name in bare]
+        parameters = inspect.signature(self.run).parameters.values()
+        no_default = {p.name for p in parameters if p.default is p.empty}
+        required = [name for name in self.arguments if name in no_default]
         schema = {"type": "object", "properties": dict(self.arguments)}
         return schema | {"required": required} if required else schema
 
     def checked(self, given: Mapping[str, Any] | str) -> dict[str, Any]:
-        """A null counts as left out. An unknown name is an error, unless `run` takes any."""
+        """Validate a call's arguments against the schema, and return them for `run`.
+
+        A null counts as left out. An unknown name is an error, unless `run` takes any.
+        """
         import jsonschema
 
         arguments = _decoded(given)
@@ -68,20 +72,23 @@ class Tool:
                 f"bad {'.'.join(map(str, error.path)) or 'arguments'}: {error.message[:300]}.",
                 hint=f"{self.name} takes: {', '.join(self.arguments) or 'no arguments'}.",
             ) from None
-        whole = {name for name, each in self.arguments.items() if each.get("type") == "integer"}
+        whole = {name for name, spec in self.arguments.items() if spec.get("type") == "integer"}
         return {name: int(value) if name in whole else value for name, value in arguments.items()}
 
 
 @dataclass(frozen=True)
 class Toolset:
-    """Sets of one name are joined, so a plugin can add a tool to "munshi"."""
+    """A named group of `Tool`s, which an agent is offered together.
+
+    Sets of one name are joined, so a plugin can add a tool to "munshi".
+    """
 
     name: str
     tools: Sequence[Tool]
     instructions: str = ""
-    """When to call what."""
+    """Advice to the model on when to call which tool."""
     structured: bool = False
-    """Over MCP, each result is repeated as structured content, under "result"."""
+    """Whether, over MCP, each result is repeated as structured content, under "result"."""
 
 
 def _decoded(given: Mapping[str, Any] | str) -> Any:

@@ -19,9 +19,8 @@ def call(
     caller: Caller, tool: str, arguments: Mapping[str, Any] | str, *, toolset: str = "munshi"
 ) -> Reply:
     try:
-        chosen = choose(
-            {each.name: each for each in named_toolset(caller, toolset).tools}, tool, "tool"
-        )
+        tools = {offered.name: offered for offered in named_toolset(caller, toolset).tools}
+        chosen = choose(tools, tool, "tool")
         reply = chosen.run(caller.as_agent().memory(), **chosen.checked(arguments))
     except MunshiError as error:
         return Reply(f"Error: {error}\nHint: {error.hint}", failed=True)

@@ -27,6 +27,8 @@ _SMALL_BACKLOG = 48
 
 
 class BackgroundWork:
+    """The thread that keeps the store current between hooks, for the length of a `with` block."""
+
     def __init__(
         self, engine: Callable[[], Engine], hooks: HookQueue, embedding: bool, staying: bool
     ) -> None:
@@ -35,7 +37,7 @@ class BackgroundWork:
         self._embedding = embedding  # Whether anyone wants the model, which takes memory to load.
         self._wake, self._leaving = threading.Event(), False
         self._thread = threading.Thread(target=self._run, daemon=True)
-        self._heard = self._busy = time.monotonic()
+        self._last_used = self._busy = time.monotonic()
         self._ready: Engine | None = None
         self._warm: Engine | None = None
         self._worker: subprocess.Popen[bytes] | None = None
@@ -60,8 +62,9 @@ class BackgroundWork:
             self._worker.terminate()
             self._worker.wait()
 
-    def heard(self, moment: Moment | None, checkout: Checkout | None, embedding: bool) -> None:
-        self._heard = self._busy = time.monotonic()
+    def on_hook(self, moment: Moment | None, checkout: Checkout | None, embedding: bool) -> None:
+        """Register that a hook ran, queue the jobs that its moment calls for, and wake up."""
+        self._last_used = self._busy = time.monotonic()
         self._embedding |= embedding
         if moment:
             self._next_dream = 0.0
@@ -72,14 +75,16 @@ class BackgroundWork:
         self._wake.set()
 
     def used(self) -> None:
-        """By a service, which may have recorded something."""
+        """Register work by a service, which may have recorded something."""
         self._next_dream = 0.0
-        self.heard(None, None, embedding=False)
+        self.on_hook(None, None, embedding=False)
 
     def watched(self) -> None:
+        """Register a read-only poll, which keeps the daemon alive but puts off no dream."""
         self._busy = time.monotonic()
 
     def warm(self, engine: Engine) -> bool:
+        """Say whether this engine's embedding model is loaded."""
         return self._warm is engine
 
     def idle_for(self) -> float:
@@ -107,6 +112,7 @@ class BackgroundWork:
             self._wake.wait(_ROUND)
 
     def _round(self, engine: Engine) -> None:
+        """Do the small jobs that are due, and queue the bulk ones for the child."""
         store = engine.store
         spool.drain(engine, store)
         store.catch_up()
@@ -123,7 +129,8 @@ class BackgroundWork:
             self._fetched = True
             self._jobs.add("fetch")
         dreams = engine.settings.get(DreamSettings)
-        if time.time() >= self._next_dream and time.monotonic() - self._heard > dreams.idle_seconds:
+        idle = time.monotonic() - self._last_used > dreams.idle_seconds
+        if idle and time.time() >= self._next_dream:
             self._next_dream = time.time() + self._dream_again_after
             self._jobs.add("dream")
         if not dreams.automatic:
@@ -145,7 +152,7 @@ class BackgroundWork:
         self._delegate(engine)
 
     def _watch_mirrors(self, engine: Engine) -> None:
-        """One that could not be written is tried again only once there is more to write."""
+        """Queue a job if a mirror lags. A failed one is retried only after new changes."""
         lagging = (m for m in engine.plugins.mirrors.values() if mirror_lags(engine, m))
         if not (states := [mirror_state(engine, mirror) for mirror in lagging]):
             self._mirrored = []
@@ -154,9 +161,12 @@ class BackgroundWork:
             self._jobs.add("mirrors")
 
     def _delegate(self, engine: Engine) -> None:
-        """One child at a time: hnswlib holds the GIL, and a child's memory goes when it does."""
+        """Start a child for the queued jobs, unless one is still running.
+
+        Bulk work runs there because hnswlib holds the GIL, and a child's memory is freed with it.
+        """
         if self._worker:
-            if self._delegated != {"sync"}:  # Or syncing alone would keep it from ever leaving.
+            if self._delegated != {"sync"}:  # Or syncing alone would keep the daemon alive.
                 self._busy = time.monotonic()
             if (code := self._worker.poll()) is None:
                 return

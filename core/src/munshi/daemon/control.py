@@ -17,7 +17,7 @@ from munshi.hook import client
 from munshi.settings import General, Settings
 
 CONTROL = ":control"
-"""Stands where a request names its agent."""
+"""The agent's name in a request that is for the daemon itself, and is no hook."""
 
 SUPPORTED = sys.platform != "win32"
 
@@ -38,7 +38,7 @@ def ask(home: Home, request: bytes, seconds: float) -> bytes | None:
 
 
 def order(home: Home, word: str, seconds: float = 2) -> dict[str, Any] | None:
-    """Send "status", "wake" or "stop". The answer describes the daemon."""
+    """Send the daemon "status", "wake" or "stop", and return its state if it answers."""
     answer = ask(home, client.message(CONTROL, [], word.encode(), time.time()), seconds)
     return json.loads(answer) if answer else None
 
@@ -46,7 +46,7 @@ def order(home: Home, word: str, seconds: float = 2) -> dict[str, Any] | None:
 def spawn(
     home: Home, *arguments: str, detached: bool, inherited: tuple[int, ...] = ()
 ) -> "subprocess.Popen[bytes]":
-    """Its settings come from the home folder, never from whoever happened to start it."""
+    """Run `munshi daemon` in a child, with the store's settings and none of the caller's."""
     environment = {k: v for k, v in os.environ.items() if not k.startswith(("MUNSHI_", "GIT_"))}
     return subprocess.Popen(
         [sys.executable, "-EPXutf8", "-m", "munshi", "daemon", *arguments, "--home", home.path],
@@ -61,7 +61,7 @@ def spawn(
 
 
 def summon(home: Home, general: General | None = None, start_lock: int | None = None) -> None:
-    """Starts one if the settings allow and nobody else is doing so, without waiting for it.
+    """Start a daemon without waiting for it, if the settings allow and nobody else is doing so.
 
     A `start_lock` that the caller holds is closed here, or passed on to the daemon.
     """
@@ -79,14 +79,14 @@ def summon(home: Home, general: General | None = None, start_lock: int | None = 
 
 
 def summon_for_hook(home: Home, start_lock: int | None = None) -> None:
-    """Summons one, and records a failure instead of raising it."""
+    """Summon a daemon, and record a failure instead of raising it."""
     with Diagnostics(home.diagnostics).guard("the daemon could not be started"):
         settings = Settings(home.config, os.environ, lambda _: None)  # The hook reports bad ones.
         summon(home, settings.get(General), start_lock)
 
 
 def start(home: Home, seconds: float = 60) -> dict[str, Any]:
-    """Return once it is ready to answer at full strength."""
+    """Start the daemon if need be, and return its state once it is fully ready."""
     general = _general(home)
     if not SUPPORTED or general.daemon == "off" or general.disabled:
         raise InputError(
@@ -105,7 +105,7 @@ def start(home: Home, seconds: float = 60) -> dict[str, Any]:
 
 
 def stop(home: Home, seconds: float = 10) -> bool:
-    """Whether there was one to stop."""
+    """Stop the daemon, and say whether there was one."""
     was_running, deadline = running(home), time.monotonic() + seconds
     while running(home):
         if time.monotonic() > deadline:

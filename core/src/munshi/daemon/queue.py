@@ -1,4 +1,4 @@
-"""Taking the hooks that arrive together a few at a time."""
+"""Running the hooks that arrive together a few at a time."""
 
 import threading
 import time
@@ -10,7 +10,7 @@ _STALLED, _LULL = 0.4, 0.05  # In seconds.
 
 
 class HookQueue:
-    """Limits how many hooks run at once.
+    """A limit on how many hooks run at once.
 
     Twenty threads that share the GIL all finish late, and time out on each other's locks.
     """
@@ -22,7 +22,7 @@ class HookQueue:
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        """Waits for a free place. If those that are running have stalled, it goes ahead anyway."""
+        """Wait for a free place, or go ahead anyway if the running hooks have stalled."""
         with self._changed:
             while self._running >= _AT_ONCE and (left := _STALLED - self._still_for()) > 0:
                 self._changed.wait(left)
@@ -37,7 +37,7 @@ class HookQueue:
                 self._changed.notify()
 
     def wait_for_lull(self, seconds: float) -> None:
-        """Returns once no hook has run for a moment, or after `seconds`."""
+        """Wait until no hook has run for a moment, or for at most `seconds`."""
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
             time.sleep(_LULL)

@@ -28,7 +28,7 @@ _MARGIN = 0.05  # For the answer to reach the client.
 
 
 def serve(home: Home, *, embedding: bool, staying: bool, start_lock: int | None = None) -> None:
-    """Returns at once if the store has a daemon already, unless this one is to stay instead.
+    """Run the daemon. If the store has one already, return, or replace it when `staying`.
 
     Hooks wait while `start_lock` is open, so it is closed as soon as they can be answered.
     """
@@ -65,7 +65,7 @@ class _Daemon(socketserver.ThreadingUnixStreamServer):
         self._services = Services(self.engine, self._background)
 
     def engine(self) -> Engine:
-        """Opened again whenever the settings or the generation change."""
+        """Return the engine, opened afresh whenever the settings or the generation change."""
         stamp = (stamp_of(self._home.config), stamp_of(self._home.pointer))
         with self._lock:
             if self._engine is None or self._engine[0] != stamp:
@@ -73,7 +73,7 @@ class _Daemon(socketserver.ThreadingUnixStreamServer):
             return self._engine[1]
 
     def prepare(self) -> None:
-        """Loads what a recall by keywords needs, which many threads would otherwise race for."""
+        """Load what a recall by keywords needs, which many threads would otherwise race for."""
         engine = self.engine()
         with engine.diagnostics.guard("the daemon could not prepare for hooks"):
             engine.pipeline(engine.store, engine.aging(""))
@@ -124,12 +124,12 @@ class _Daemon(socketserver.ThreadingUnixStreamServer):
             connection.sendall(client.ANSWERED + answer.encode())
             connection.shutdown(socket.SHUT_WR)
         finally:
-            self._background.heard(handler.moment, handler.checkout, embedding)
+            self._background.on_hook(handler.moment, handler.checkout, embedding)
 
     def _control(self, asked: Request) -> bytes:
         if asked.payload == b"stop":
             self._leaving = True
         elif asked.payload == b"wake":
-            self._background.heard(None, None, asked.variables.get("MUNSHI_EMBEDDER") != "off")
+            self._background.on_hook(None, None, asked.variables.get("MUNSHI_EMBEDDER") != "off")
         state = {"pid": os.getpid(), "release": client.RELEASE, "started": self._started}
         return json.dumps(self._services.state() | state | self._background.state()).encode()

@@ -12,9 +12,11 @@ from munshi.plugins.service import Daemon, Service
 
 
 class Services:
+    """The plugins' services, and the `Daemon` that they share."""
+
     def __init__(self, engine: Callable[[], Engine], background: BackgroundWork) -> None:
-        def memory(note: Callable[[], None]) -> Memory:
-            note()
+        def memory(mark_active: Callable[[], None]) -> Memory:
+            mark_active()
             return Memory(Caller(engine(), None, "user", Memory))
 
         self._engine = engine
@@ -31,7 +33,8 @@ class Services:
         if self._threads is None:
             services = self._engine().plugins.services.values()
             self._threads = [
-                threading.Thread(target=self._run, args=(each,), daemon=True) for each in services
+                threading.Thread(target=self._run, args=(service,), daemon=True)
+                for service in services
             ]
             for thread in self._threads:
                 thread.start()

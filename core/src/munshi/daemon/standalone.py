@@ -18,7 +18,10 @@ from munshi.settings import General
 
 
 def answer(home: Home, agent: str, received: bytes, started: float, *, relayed: bool) -> None:
-    """`received` is a client's message if `relayed`, and otherwise the host's own payload."""
+    """Write a hook's answer to stdout.
+
+    `received` is a client's message if `relayed`, and otherwise the host's own payload.
+    """
     with Diagnostics(home.diagnostics).guard(f"a hook for {agent} failed"):
         # A plugin's thread may print, or outlive this. Neither must reach or hold up the client.
         out = os.fdopen(os.dup(sys.stdout.fileno()), "wb")

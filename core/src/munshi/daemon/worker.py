@@ -11,9 +11,7 @@ from munshi.base.errors import RemoteError
 from munshi.base.home import Home
 from munshi.caller import Caller
 from munshi.engine import Engine
-from munshi.maintenance import (
-    maintenance_lock,
-)
+from munshi.maintenance import maintenance_lock
 from munshi.memory import Memory
 from munshi.purge import erase
 from munshi.settings import BackupSettings
@@ -21,8 +19,11 @@ from munshi.store.projections.view import quietly
 
 
 def work(home: Home, jobs: Sequence[str]) -> bool:
-    """Whether all went well. Every job commits in small steps, so it is safe to kill."""
-    threading.Thread(target=_follow_parent, args=(os.getppid(),), daemon=True).start()
+    """Run the jobs, and return False if the daemon should pause before it asks for more.
+
+    Every job commits in small steps, so the process is safe to kill.
+    """
+    threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
     engine = Engine(home, {}, tolerant=True)
     memory = Memory(Caller(engine, None, "user", Memory))
     healthy = True
@@ -81,7 +82,7 @@ def _dream(engine: Engine, memory: Memory) -> None:
             memory.named(project.id).dream_if_due()
 
 
-def _follow_parent(parent: int) -> None:
+def _exit_with_parent(parent: int) -> None:
     while os.getppid() == parent != 1:
         time.sleep(0.2)
     os._exit(0)

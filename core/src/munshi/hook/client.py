@@ -42,7 +42,7 @@ def disabled() -> bool:
 
 
 def read_input() -> bytes:
-    """Returns standard input, or `TOO_LONG` if there is too much of it."""
+    """Return standard input, or `TOO_LONG` if there is too much of it."""
     until = time.monotonic() + _DISCARDING
     if len(payload := sys.stdin.buffer.read(MAX_BYTES + 1)) <= MAX_BYTES:
         return payload
@@ -52,7 +52,7 @@ def read_input() -> bytes:
 
 
 def sessions_in(payload: bytes) -> "list[str]":
-    """Finds the session's id by the name of its field, since no agent's plugin is loaded here."""
+    """Find session ids by the names of their fields, since no agent's plugin is loaded here."""
     import json
 
     try:
@@ -60,8 +60,8 @@ def sessions_in(payload: bytes) -> "list[str]":
     except (ValueError, RecursionError, AttributeError):
         return []
     named = (value for key, value in fields if any(word in key.lower() for word in _SESSION_WORDS))
-    ids = (each.get("id") if isinstance(each, dict) else each for each in named)
-    return [str(each) for each in ids if type(each) in (str, int)]
+    ids = (value.get("id") if isinstance(value, dict) else value for value in named)
+    return [str(value) for value in ids if type(value) in (str, int)]
 
 
 def session_digest(session: str) -> str:
@@ -71,15 +71,15 @@ def session_digest(session: str) -> str:
 
 
 def mark_declined(home: str, sessions: "Iterable[str]", at: float) -> None:
-    """Notes that a hook of these sessions recorded nothing, so that no import records it later."""
+    """Mark that a hook of these sessions recorded nothing, so that no import records it later."""
     # The line break comes first, so that a line cut short by a full disk spoils no other.
-    if lines := [f"\n{session_digest(each)} {at * 1000:013.0f}" for each in sessions if each]:
+    if lines := [f"\n{session_digest(name)} {at * 1000:013.0f}" for name in sessions if name]:
         with open(_open(home, DECLINED, os.O_WRONLY | os.O_APPEND), "wb") as marks:
             marks.write("".join(lines).encode())
 
 
 def message(agent: str, variables: "list[str]", payload: bytes, started: float) -> bytes:
-    """Fields end at a NUL, and the header at an empty field."""
+    """Encode a request. Each field ends at a NUL, and the header ends at an empty field."""
     try:
         folder = os.getcwd()  # noqa: PTH109
     except OSError:
@@ -93,9 +93,9 @@ def message(agent: str, variables: "list[str]", payload: bytes, started: float) 
 def ask_daemon(
     home: str, request: bytes, seconds: float, when_busy: "Callable[[], None]" = lambda: None
 ) -> "bytes | None":
-    """Returns the daemon's answer, or None if it is absent, frozen for `seconds`, or dies.
+    """Return the daemon's answer, or None if it is absent, frozen for `seconds`, or dies.
 
-    One that has the request by then is only busy, and is waited for after a call of `when_busy`.
+    A daemon that has the request by then is only busy: call `when_busy`, and wait longer.
     """
     if sys.platform == "win32":
         return None
@@ -127,7 +127,7 @@ def ask_daemon(
 
 
 def take_start_lock(home: str) -> "int | None":
-    """Returns a descriptor that holds the right to start the daemon, or None if another has it.
+    """Return a descriptor that holds the right to start the daemon, or None if another has it.
 
     It is handed down to the daemon, which closes it once it listens.
     """
@@ -146,7 +146,7 @@ def take_start_lock(home: str) -> "int | None":
 
 
 def _wait_for_start(home: str) -> None:
-    """Waits while the daemon is being started, unless that seems to be stuck."""
+    """Wait while the daemon is being started, unless that seems to be stuck."""
     assert sys.platform != "win32"
     import fcntl
 
@@ -161,7 +161,7 @@ def _wait_for_start(home: str) -> None:
 
 
 def _open(home: str, name: str, flags: int) -> int:
-    """Opens a file of the store for its owner alone. This may be the store's first use."""
+    """Open a file of the store, for its owner alone. This may be the store's first use."""
     before = os.umask(0o077)
     try:
         os.makedirs(home, exist_ok=True)  # noqa: PTH103
@@ -171,7 +171,7 @@ def _open(home: str, name: str, flags: int) -> int:
 
 
 def _detach() -> None:
-    """Returns in a copy of this process that has no deadline. The original relays its output."""
+    """Fork, and return in the copy, which has no deadline. The original relays its output."""
     if sys.platform == "win32" or not _undelivered.locked():
         return
     import warnings
@@ -193,7 +193,7 @@ def _detach() -> None:
 
 
 def _pipe(size: int) -> "tuple[int, int]":
-    """Windows cannot fork, but its pipes can be made large enough to take all input at once."""
+    """Make a pipe. On Windows, which cannot fork, it is large enough for all input at once."""
     if sys.platform == "win32":
         import _winapi
         import msvcrt
@@ -223,11 +223,14 @@ def _ask_fallback(agent: str, home: str, request: bytes, start_lock: "int | None
     if _undelivered.locked():
         _undelivered.release()
     assert child.stdout
-    return child.stdout.read()  # With no wait for it to end, which a plugin's thread can put off.
+    return child.stdout.read()  # Do not wait for it to end, which a plugin's thread can delay.
 
 
 def _deliver(agent: str, home: str, request: bytes) -> bytes:
-    """Of the hooks that find no daemon, one starts it, and the others wait for it to listen."""
+    """Get a request answered by the daemon, or else by a `munshi hook` process.
+
+    Of the hooks that find no daemon, one starts it, and the others wait for it to listen.
+    """
     wanted = os.environ.get("MUNSHI_DAEMON") != "off" and sys.platform != "win32"
     if wanted and (answer := ask_daemon(home, request, DAEMON_WAIT, _detach)) is not None:
         return answer

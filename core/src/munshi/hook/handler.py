@@ -20,22 +20,26 @@ from munshi.text.block import one_line
 
 @dataclass
 class Handler:
-    """Never raises. A failure is recorded, and the agent gets whatever was ready."""
+    """The handler of one hook's request.
+
+    It never raises. A failure is recorded, and the agent gets whatever was ready.
+    """
 
     engine: Engine
     request: Request
     deadline: float
-    """When the client stops listening. What it never hears does not count as told."""
+    """When the client stops listening. An answer that comes later does not count as served."""
     by_meaning: bool
     moment: Moment | None = None
     checkout: Checkout | None = None
     _notices: list[str] = field(default_factory=list)
 
     def answer(self) -> str:
+        """Return the hook's output, or "" if there is nothing to say."""
         engine, request = self.engine, self.request
         with engine.diagnostics.guard(f"a hook for {request.agent} failed"):
             if request.payload == PROBE:
-                return self._probed()
+                return self._answer_probe()
             if disabled := engine.settings.get(General).disabled:
                 sessions = client.sessions_in(request.payload)
                 client.mark_declined(str(engine.home.path), sessions, request.started)
@@ -59,8 +63,8 @@ class Handler:
             return agent.answer(moment, context, notice) if context or notice else ""
         return ""
 
-    def _probed(self) -> str:
-        """Go as far as a prompt would, short of recording anything."""
+    def _answer_probe(self) -> str:
+        """Answer `munshi doctor`: go as far as a prompt would, short of recording anything."""
         engine, problem = self.engine, ""
         try:
             choose(engine.plugins.agents, self.request.agent, "agent")

@@ -12,6 +12,8 @@ PROBE = b'{"munshi": "probe"}'
 
 @dataclass(frozen=True)
 class Request:
+    """One call of a hook, parsed from what `client.message` sent."""
+
     release: tuple[int, ...]
     agent: str
     nonce: str
@@ -29,7 +31,7 @@ class Request:
                 "the hook client speaks another protocol.", hint="Run `munshi install` again."
             )
         _, release, agent, nonce, started, folder, *assignments = fields
-        variables = dict(each.partition("=")[::2] for each in assignments)
+        variables = dict(pair.partition("=")[::2] for pair in assignments)
         return cls(release_of(release), agent, nonce, float(started), folder, variables, payload)
 
 

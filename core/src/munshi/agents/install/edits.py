@@ -15,13 +15,13 @@ from munshi.text.redaction import redact
 
 @dataclass(frozen=True)
 class Edit:
-    """None stands for no file."""
+    """A planned change to one file. `before` or `after` is None where there is no file."""
 
     path: Path
     before: str | None
     after: str | None
     backup: Path | None
-    """None for a file that is wholly ours."""
+    """Where the old content is kept, or None for a file that is wholly Munshi's."""
 
     def difference(self) -> str:
         old, new = ((text or "").splitlines() for text in (self.before, self.after))
@@ -35,21 +35,22 @@ def read(path: Path) -> str | None:
 
 
 def backup_of(path: Path, elsewhere: Path | None) -> Path:
-    """Beside the file, or in another folder where that would litter a repository."""
+    """Return a file's backup path: beside it, or `elsewhere` so as not to litter a repository."""
     if elsewhere is None:
         return path.with_name(f"{path.name}.munshi-backup")
     return elsewhere / f"{hashlib.sha256(bytes(path)).hexdigest()[:8]}-{path.name}"
 
 
 def kept(first: Path) -> list[Path]:
-    """The backups that there are, the oldest first."""
+    """List a file's existing backups, oldest first, given the path of the first."""
     return list(takewhile(Path.exists, _numbered(first)))
 
 
 def carry_out(edits: Sequence[Edit]) -> None:
+    """Write the edits, backing up each file. Refuse one that has changed since it was planned."""
     for edit in edits:
         try:
-            _make(edit)
+            _apply(edit)
         except OSError as error:
             raise InputError(
                 f"cannot write {edit.path}: {error}",
@@ -57,7 +58,7 @@ def carry_out(edits: Sequence[Edit]) -> None:
             ) from error
 
 
-def _make(edit: Edit) -> None:
+def _apply(edit: Edit) -> None:
     if read(edit.path) != edit.before:
         raise InputError(
             f"{edit.path} has just changed, so it is left as it is.",
@@ -68,13 +69,13 @@ def _make(edit: Edit) -> None:
         target.unlink()
         return
     if edit.backup and edit.before is not None:
-        _keep(edit.backup, edit.before.encode())
+        _back_up(edit.backup, edit.before.encode())
     mode = target.stat().st_mode & 0o777 if target.exists() else 0o600
     replace_file(target, edit.after.encode(), mode)
 
 
-def _keep(first: Path, content: bytes) -> None:
-    """An earlier backup is never overwritten."""
+def _back_up(first: Path, content: bytes) -> None:
+    """Save content under the first free number, unless a backup has it. None is overwritten."""
     for path in _numbered(first):
         if not path.exists():
             replace_file(path, content)

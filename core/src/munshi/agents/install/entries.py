@@ -1,7 +1,7 @@
 """Putting Munshi's entries into the text of an app's settings, and taking them out.
 
 Each function raises `ValueError` for a text that it cannot read. `earlier` holds the texts that the
-file had before, which show what was there without us.
+file had before, which show what was there without Munshi.
 """
 
 import re
@@ -20,7 +20,10 @@ NAME = "munshi"
 def with_hooks(
     text: str, events: list[str], handler: Mapping[str, Any], flat: bool, earlier: Sequence[str]
 ) -> str:
-    """Ours is updated where it stands, because Codex approves a handler by its place."""
+    """Put Munshi's handler on these events, and take it off all others.
+
+    An existing handler is updated where it stands, because Codex approves a handler by its place.
+    """
     missing = list(events)
     for event, groups in _table(jsonc.loads(text), "hooks").items():
         if event in events or NAME in str(groups):
@@ -37,21 +40,19 @@ def with_hooks(
 
 
 def our_commands(settings: Any) -> dict[str, str]:
-    """The command of our handler, by event."""
+    """Return the command of Munshi's handler, by event."""
     found = {}
     for event, listed in _table(settings, "hooks").items():
-        for place in (
-            (*_ours(event, listed, True), *_ours(event, listed, False))
-            if NAME in str(listed)
-            else ()
-        ):
-            found[event] = str(_at(settings, place)["command"])
+        if NAME in str(listed):
+            for place in (*_ours(event, listed, True), *_ours(event, listed, False)):
+                found[event] = str(_at(settings, place)["command"])
     return found
 
 
 def json_with_server(
     text: str, table: str, entry: Mapping[str, Any] | None, earlier: Sequence[str]
 ) -> str:
+    """Add or update Munshi's MCP server in JSON settings, or remove it if `entry` is None."""
     known = _table(jsonc.loads(text), table).get(NAME)
     if entry is None:
         return text if known is None else _pruned(text, (table, NAME), earlier)
@@ -63,6 +64,7 @@ def json_with_server(
 
 
 def toml_with_server(text: str, table: str, entry: Mapping[str, Any] | None) -> str:
+    """Add or update Munshi's MCP server in TOML settings, or remove it if `entry` is None."""
     import tomlkit
 
     known = _table(parse_toml(text), table).get(NAME)
@@ -83,7 +85,7 @@ def toml_with_server(text: str, table: str, entry: Mapping[str, Any] | None) -> 
 
 
 def _toml_without_server(text: str, document: Any, table: str) -> str:
-    """To tomlkit, the comments above the next table are part of ours. They stay."""
+    """Remove Munshi's table, but not the comments above the next, which tomlkit counts as ours."""
     import tomlkit
 
     del document[table][NAME]
@@ -106,10 +108,11 @@ def _table(settings: Any, name: str) -> dict[str, Any]:
 
 
 def _ours(event: str, listed: Any, flat: bool) -> list[jsonc.Keys]:
+    """Return the keys that lead to each of Munshi's handlers for an event."""
     try:
         groups = msgspec.convert(listed, list[dict[str, Any]])
         if flat:
-            return [("hooks", event, n) for n, each in enumerate(groups) if launch.is_ours(each)]
+            return [("hooks", event, n) for n, group in enumerate(groups) if launch.is_ours(group)]
         return [
             ("hooks", event, index, "hooks", inner)
             for index, group in enumerate(groups)
@@ -121,11 +124,14 @@ def _ours(event: str, listed: Any, flat: bool) -> list[jsonc.Keys]:
 
 
 def _pruned(text: str, keys: jsonc.Keys, earlier: Sequence[str]) -> str:
-    """Remove a value, and the containers that were there for it alone. Some apps need theirs."""
-    text, before = jsonc.remove(text, keys), [jsonc.loads(each) for each in earlier]
+    """Remove a value, and the containers that it leaves empty.
+
+    A container that was empty before the install stays, because some apps need theirs.
+    """
+    text, before = jsonc.remove(text, keys), [jsonc.loads(copy) for copy in earlier]
     while (keys := keys[:-1]) and not _at(jsonc.loads(text), keys):
         shorter = jsonc.remove(text, keys)
-        theirs = any(_at(each, keys) in ({}, []) for each in before)
+        theirs = any(_at(settings, keys) in ({}, []) for settings in before)
         if theirs or jsonc.comments(shorter) != jsonc.comments(text):
             break
         text = shorter

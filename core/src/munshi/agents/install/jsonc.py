@@ -25,14 +25,14 @@ def loads(text: str) -> Any:
 
 
 def put(text: str, keys: Keys, value: Any) -> str:
-    """Objects on the way are made as needed. An index one past the end appends."""
+    """Set the value at some keys, making objects on the way. An index past the end appends."""
     if not _plain(text).strip():
         text += "\n{}\n" if text.strip() and not text.endswith("\n") else "{}\n"
     plain = _plain(text)
     at = _next(plain, 0)
     for depth, key in enumerate(keys):
         members = list(_members(plain, at))
-        if not (found := [each for each in members if each.key == key]):
+        if not (found := [member for member in members if member.key == key]):
             for inner in reversed(keys[depth + 1 :]):
                 value = [value] if isinstance(inner, int) else {inner: value}
             return _insert(text, at, members, key, value)
@@ -43,12 +43,12 @@ def put(text: str, keys: Keys, value: Any) -> str:
 
 
 def remove(text: str, keys: Keys) -> str:
-    """The keys must lead to a value."""
+    """Remove the value at some keys, which must lead to one."""
     plain, bare = _plain(text), _blank(_COMMENT, text)
     at = _next(plain, 0)
     for key in keys:
         opening, members = at, list(_members(plain, at))
-        member = [each for each in members if each.key == key][-1]
+        member = [other for other in members if other.key == key][-1]
         at = member.value
     start, end = len(text[: member.start].rstrip()), member.end
     if "\n" in text[start : member.start] and not re.match(r",?[ \t]*\n", text[end:]):
@@ -96,7 +96,7 @@ def _members(plain: str, opening: int) -> Iterator[_Member]:
 
 
 def _plain(text: str) -> str:
-    """Strict JSON, with everything where it was."""
+    """Blank out comments and trailing commas, leaving strict JSON with every offset unchanged."""
     return _blank(_TRAILING_COMMA, _blank(_COMMENT, text))
 
 

@@ -21,7 +21,7 @@ class Hooked(Protocol):
 
 
 def spelt(path: Path | str) -> str:
-    """Apps take a path's bytes for UTF-8, whatever the locale."""
+    """Return a path as apps need it. They read its bytes as UTF-8, whatever the locale."""
     try:
         return os.fsencode(path).decode()
     except UnicodeDecodeError:
@@ -31,29 +31,32 @@ def spelt(path: Path | str) -> str:
 
 
 def python() -> str:
-    """An environment's `python` outlasts its `python3.11`."""
+    """Return the interpreter's path, preferring `python`, which outlasts `python3.11`."""
     running = Path(sys.executable)
     plain = running.with_name("python")
     return spelt(plain if plain.exists() and plain.samefile(running) else running)
 
 
 def command_line(home: Home) -> list[str]:
+    """Return the command that runs Munshi on a store."""
     return [python(), "-EPXutf8", "-m", "munshi", "--home", spelt(home.path)]
 
 
 def hook_command(agent: Hooked, home: Home) -> list[str]:
+    """Return the command that runs the hook client for an agent."""
     # The wheel has a second copy of the client, since site-packages is named for Python's version.
-    own, kept = (
-        Path(client.__file__),
-        Path(sysconfig.get_path("data"), "libexec/munshi/hook/client.py"),
-    )
+    own = Path(client.__file__)
+    kept = Path(sysconfig.get_path("data"), "libexec/munshi/hook/client.py")
     script = kept if kept.exists() and kept.read_bytes() == own.read_bytes() else own
     words = [spelt(script.as_posix()), agent.name, spelt(home.path), *agent.variables]
     return [python(), "-I", "-S", *words]
 
 
 def for_shell(command: list[str]) -> str:
-    """Once Munshi is removed, Python exits 2 for want of the script. To a host, 2 means block."""
+    """Quote a command for the shell, and make it always exit 0.
+
+    Once Munshi is removed, Python exits 2 for want of the script. To a host, 2 means block.
+    """
     if sys.platform == "win32":
         words = (word.replace("'", "''") for word in command)
         return "& " + " ".join(f"'{word}'" for word in words) + "; exit 0"
@@ -61,14 +64,10 @@ def for_shell(command: list[str]) -> str:
 
 
 def is_ours(handler: object) -> bool:
-    """Whether a handler in a host's settings runs the hook client, of whichever install."""
-    return (
-        "munshi/hook/client.py" in str(handler.get("command"))
-        if isinstance(handler, dict)
-        else False
-    )
+    """Say whether a handler in a host's settings runs the hook client, of any install."""
+    return isinstance(handler, dict) and "munshi/hook/client.py" in str(handler.get("command"))
 
 
 def is_temporary() -> bool:
-    """As under `uvx` and `pipx run`, whose environments are swept away."""
+    """Say whether Munshi runs in a throwaway environment, as under `uvx` and `pipx run`."""
     return any(part in ("archive-v0", ".cache") for part in Path(sys.prefix).parts)

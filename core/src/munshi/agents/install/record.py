@@ -12,6 +12,8 @@ from munshi.base.home import Home
 
 
 class Installed(msgspec.Struct, frozen=True):
+    """The record that an agent was connected, for one repository or the whole account."""
+
     agent: str
     repository: str | None
     files: list[str]
@@ -29,10 +31,10 @@ def installed(home: Home) -> list[Installed]:
 
 
 def note(home: Home, agent: str, setup: Setup, now: datetime) -> None:
-    """After an install or an uninstall."""
+    """Update the record of connected agents, after an install or an uninstall."""
     repository, before = spelt(setup.repository) if setup.repository else None, installed(home)
-    same = [each for each in before if (each.agent, each.repository) == (agent, repository)]
-    after = [each for each in before if each not in same]
+    same = [entry for entry in before if (entry.agent, entry.repository) == (agent, repository)]
+    after = [entry for entry in before if entry not in same]
     if not setup.removing:
         fresh = Installed(agent, repository, list(map(spelt, setup.files)), now)
         after += [fresh] if setup.edits or not same else same

@@ -17,7 +17,10 @@ _BOM = "\ufeff"
 
 
 class Setup:
-    """Collects one app's changes, and writes nothing. While `removing`, each call is reversed."""
+    """The plan of changes to one app's files, which `App.wire` fills in.
+
+    It writes nothing. While `removing`, each call plans the reverse.
+    """
 
     def __init__(
         self, app: object, home: Home, *, removing: bool = False, repository: Path | None = None
@@ -27,12 +30,12 @@ class Setup:
         self.repository = repository
         """The one repository to wire, or None for the whole account."""
         self.munshi = launch.command_line(home)
-        """The command line for this store, to which a command's name can be added."""
+        """The command that runs Munshi on this store. A subcommand's name can be added to it."""
         self.hook = launch.hook_command(app, home) if isinstance(app, launch.Hooked) else []
-        """The hook client, for a host that can start a program with no shell."""
+        """The hook client's command, for a host that can start a program with no shell."""
         self.notes: list[str] = []
         self.hook_files: dict[Path, list[str]] = {}
-        """Where `hooks` put the client, and on which events."""
+        """The files in which `hooks` put the client, each with its events."""
         self._backups = home.path / "replaced" if repository else None
         self._edits: dict[Path, Edit] = {}
 
@@ -48,11 +51,11 @@ class Setup:
 
     @property
     def files(self) -> list[Path]:
-        """Those that it has looked at, whether or not they would change."""
+        """The files in the plan, whether or not they would change."""
         return list(self._edits)
 
     def settings(self, path: Path) -> Any:
-        """A JSON or TOML file of the app's as it stands. An absent one is empty."""
+        """Read one of the app's JSON or TOML files as it stands. An absent one is empty."""
         load = parse_toml if path.suffix == ".toml" else jsonc.loads
         try:
             return load((self._read(path) or "").removeprefix(_BOM))
@@ -60,13 +63,13 @@ class Setup:
             raise _unreadable(path, error, "Correct the file, and try again.") from None
 
     def tell(self, note: str) -> None:
-        """Something that the user must know or do."""
+        """Add a note of something that the user must know or do."""
         self.notes.append(note)
 
     def hooks(
         self, path: Path, events: Iterable[str], *, flat: bool = False, blank: str = "", **more: Any
     ) -> None:
-        """Run the hook client on these events. `more` is for the handler, as its `timeout`.
+        """Run the hook client on these events. `more` are the handler's other keys, as `timeout`.
 
         Handlers stand in groups, as `{"hooks": {EVENT: [{"hooks": [HANDLER]}]}}`, unless `flat`.
         """
@@ -85,7 +88,7 @@ class Setup:
         self.rewrite(path, partial(change, table=table, entry=None if self.removing else entry))
 
     def own(self, path: Path, content: str, comment: str = "# {}") -> None:
-        """Write a file that is wholly ours, and end it with a `comment` that says so."""
+        """Write a file that is wholly Munshi's, and end it with a `comment` that says so."""
         before = self._read(path)
         if before is None or MARK in before:
             marked = (
@@ -114,14 +117,14 @@ class Setup:
         after = _BOM * text.startswith(_BOM) + (body.replace("\n", "\r\n") if crlf else body)
         backup = backup_of(path, self._backups)
         # A file that an install created goes with it, once it is empty again.
-        theirs = path.is_symlink() or any(NAME not in each for each in self._earlier(path))
+        theirs = path.is_symlink() or any(NAME not in old for old in self._earlier(path))
         gone = self.removing and not theirs and body.strip() in ("", "{}", blank.strip())
         self._edits[path] = Edit(path, before, None if gone else after, backup)
 
     def _earlier(self, path: Path) -> list[str]:
-        """The file as each backup has it."""
+        """Return the file's text in each of its backups. Only an uninstall needs them."""
         copies = kept(backup_of(path, self._backups)) if self.removing else ()
-        return [(self._read(each) or "").removeprefix(_BOM) for each in copies]
+        return [(self._read(copy) or "").removeprefix(_BOM) for copy in copies]
 
     def _read(self, path: Path) -> str | None:
         try:
