@@ -42,7 +42,7 @@ def claim_options(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def stated(options: dict[str, Any]) -> dict[str, Any]:
-    """The options that were given. An empty one clears its field."""
+    """Return the options that were given. An empty one clears its field."""
     given = {name: value for name, value in options.items() if value not in (None, ())}
     return {
         name: tuple(filter(None, value))
@@ -73,8 +73,8 @@ def beliefs(everything: bool, only_global: bool, kind: str | None, as_of: str | 
 @_ID
 def why(belief: str) -> None:
     """Show who said it, what it replaced, and when it was served."""
-    account = open_memory().why(belief)
-    emit(account, explanation_lines(account))
+    explanation = open_memory().why(belief)
+    emit(explanation, explanation_lines(explanation))
 
 
 @command()
@@ -164,11 +164,11 @@ def forget(ids: tuple[str, ...], everything: bool) -> None:
         emit_outcome(outcomes[0], "Forgot")
         return
     lines = (
-        f"{'Waits in the inbox:' if each.proposal else 'Forgot'} {belief_line(each.belief)}"
-        for each in outcomes
-        if each.belief
+        f"{'Waits in the inbox:' if outcome.proposal else 'Forgot'} {belief_line(outcome.belief)}"
+        for outcome in outcomes
+        if outcome.belief
     )
-    emit([each.belief for each in outcomes], lines)
+    emit([outcome.belief for outcome in outcomes], lines)
 
 
 @command()

@@ -31,12 +31,12 @@ def completion(context: click.Context, shell: str | None) -> None:
 
 
 def _offering(values: Callable[[], Iterable[tuple[str, str]]]) -> Completer:
-    """Each value comes with a few words on it, which zsh and fish show."""
+    """Make a completer from pairs of a value and a description, which zsh and fish show."""
 
     def complete(context: click.Context, _: click.Parameter, start: str) -> list[CompletionItem]:
         try:
             with context.scope(cleanup=False):  # Completion asks with no context current.
-                found = [each for each in values() if each[0].startswith(start)]
+                found = [pair for pair in values() if pair[0].startswith(start)]
         except (MunshiError, OSError):
             return []
         return [CompletionItem(v, help=printable(brief(text, 60)) or None) for v, text in found]
@@ -45,7 +45,7 @@ def _offering(values: Callable[[], Iterable[tuple[str, str]]]) -> Completer:
 
 
 def names(values: Callable[[], Iterable[str]]) -> Completer:
-    return _offering(lambda: ((each, "") for each in values()))
+    return _offering(lambda: ((name, "") for name in values()))
 
 
 beliefs = _offering(lambda: ((b.id[:8], b.text) for b in open_memory().beliefs()))

@@ -24,7 +24,7 @@ class _Config(Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        """`config NAME` gets and `config NAME VALUE` sets, as in git."""
+        """Read `config NAME` as a get and `config NAME VALUE` as a set, as git does."""
         word = args[0].partition("=")[0]
         if word not in self.commands and ("." in word or word in _names()):
             sets = "=" in args[0] or (len(args) > 1 and not args[1].startswith("--"))
@@ -83,7 +83,7 @@ def set_(name: str, value: str | None) -> None:
         require_person(f"change {name}")
     _check_names(name, value)
     settings.set(name, value)
-    _tell(name)
+    _show_setting(name)
     if name.startswith("mirror."):
         open_memory().refresh_mirrors()
 
@@ -96,11 +96,11 @@ def unset(name: str) -> None:
     if not settings.agent_may(name, None):
         require_person(f"change {name}")
     settings.unset(name)
-    _tell(name)
+    _show_setting(name)
 
 
 def _check_names(name: str, value: str) -> None:
-    """Some settings name what plugins offer, which their types cannot say."""
+    """Check a setting that names something a plugin offers, which its type cannot do."""
     from munshi.plugins.registry import choose
 
     plugins = open_engine(tolerant=True).plugins
@@ -108,14 +108,14 @@ def _check_names(name: str, value: str) -> None:
         choose(dict.fromkeys([*plugins.embedders, "off"]), value, "embedder")
     elif name == "provider.name" and value:
         choose(plugins.providers, value, "provider")
-    for each in filter(None, map(str.strip, value.split(","))):
+    for item in filter(None, map(str.strip, value.split(","))):
         if name in ("recall.stages_on", "recall.stages_off"):
-            choose(plugins.stages, each, "stage")
+            choose(plugins.stages, item, "stage")
         elif name == "skip_plugins":
-            choose({p.name: p for p in plugins.survey(thorough=False)}, each, "plugin")
+            choose({p.name: p for p in plugins.survey(thorough=False)}, item, "plugin")
 
 
-def _tell(name: str) -> None:
+def _show_setting(name: str) -> None:
     settings = open_configuration(tolerant=True)
     if name not in settings.names():
         emit({name: None}, [f"Removed {name}."])

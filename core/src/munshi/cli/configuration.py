@@ -16,6 +16,8 @@ SECRET = "key"
 
 
 class Configuration:
+    """Every setting by its dotted name, as `munshi config` reads and writes it."""
+
     def __init__(self, settings: Settings, sections: Mapping[str, type[Section]]) -> None:
         self._settings = settings
         self._fields = {
@@ -34,7 +36,7 @@ class Configuration:
         return self._find(name)[1] == SECRET
 
     def agent_may(self, name: str, text: str | None) -> bool:
-        """Tell whether an agent may give a setting this value or, with None, its default."""
+        """Say whether an agent may give a setting this value or, with None, its default."""
         if name not in self._fields:
             return False  # It may be a misspelt `disabled`, whose removal would start recording.
         section, field = self._fields[name]
@@ -64,7 +66,7 @@ class Configuration:
         replace_file(self._settings.path.resolve(), tomlkit.dumps(document).encode())
 
     def unset(self, name: str) -> None:
-        """Also removes a setting that nothing knows, such as a misspelt one."""
+        """Remove a setting from the file, even one that nothing knows, such as a misspelt one."""
         document = self._document()
         table_name, _, field = name.rpartition(".")
         table = document.get(table_name, {}) if table_name else document
@@ -77,7 +79,7 @@ class Configuration:
     def _find(self, name: str) -> tuple[type[Section], str]:
         if name not in self._fields:
             # A table or a field alone is nearer to these than any spelling is.
-            kin = [each for each in self._fields if name in each.split(".")]
+            kin = [known for known in self._fields if name in known.split(".")]
             guess = (
                 f"Did you mean {' or '.join(kin)}? " if kin else did_you_mean(name, self._fields)
             )
@@ -96,7 +98,7 @@ class Configuration:
 
 
 def _wanted(section: type[Section], field: str, text: str, error: msgspec.ValidationError) -> str:
-    """What a setting takes, in words."""
+    """Describe the values that a setting takes, for a hint."""
     if " - at `$" not in str(error):
         return f"{error}."  # The section's own check, which speaks for itself.
     annotation = next(f.type for f in msgspec.structs.fields(section) if f.name == field)

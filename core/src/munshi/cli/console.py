@@ -12,12 +12,15 @@ if TYPE_CHECKING:
 
 
 class Console:
-    """What `click.pass_obj` hands to a command, which also gets the options that all share."""
+    """The command line, as `click.pass_obj` hands it to a plugin's command.
+
+    The command also gets the options that all commands share.
+    """
 
     def memory(self, standing: "Standing | None" = None, *, server: bool = False) -> "Memory":
-        """For `--home` and `--project`.
+        """Open the memory that `--home` and `--project` name.
 
-        With `server`, it is for a command that a host starts, and survives a bad setting.
+        Pass `server` for a command that a host starts, which must survive a bad setting.
         """
         return options.open_memory(standing, server=server)
 
@@ -30,7 +33,7 @@ class Console:
         output.emit(value, lines)
 
     def note(self, line: str) -> None:
-        """Say something that is no part of the result."""
+        """Print a line that is no part of the result, on stderr."""
         output.note(line)
 
     def confirm(self, question: str) -> None:

@@ -32,8 +32,8 @@ _QUESTION = "How are invoice totals rounded?"
 def play() -> Iterator[str]:
     with tempfile.TemporaryDirectory(prefix="munshi-demo-") as folder:
         home, shop, blog = Home(Path(folder, "store")), Path(folder, "shop"), Path(folder, "blog")
-        for each in (home.path, shop, blog):
-            each.mkdir(mode=0o700)
+        for place in (home.path, shop, blog):
+            place.mkdir(mode=0o700)
         home.config.write_text('embedder = "off"  # So that the demo downloads nothing.\n')
         try:
             if control.SUPPORTED and os.environ.get("MUNSHI_DAEMON") != "off":
@@ -66,7 +66,7 @@ def _story(host: "_Host", shop: Path, blog: Path) -> Iterator[str]:
 
 
 class _Host:
-    """Calls the hook as Claude Code does."""
+    """A stand-in for Claude Code, which calls the hook as that does."""
 
     def __init__(self, home: Home) -> None:
         agent = choose(Engine(home, {}).plugins.agents, "claude-code", "agent")

@@ -47,5 +47,5 @@ EXAMPLES = {
 
 
 def epilog(name: str) -> str | None:
-    lines = [f"  munshi {name} {each}".rstrip() for each in EXAMPLES.get(name, ())]
+    lines = [f"  munshi {name} {arguments}".rstrip() for arguments in EXAMPLES.get(name, ())]
     return "\n".join(["\b", "Examples:", *lines]) if lines else None

@@ -37,7 +37,7 @@ _MATCHED = {
 
 
 def _formats(method: str) -> "dict[str, Format | None]":
-    """Those that can `read`, or `write`. The log's own is no plugin's."""
+    """Return the formats that can `read`, or `write`. The log's own is no plugin's, so is None."""
     from munshi.transfer.event_log import NAME
     from munshi.transfer.format import Format
 
@@ -75,8 +75,8 @@ def export(kind: str, output: Path | None, redacted: bool) -> None:
         emit({"path": str(output), **done._asdict()}, [wrote])
     else:
         sys.stdout.buffer.flush()  # While a closed pipe can still end it quietly.
-    for each in done.notes:
-        note(each)
+    for line in done.notes:
+        note(line)
 
 
 @command("import")
@@ -96,14 +96,14 @@ def import_(
     path: Path | None, kind: str | None, maps: tuple[str, ...], no_wait: bool, **how: Any
 ) -> None:
     """Bring in history from a file or a folder. With no PATH, list what there is."""
-    if not all(all(each.partition("=")) for each in maps):
+    if not all(all(pair.partition("=")) for pair in maps):
         raise click.BadParameter("write it as NAME=DIR", param_hint="--map")
     yield_to_hooks()
     memory, kind = open_memory(), kind and _chosen(kind, "read")
     if kind == "git" and not path:
         path = Path(memory.project.root)
     if path:
-        how |= {"mapping": dict(each.partition("=")[::2] for each in maps)}
+        how |= {"mapping": dict(pair.partition("=")[::2] for pair in maps)}
         results = [_import(memory, path, format=kind, here=bool(given("project")), **how)]
         emit(results[0], _lines(results[0]))
     elif maps:
@@ -130,10 +130,10 @@ def _import(memory: "Memory", path: Path, **how: Any) -> "Import":
 
 
 def _import_usual(memory: "Memory", kind: str | None, **how: Any) -> "list[Import]":
-    found = [each for each in memory.sources() if kind in (None, each.format)]
-    lines = [f"{each.format:<14} {shlex.quote(str(each.path))}" for each in found]
+    found = [source for source in memory.sources() if kind in (None, source.format)]
+    lines = [f"{source.format:<14} {shlex.quote(str(source.path))}" for source in found]
     if not (how["apply"] and found):
-        listed = [{"format": each.format, "path": str(each.path)} for each in found]
+        listed = [{"format": source.format, "path": str(source.path)} for source in found]
         emit(listed, lines, empty="Nothing was found in the usual places. Name a file or a folder.")
         if found:
             note("`munshi import PATH` previews one, and `munshi import --apply` takes them all.")
@@ -141,7 +141,7 @@ def _import_usual(memory: "Memory", kind: str | None, **how: Any) -> "list[Impor
     require_person("import all that is on this machine")
     note("\n".join(lines))
     confirm("Import all of these?")
-    results = [_import(memory, each.path, format=each.format, **how) for each in found]
+    results = [_import(memory, source.path, format=source.format, **how) for source in found]
     emit(results, (line for result in results for line in _lines(result)))
     return results
 
@@ -157,10 +157,10 @@ def _lines(result: "Import") -> Iterator[str]:
     added = [count(number, what) for what, number in numbers.items() if number] or ["nothing"]
     verb = "Imported" if result.applied else "Would import"
     yield f"{verb} {', '.join(added)} ({result.format})."
-    for each in result.matches:
-        arrow = f" -> {each.project}" * (each.project != each.source)
-        if arrow or each.by != "path":
-            yield f"  {each.source}{arrow}, {_MATCHED[each.by]}"
+    for match in result.matches:
+        arrow = f" -> {match.project}" * (match.project != match.source)
+        if arrow or match.by != "path":
+            yield f"  {match.source}{arrow}, {_MATCHED[match.by]}"
     yield from (f"  {number:>7,}  {place}" for place, number in result.projects.items())
     left_out = {
         "already known": result.known,
@@ -180,8 +180,8 @@ def _lines(result: "Import") -> Iterator[str]:
 
 
 def _warn(result: "Import") -> None:
-    for each in result.unread[:_UNREAD_SHOWN]:
-        note(f"Warning: {each}")
+    for problem in result.unread[:_UNREAD_SHOWN]:
+        note(f"Warning: {problem}")
     if len(result.unread) > _UNREAD_SHOWN:
         note(f"Warning: {len(result.unread) - _UNREAD_SHOWN:,} more, which --json lists.")
     if result.unread:

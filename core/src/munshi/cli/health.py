@@ -28,7 +28,7 @@ def status() -> None:
 
     report, daemon = open_memory().status(), "running" if running(home()) else "stopped"
     try:
-        agents = list(dict.fromkeys(each.agent for each in installed(home())))
+        agents = list(dict.fromkeys(entry.agent for entry in installed(home())))
     except InputError as error:
         agents = []
         report.degraded.append(f"{error} {error.hint}")
@@ -58,8 +58,8 @@ def _status_lines(report: "Overview", daemon: str, agents: list[str]) -> Iterato
         and f"{count(report.unshared, 'belief')} to share: run `munshi sync`",
     }
     yield from (f"{name:<9} {value}" for name, value in rows.items() if value)
-    yield from (f"Degraded  {each}" for each in report.degraded)
-    for problem in list({each.event: each for each in report.problems}.values())[-5:]:
+    yield from (f"Degraded  {line}" for line in report.degraded)
+    for problem in list({p.event: p for p in report.problems}.values())[-5:]:
         yield f"Problem   {minute(problem.at)}  {problem.event}: {problem.cause} {problem.hint}"
 
 
@@ -74,7 +74,9 @@ def _status_lines(report: "Overview", daemon: str, agents: list[str]) -> Iterato
 @click.option("--propose", is_flag=True, help="Send the missed rules it lists to the inbox.")
 def report(name: str | None, **options: Any) -> None:
     """Show a report or, with no NAME, list them and the options of each."""
-    asked = {key: x for key, x in options.items() if x is not None and x is not False}
+    asked = {
+        key: value for key, value in options.items() if value is not None and value is not False
+    }
     if name is not None:
         findings = open_memory().report(name, **asked)
         emit_paged(findings.data, findings.lines)
@@ -87,10 +89,10 @@ def report(name: str | None, **options: Any) -> None:
 
 
 def _report_lines(reports: list["Report"]) -> Iterator[str]:
-    for each in reports:
-        yield f"{each.name:<11} {each.summary}"
-        if each.options:
-            yield " " * 12 + " ".join(f"--{option}" for option in each.options)
+    for report in reports:
+        yield f"{report.name:<11} {report.summary}"
+        if report.options:
+            yield " " * 12 + " ".join(f"--{option}" for option in report.options)
 
 
 @command("eval")

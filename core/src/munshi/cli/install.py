@@ -102,7 +102,7 @@ def _named(names: tuple[str, ...], service: bool) -> "list[App]":
 
 
 def _wire(apps: "list[App]", *, removing: bool, repo: bool, dry_run: bool, asked: bool) -> bool:
-    """One app's bad file holds up no other app. Returns whether there was none."""
+    """Connect or disconnect apps, and say whether all went well. A bad file stops only its app."""
     from munshi.agents.install import record
     from munshi.agents.install.edits import carry_out
 
@@ -130,13 +130,13 @@ def _wire(apps: "list[App]", *, removing: bool, repo: bool, dry_run: bool, asked
         ]
         files += [str(edit.path) for edit in setup.edits]
         if setup.edits or asked or not removing:
-            notes += [f"{app.title}: {each}" for each in setup.notes]
+            notes += [f"{app.title}: {line}" for line in setup.notes]
     if files and repo and not removing:
         notes.append("These files name paths on this machine, so keep them out of git.")
     result = {"files": files, "applied": not dry_run, "notes": notes}
     emit(result, lines + notes or ([] if errors else ["There is nothing to change."]))
-    for each in errors:
-        note(f"Error: {each}\nHint: {each.hint}")
+    for failure in errors:
+        note(f"Error: {failure}\nHint: {failure.hint}")
     return not errors
 
 

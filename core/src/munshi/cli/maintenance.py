@@ -52,7 +52,7 @@ def purge(ids: tuple[str, ...], text: str | None, dry_run: bool, **more: Any) ->
         for line in _purge_lines(preview):
             (note if given("json") else show)(line)
         confirm("Erase this for good?")
-    with progress("Purging", _work(memory)) as advance:
+    with progress("Purging", _progress_total(memory)) as advance:
         done = memory.purge(*ids, **more, apply=True, progress=advance)
     emit(done, _purge_lines(done) if given("yes") else _totals(done))
     memory.index()
@@ -66,30 +66,30 @@ def _purge_lines(purge: "Purge") -> Iterator[str]:
     yield from _totals(purge)
     if purge.backups:
         yield "Backups:"
-    for each in purge.backups:
-        verb = each.action if purge.applied else f"would be {each.action}"
-        yield f"  {Path(each.path).name} {verb}: {each.why}"
+    for backup in purge.backups:
+        verb = backup.action if purge.applied else f"would be {backup.action}"
+        yield f"  {Path(backup.path).name} {verb}: {backup.why}"
     yield "Out of Munshi's reach:"
     for place in [*purge.out_of_reach, "your shell's history, and any backup of this disk"]:
         yield f"  {place}"
 
 
 def _item_lines(items: "list[PurgedItem]") -> Iterator[str]:
-    many = [each for each in items if each.kind in _MANY]
-    for each in [*many[:_EPISODES_SHOWN], *(x for x in items if x.kind not in _MANY)]:
-        yield f"{each.id[:8]}  {each.kind:<8}  {each.text}  ({each.why})"
+    many = [item for item in items if item.kind in _MANY]
+    for item in [*many[:_EPISODES_SHOWN], *(item for item in items if item.kind not in _MANY)]:
+        yield f"{item.id[:8]}  {item.kind:<8}  {item.text}  ({item.why})"
     if len(many) > _EPISODES_SHOWN:
         yield f"and {len(many) - _EPISODES_SHOWN:,} more, which --json lists."
 
 
 def _totals(purge: "Purge") -> Iterator[str]:
     def kinds(items: "list[PurgedItem]") -> str:
-        return ", ".join(count(n, kind) for kind, n in Counter(x.kind for x in items).items())
+        return ", ".join(count(n, kind) for kind, n in Counter(item.kind for item in items).items())
 
-    changed = sum(each.action != "kept" for each in purge.backups)
+    changed = sum(backup.action != "kept" for backup in purge.backups)
     if purge.events:
         parts = [kinds(purge.taken), purge.scrubbed and f"labels of {kinds(purge.scrubbed)}"]
-        detail = "; ".join(each for each in parts if isinstance(each, str) and each)
+        detail = "; ".join(part for part in parts if isinstance(part, str) and part)
         verb = "Erased" if purge.applied else "It would erase"
         yield f"{verb} words from {count(purge.events, 'event')}{detail and f' ({detail})'}."
     else:
@@ -99,7 +99,7 @@ def _totals(purge: "Purge") -> Iterator[str]:
         yield f"{'Cleaned' if purge.applied else 'It would clean'} {count(changed, 'backup')}."
 
 
-def _work(memory: "Memory") -> int:
+def _progress_total(memory: "Memory") -> int:
     try:
         return memory.head() * (len(memory.projections()) - 1)
     except DamagedError:
@@ -111,10 +111,10 @@ def verify() -> None:
     """Check the log and all that is made from it, and mend what can be."""
     yield_to_hooks()
     memory = open_memory()
-    with progress("Verifying", _work(memory)) as advance:
+    with progress("Verifying", _progress_total(memory)) as advance:
         verdict = memory.verify(progress=advance)
-    lines = [f"Mended: {each}" for each in verdict.mended]
-    lines += [f"Wrong: {each.what}\nHint: {each.remedy}" for each in verdict.faults]
+    lines = [f"Mended: {repair}" for repair in verdict.mended]
+    lines += [f"Wrong: {fault.what}\nHint: {fault.remedy}" for fault in verdict.faults]
     if verdict.ok:
         lost = f", of which a salvage found {verdict.lost:,} unreadable" if verdict.lost else ""
         lines.append(f"The store is sound: {count(verdict.events, 'event')}{lost}.")

@@ -40,12 +40,16 @@ def shared_options() -> list[click.Parameter]:
 
 
 class Command(click.Command):
+    """A command that also takes the shared options."""
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.params += shared_options()
 
 
 class Group(click.Group):
+    """A group of commands, which also takes the shared options."""
+
     command_class = Command
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -58,7 +62,7 @@ def command(name: str | None = None) -> Callable[[Callable[..., Any]], click.Com
 
 
 def given(option: str) -> Any:
-    """A shared option, from before or after the command's name."""
+    """Return a shared option's value, whether it came before or after the command's name."""
     return click.get_current_context().meta.get(f"munshi.{option}")
 
 
@@ -76,11 +80,11 @@ def home() -> "Home":
 def open_engine(*, tolerant: bool = False) -> "Engine":
     from munshi.engine import Engine
 
-    return _noting_ignored(Engine(home(), os.environ, echo=True, tolerant=tolerant))
+    return _warn_of_ignored(Engine(home(), os.environ, echo=True, tolerant=tolerant))
 
 
-def _noting_ignored(engine: "Engine") -> "Engine":
-    """Say, once for each command, which variables of an agent's shell are not heeded."""
+def _warn_of_ignored(engine: "Engine") -> "Engine":
+    """Warn, once for each command, of the variables in an agent's shell that are ignored."""
     context = click.get_current_context()
     if not (context.resilient_parsing or context.meta.get("munshi.noted")):
         context.meta["munshi.noted"] = True
@@ -113,7 +117,7 @@ def open_memory(standing: "Standing | None" = None, *, server: bool = False) -> 
     from munshi.projects.actions import existing_folder
 
     folder = given("project")
-    engine = _noting_ignored(Engine(home(), os.environ, echo=True, tolerant=server, patient=True))
+    engine = _warn_of_ignored(Engine(home(), os.environ, echo=True, tolerant=server, patient=True))
     standing = standing or (
         "agent" if engine.in_agents_shell(os.environ, server=server) else "user"
     )
@@ -129,11 +133,11 @@ def open_memory(standing: "Standing | None" = None, *, server: bool = False) -> 
 
 
 def agent_name(context: click.Context, option: click.Parameter, name: str | None) -> str | None:
-    """`--agent claude` means what `install claude` does. An import may hold any other name."""
+    """Resolve an alias in `--agent`, as `install` does. Other names pass: imports may hold any."""
     if not name:
         return name
     agents = open_engine(tolerant=True).plugins.agents.values()
-    return next((each.name for each in agents if name in each.aliases), name)
+    return next((agent.name for agent in agents if name in agent.aliases), name)
 
 
 def yield_to_hooks() -> None:
@@ -154,7 +158,7 @@ def confirm(question: str) -> None:
 
 
 def text_argument(words: Sequence[str]) -> str:
-    """The words of a command line as one text, or standard input for "-"."""
+    """Return the words of a command line as one text, or standard input for "-"."""
     if tuple(words) == ("-",):
         return read_text(sys.stdin.buffer)
     return " ".join(words).encode(errors="surrogateescape").decode(errors="replace")

@@ -1,4 +1,4 @@
-"""Results go to stdout, and everything else to stderr."""
+"""Printing for commands. Results go to stdout, and everything else to stderr."""
 
 import re
 import sys
@@ -38,7 +38,7 @@ def emit(value: object, lines: Iterable[str], *, empty: str = "") -> None:
 
 
 def emit_paged(value: object, lines: Sequence[str]) -> None:
-    """As `emit`, but through the user's pager if a terminal has no room for it all."""
+    """Print as `emit` does, but through the user's pager if a terminal has no room for it all."""
     if given("json") or not _overflows(lines):
         emit(value, lines)
     else:
@@ -91,7 +91,7 @@ def belief_line(belief: "Belief") -> str:
 
 
 def emit_outcome(outcome: "Outcome", verb: str) -> None:
-    """The JSON is the belief. For one that waits it is the claim, under its proposal's id."""
+    """Print an outcome. Its JSON is the belief, or a waiting claim under its proposal's id."""
     import msgspec
 
     belief, proposal = outcome.belief, outcome.proposal
@@ -115,7 +115,7 @@ def emit_outcome(outcome: "Outcome", verb: str) -> None:
 
 @contextmanager
 def progress(label: str, total: int | None) -> Iterator["Progress"]:
-    """With no `total`, it shows only how many are done."""
+    """Show a progress bar on stderr. With no `total`, it shows only how many are done."""
     endless, length = (None, max(total, 1)) if total is not None else (repeat(0), None)
     unseen = not sys.stderr.isatty()  # Or click prints the label alone.
     with click.progressbar(
@@ -127,7 +127,7 @@ def progress(label: str, total: int | None) -> Iterator["Progress"]:
 
 
 def ensure_model(memory: "Memory") -> None:
-    """Without the model everything still works, so failing to get it is no failure here."""
+    """Fetch the embedding model if it is missing. A failure only warns: all works without it."""
     from munshi.base.errors import MunshiError
 
     if download := memory.missing_model():

@@ -28,10 +28,10 @@ def hook(agent: str, relayed: bool, start_lock: int | None) -> None:
         received = sys.stdin.buffer.read()
     else:
         # Only waiting for input is cut short. Once there is something to record, it is recorded.
-        impatience = threading.Timer(client.DEADLINE - 0.3, os._exit, [0])
-        impatience.start()
+        timer = threading.Timer(client.DEADLINE - 0.3, os._exit, [0])
+        timer.start()
         received = client.read_input()
-        impatience.cancel()
+        timer.cancel()
     if client.disabled():
         try:
             client.mark_declined(str(home().path), client.sessions_in(received), started)

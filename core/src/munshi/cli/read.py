@@ -42,10 +42,13 @@ def recall(
 def _trace(told: "Recall") -> Iterator[str]:
     yield f"\n{count(len(told.served), 'candidate')} served, {len(told.rejected):,} left out"
     yield from (f"The {stage} stage failed, and was skipped." for stage in told.failed_stages)
-    for each in (*told.served, *told.rejected[:_REJECTS_SHOWN]):
-        yield f"{each.score:7.2f}  {each.id[:8]}  [{each.verdict}]  {brief(each.text, 90)}"
-        if each.parts:
-            yield " " * 9 + ", ".join(f"{stage} {part:+.2f}" for stage, part in each.parts.items())
+    for candidate in (*told.served, *told.rejected[:_REJECTS_SHOWN]):
+        text = brief(candidate.text, 90)
+        yield f"{candidate.score:7.2f}  {candidate.id[:8]}  [{candidate.verdict}]  {text}"
+        if candidate.parts:
+            yield " " * 9 + ", ".join(
+                f"{stage} {part:+.2f}" for stage, part in candidate.parts.items()
+            )
     if len(told.rejected) > _REJECTS_SHOWN:
         yield f"and {len(told.rejected) - _REJECTS_SHOWN:,} more, which --json lists."
 
@@ -93,8 +96,8 @@ def sessions(session: str | None) -> None:
         return
     found = memory.sessions()
     lines = (
-        f"{each.id or '(no session)'}  {minute(each.ended)}  "
-        + ", ".join(filter(None, [count(each.episodes, "episode"), each.agent, each.branch]))
-        for each in found
+        f"{s.id or '(no session)'}  {minute(s.ended)}  "
+        + ", ".join(filter(None, [count(s.episodes, "episode"), s.agent, s.branch]))
+        for s in found
     )
     emit(found, lines, empty="Nothing has been recorded in this project.")

@@ -40,8 +40,8 @@ def _line(proposal: "Proposal") -> str:
 def accept(ids: tuple[str, ...], everything: bool) -> None:
     """Make the changes that a proposal holds."""
     memory = open_memory()
-    accepted = _settle(memory.accept, _chosen(memory, ids, everything, "Accept"))
-    lines = (f"Accepted: {brief(effect)}" for each in accepted for effect in each.effects)
+    accepted = _answer_all(memory.accept, _chosen(memory, ids, everything, "Accept"))
+    lines = (f"Accepted: {brief(effect)}" for proposal in accepted for effect in proposal.effects)
     emit(accepted, lines, empty=_EMPTY)
 
 
@@ -51,12 +51,12 @@ def accept(ids: tuple[str, ...], everything: bool) -> None:
 def reject(ids: tuple[str, ...], everything: bool) -> None:
     """Turn a proposal down."""
     memory = open_memory()
-    rejected = _settle(memory.reject, _chosen(memory, ids, everything, "Reject"))
-    emit(rejected, (f"Rejected: {brief(each.text)}" for each in rejected), empty=_EMPTY)
+    rejected = _answer_all(memory.reject, _chosen(memory, ids, everything, "Reject"))
+    emit(rejected, (f"Rejected: {brief(proposal.text)}" for proposal in rejected), empty=_EMPTY)
 
 
 def _chosen(memory: "Memory", ids: tuple[str, ...], everything: bool, verb: str) -> list[str]:
-    """Every id is looked up first, so that a slip in one changes nothing."""
+    """Resolve every id before any is acted on, so that a mistake in one changes nothing."""
     if bool(ids) == everything:
         raise click.UsageError("give an ID from `munshi inbox`, or --all.")
     waiting = memory.inbox()
@@ -64,29 +64,29 @@ def _chosen(memory: "Memory", ids: tuple[str, ...], everything: bool, verb: str)
         if waiting and not given("yes"):
             note("\n".join(map(_line, waiting)))
             confirm(f"{verb} {count(len(waiting), 'proposal')}?")
-        return [each.id for each in waiting]
+        return [proposal.id for proposal in waiting]
     chosen = []
     for reference in ids:
         start = reference.strip().lower()
-        found = [each.id for each in waiting if start and each.id.startswith(start)]
+        found = [proposal.id for proposal in waiting if start and proposal.id.startswith(start)]
         chosen.append(only(found, "waiting proposal", reference, "inbox"))
     return chosen
 
 
-def _settle(answer: "Callable[[str], Proposal]", ids: list[str]) -> "list[Proposal]":
-    settled = []
-    for each in ids:
-        with suppress(UnmatchedError):  # One answer can settle another proposal.
-            settled.append(answer(each))
-    return settled
+def _answer_all(answer: "Callable[[str], Proposal]", ids: list[str]) -> "list[Proposal]":
+    answered = []
+    for proposal_id in ids:
+        with suppress(UnmatchedError):  # One answer can close another proposal.
+            answered.append(answer(proposal_id))
+    return answered
 
 
 @command()
 def review() -> None:
     """Step through the inbox, with the evidence for each proposal."""
     memory, seen = _with_edits(), set[str]()
-    # Asked for afresh each time, since one answer can settle another proposal.
-    while proposal := next((each for each in memory.inbox() if each.id not in seen), None):
+    # Read afresh each time, since one answer can close another proposal.
+    while proposal := next((p for p in memory.inbox() if p.id not in seen), None):
         seen.add(proposal.id)
         for line in _details(proposal):
             show(line)
@@ -103,7 +103,7 @@ def review() -> None:
 
 
 def _with_edits() -> "Memory":
-    """The memory, once what a person has just edited in a mirror is in its inbox."""
+    """Open the memory, and first put a person's latest edits to mirrors into the inbox."""
     memory = open_memory()
     memory.refresh_mirrors()
     return memory
@@ -112,6 +112,5 @@ def _with_edits() -> "Memory":
 def _details(proposal: "Proposal") -> Iterator[str]:
     yield f"\n{proposal.id[:8]}  {minute(proposal.at)}  It waits because {proposal.reason}."
     yield from (f"  would {brief(effect, 400)}" for effect in proposal.effects)
-    yield from (
-        f'  evidence: "{brief(each.quote, 400)}"' for each in proposal.evidence if each.quote
-    )
+    quotes = (evidence.quote for evidence in proposal.evidence if evidence.quote)
+    yield from (f'  evidence: "{brief(quote, 400)}"' for quote in quotes)

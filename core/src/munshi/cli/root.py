@@ -22,10 +22,12 @@ from munshi.cli.suggestions import advice, meant_command
 
 
 class Bundled(click.Command):
-    """Stands in `--help` for a bundled plugin's command. Loading plugins would treble its time."""
+    """A bundled plugin's command, as `--help` lists it. Loading plugins would treble its time."""
 
 
 class Root(Group):
+    """The `munshi` command, which lists the others by section and renders their errors."""
+
     def __init__(
         self, name: str, sections: Mapping[str, Sequence[click.Command]], help: str
     ) -> None:
@@ -33,17 +35,17 @@ class Root(Group):
         settings = {"help_option_names": ["-h", "--help"], "obj": Console()}
         super().__init__(name, commands=own, help=help, context_settings=settings)
         self.sections = sections
-        for each in own:
-            each.epilog = epilog(str(each.name))
+        for command in own:
+            command.epilog = epilog(str(command.name))
         self._is_program = False
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        """As a program of its own, and not inside somebody's tests."""
+        """Run as a program of its own. Tests do not come this way."""
         self._is_program = True
         return super().__call__(*args, **kwargs)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        named = [each for each in args if each in self.list_commands(ctx)]
+        named = [word for word in args if word in self.list_commands(ctx)]
         try:
             return super().parse_args(ctx, args)
         except click.NoSuchOption as error:
@@ -73,8 +75,8 @@ class Root(Group):
             raise click.UsageError(f"No such command {args[0]!r}. {guess}".strip(), ctx) from None
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        """For completion."""
-        return [str(each.name) for section in self.sections.values() for each in section]
+        """List the commands' names for completion, without loading plugins."""
+        return [str(command.name) for section in self.sections.values() for command in section]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if own := self.commands.get(cmd_name):
@@ -84,9 +86,13 @@ class Root(Group):
         return offered and _with_shared_options(offered)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        listed = {each.name for section in self.sections.values() for each in section}
+        listed = {command.name for section in self.sections.values() for command in section}
         offered = open_engine(tolerant=True).plugins.commands if _has_other_plugins() else {}
-        more = [each for each in offered.values() if each.name not in listed and not each.hidden]
+        more = [
+            command
+            for command in offered.values()
+            if command.name not in listed and not command.hidden
+        ]
         for title, commands in {**self.sections, **({"Plugins": more} if more else {})}.items():
             with formatter.section(title):
                 formatter.write_dl([(str(c.name), c.get_short_help_str(120)) for c in commands])
@@ -128,7 +134,7 @@ class Root(Group):
 
 
 def _with_shared_options(offered: click.Command) -> click.Command:
-    command, taken = copy.copy(offered), {name for each in offered.params for name in each.opts}
+    command, taken = copy.copy(offered), {name for param in offered.params for name in param.opts}
     command.epilog = offered.epilog or epilog(str(offered.name))
     command.params = offered.params + [o for o in shared_options() if taken.isdisjoint(o.opts)]
     if isinstance(command, click.Group):
@@ -137,7 +143,7 @@ def _with_shared_options(offered: click.Command) -> click.Command:
 
 
 def _has_other_plugins() -> bool:
-    """A glance at the entry points, at a tenth of the cost of `importlib.metadata`."""
+    """Say whether a third-party plugin is installed, at a tenth of `importlib.metadata`'s cost."""
     files = (
         file for place in sys.path for file in Path(place).glob("*.dist-info/entry_points.txt")
     )

@@ -43,7 +43,7 @@ def new(name: str, kind: str) -> None:
 
 
 def _own_name(given: str) -> str:
-    """Without the prefix that its package gets anyway."""
+    """Check a new plugin's name, and return it without the prefix that its package gets anyway."""
     name = re.sub(r"^munshi[-_]", "", given)
     if not re.fullmatch(r"[a-z][a-z0-9]*([-_][a-z0-9]+)*", name) or len(name) > 40:
         raise InputError(
@@ -53,10 +53,10 @@ def _own_name(given: str) -> str:
     from munshi.store.log.envelope import is_ours
 
     plugins = open_engine(tolerant=True).plugins
-    taken = {each.name for each in plugins.survey(thorough=False)}.union(
+    taken = {plugin.name for plugin in plugins.survey(thorough=False)}.union(
         plugins.apps, plugins.providers, plugins.stages, plugins.projections, plugins.sections
     )
-    if is_ours(name) or name.replace("_", "-") in {each.replace("_", "-") for each in taken}:
+    if is_ours(name) or name.replace("_", "-") in {other.replace("_", "-") for other in taken}:
         raise InputError(
             f"something installed is already named {name!r}, and this would replace it.",
             hint=f"Choose another name, such as my-{name}.",

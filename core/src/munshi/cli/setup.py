@@ -55,7 +55,7 @@ def project(capture: str | None, sync: str | None, listing: bool, merge: str | N
             note(line)
     if listing:
         projects = memory.projects()
-        emit(projects, (f"{each.id}  {each.name}  {each.root}" for each in projects))
+        emit(projects, (f"{p.id}  {p.name}  {p.root}" for p in projects))
     else:
         emit(memory.project, _project_lines(memory.project))
 
@@ -65,15 +65,15 @@ def switch_state(on: bool, source: str) -> str:
 
 
 def _exceptions(memory: "Memory", *, capture: bool, sync: bool) -> Iterator[str]:
-    """Say what a switch that was just turned off does not reach."""
+    """Yield a notice for each thing that a switch which was just turned off does not reach."""
     top = memory.project.root
-    for each in memory.projects():
-        if top and each.root and Path(each.root).is_relative_to(top):
-            if capture and each.capture:
-                yield f"Capture in {each.root} stays {switch_state(True, each.capture_from)}."
-            if sync and each.sync:
-                yield f"Sync of {each.root} stays {switch_state(True, each.sync_from)}."
-    if sync and any(each.kind == "personal" for each in memory.remotes()):
+    for project in memory.projects():
+        if top and project.root and Path(project.root).is_relative_to(top):
+            if capture and project.capture:
+                yield f"Capture in {project.root} stays {switch_state(True, project.capture_from)}."
+            if sync and project.sync:
+                yield f"Sync of {project.root} stays {switch_state(True, project.sync_from)}."
+    if sync and any(remote.kind == "personal" for remote in memory.remotes()):
         yield "What was synced before stays on the remote until you purge it."
 
 
@@ -84,7 +84,7 @@ def _project_lines(project: "Project") -> Iterator[str]:
     yield f"  sync     {switch_state(project.sync, project.sync_from)}"
     if project.undecided:
         yield "  This folder cannot be told from one that is switched off. See `munshi status`."
-    yield from (f"  known by {each}" for each in project.fingerprints)
+    yield from (f"  known by {fingerprint}" for fingerprint in project.fingerprints)
 
 
 @click.group(cls=Group)
@@ -101,9 +101,9 @@ def list_plugins() -> None:
     found = open_engine().plugins.survey()
     names, sources = (max(len(getattr(p, key)) for p in found) for key in ("name", "source"))
     lines = (
-        f"{each.name:<{names}}  {each.source:<{sources}}  "
-        + (f"FAILED: {each.error}" if each.error else "skipped" if each.skipped else "")
-        + ("" if each.error else ", ".join(hook.removeprefix("munshi_") for hook in each.hooks))
-        for each in found
+        f"{plugin.name:<{names}}  {plugin.source:<{sources}}  "
+        + (f"FAILED: {plugin.error}" if plugin.error else "skipped" if plugin.skipped else "")
+        + ("" if plugin.error else ", ".join(hook.removeprefix("munshi_") for hook in plugin.hooks))
+        for plugin in found
     )
     emit(found, lines)

@@ -36,7 +36,7 @@ _SHOWN = 5
 
 
 def meant_command(typed: str, known: Iterable[str]) -> str:
-    """What another tool would call it, or else the nearest spelling."""
+    """Suggest a command for a word that another tool uses, or else the nearest spelling."""
     for command, words in _OTHER_WORDS.items():
         if typed.lower() in words.split():
             return f"Did you mean `munshi {command}`?"
@@ -44,7 +44,10 @@ def meant_command(typed: str, known: Iterable[str]) -> str:
 
 
 def advice(error: MunshiError, memory: "Memory | None") -> str:
-    """People give words where an id is wanted, or the id of another kind of thing."""
+    """Return the best hint for an error.
+
+    People give words where an id is wanted, or the id of another kind of thing.
+    """
     if isinstance(error, UnmatchedError) and memory and error.reference.strip():
         with suppress(MunshiError):
             return _about(error.noun, error.reference.strip().lower(), memory) or error.hint
@@ -53,7 +56,7 @@ def advice(error: MunshiError, memory: "Memory | None") -> str:
 
 def _about(noun: str, reference: str, memory: "Memory") -> str:
     if noun == "waiting proposal":
-        waiting = [f"{each.id[:8]}  {brief(each.text)}" for each in memory.inbox()]
+        waiting = [f"{proposal.id[:8]}  {brief(proposal.text)}" for proposal in memory.inbox()]
         return _listed("These wait:", waiting) or "The inbox is empty."
     if noun.startswith("belief, episode"):
         return "To erase whatever holds some words, give them as --text WORDS."
@@ -62,7 +65,7 @@ def _about(noun: str, reference: str, memory: "Memory") -> str:
     held = [b for b in memory.beliefs() if all(w in b.text.lower() for w in reference.split())]
     if held:
         return _listed("Give an id or a rule's number. These say so:", [*map(belief_line, held)])
-    if any(each.id.startswith(reference) for each in memory.inbox()):
+    if any(proposal.id.startswith(reference) for proposal in memory.inbox()):
         return "That is a proposal. See `munshi review`, or `accept` or `reject` it."
     if (episode := memory.episode(reference)).session:
         return f"That is an episode. `munshi sessions {episode.session}` reads its session."

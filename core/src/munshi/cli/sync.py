@@ -40,7 +40,7 @@ def sync(remote: str | None, dry_run: bool, listing: bool, drop: bool, **how: An
         known = list(map(_described, memory.remotes()))
         emit(known, map(_remote_line, known), empty="No remote is remembered.")
         return
-    chosen = any(how[each] is not None for each in ("name", "trust", "quotes"))
+    chosen = any(how[option] is not None for option in ("name", "trust", "quotes"))
     if not remote and (drop or chosen or how["team"]):
         raise click.UsageError("name the REMOTE that this is for.")
     if remote and drop:
@@ -56,16 +56,16 @@ def sync(remote: str | None, dry_run: bool, listing: bool, drop: bool, **how: An
 
 
 def _sync_all(memory: "Memory", dry_run: bool, how: dict[str, Any]) -> None:
-    """One that fails holds up no other."""
+    """Sync with every remembered remote. One that fails holds up no other."""
     if not (known := memory.remotes()):
         raise InputError("no remote is remembered.", hint="Name one: `munshi sync REMOTE`.")
     results = []
-    for each in known:
+    for remote in known:
         try:
-            results.append(_sync(memory, each.name, dry_run, how))
+            results.append(_sync(memory, remote.name, dry_run, how))
         except MunshiError as error:
             note(f"Error: {error}\nHint: {error.hint}")
-    emit(results, (line for each in results for line in _lines(each)))
+    emit(results, (line for result in results for line in _lines(result)))
     if len(results) < len(known):
         raise click.exceptions.Exit(1)
 
@@ -106,18 +106,18 @@ def _sync(memory: "Memory", address: str, dry_run: bool, how: dict[str, Any]) ->
 
 def _choose(offers: list["Offer"], question: str) -> dict[str, Any]:
     """Ask which offers to share and which to keep back. With no answer, all go on waiting."""
-    ids = {str(number): each for number, each in enumerate(offers, 1)}
+    ids = {str(number): offer for number, offer in enumerate(offers, 1)}
 
     def parsed(answer: str) -> dict[str, Any]:
         words = answer.lower().replace(",", " ").split()
         if words in ([], ["n"], ["no"]):
             return {}
         if words in (["y"], ["yes"]):
-            return {"share": [each.id for each in offers]}
+            return {"share": [offer.id for offer in offers]}
         if words[0] != "keep" or not words[1:] or not {*words[1:]} <= ids.keys():
             raise click.BadParameter(f"answer y, n, or `keep` and numbers from 1 to {len(ids)}.")
-        keep = [ids[each].belief for each in words[1:]]
-        return {"share": [each.id for each in offers if each.belief not in keep], "keep": keep}
+        keep = [ids[word].belief for word in words[1:]]
+        return {"share": [offer.id for offer in offers if offer.belief not in keep], "keep": keep}
 
     if given("yes"):
         return parsed("yes")
@@ -131,9 +131,9 @@ def _choose(offers: list["Offer"], question: str) -> dict[str, Any]:
 
 def _listed(offers: list["Offer"]) -> Iterator[str]:
     """Show every word that would leave. Nothing is cut short."""
-    for number, each in enumerate(offers, 1):
-        yield f"  {number:>3}. [{each.project}, {each.kind}] {' '.join(each.text.split())}"
-        yield from (f"         with: {' '.join(detail.split())}" for detail in each.details)
+    for number, offer in enumerate(offers, 1):
+        yield f"  {number:>3}. [{offer.project}, {offer.kind}] {' '.join(offer.text.split())}"
+        yield from (f"         with: {' '.join(detail.split())}" for detail in offer.details)
 
 
 def _lines(result: "Synced") -> Iterator[str]:
@@ -172,7 +172,7 @@ def _described(remote: "Remote") -> dict[str, Any]:
 
 
 def _remote_line(remote: dict[str, Any]) -> str:
-    kind = ", ".join([remote["kind"], *(each for each in ("trusted", "quotes") if remote[each])])
+    kind = ", ".join([remote["kind"], *(flag for flag in ("trusted", "quotes") if remote[flag])])
     state = (
         f"failing: {remote['failure']}"
         if remote["failure"]

@@ -14,7 +14,10 @@ _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday",
 
 
 def absolute(text: str, now: datetime) -> str:
-    """A named day becomes a bare date, so that it means all of that day. The rest is as typed."""
+    """Turn a relative time, such as "3d" or "tuesday", into an ISO one. Leave any other as typed.
+
+    A named day becomes a bare date, so that it means all of that day.
+    """
     words = " ".join(text.lower().split())
     if ago := _AGO.fullmatch(words):
         return (now - timedelta(**{_UNITS[ago[2][0]]: int(ago[1])})).isoformat()

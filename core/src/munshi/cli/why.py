@@ -1,4 +1,4 @@
-"""How `why` reads."""
+"""The output of `munshi why`."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -12,8 +12,8 @@ _DETAILS = ("entity", "attribute", "value", "category", "rationale", "note", "su
 _LISTS = ("entities", "files", "tags", "when", "unless", "rivals")
 
 
-def explanation_lines(account: "Explanation") -> Iterator[str]:
-    belief, episodes = account.belief, {episode.id: episode for episode in account.episodes}
+def explanation_lines(explanation: "Explanation") -> Iterator[str]:
+    belief, episodes = explanation.belief, {episode.id: episode for episode in explanation.episodes}
     yield belief.text
     yield f"  {belief.id}  {belief.kind}, {belief.status}{', pinned' if belief.pinned else ''}"
     author = f"your teammate {belief.teammate}" if belief.teammate else belief.author
@@ -30,18 +30,18 @@ def explanation_lines(account: "Explanation") -> Iterator[str]:
                 for key in ("agent", "session", "branch")
                 if (value := getattr(e, key))
             )
-            + f': "{brief(each.quote or e.text)}"'
-            for each in belief.evidence
-            if (e := episodes.get(each.episode))
+            + f': "{brief(evidence.quote or e.text)}"'
+            for evidence in belief.evidence
+            if (e := episodes.get(evidence.episode))
         ],
-        "Replaced": [belief_line(old) for old in account.replaced],
+        "Replaced": [belief_line(old) for old in explanation.replaced],
         "History (`munshi undo ID` reverses a step)": [
             f"{step.batch[:8]}  {minute(step.at)}  {brief(step.what)}{' (undone)' * step.undone}"
-            for step in account.history
+            for step in explanation.history
         ],
-        f"Served {count(len(account.served), 'time')} (`munshi recall --past ID` shows one)": [
-            f"{each.id[:8]}  {minute(each.at)}  to {each.agent}, session {each.audience}"
-            for each in account.served[-10:]
+        f"Served {count(len(explanation.served), 'time')} (`munshi recall --past ID` shows one)": [
+            f"{recall.id[:8]}  {minute(recall.at)}  to {recall.agent}, session {recall.audience}"
+            for recall in explanation.served[-10:]
         ],
     }
     for title, lines in sections.items():

@@ -50,7 +50,7 @@ def remember(text: tuple[str, ...], everywhere: bool, **details: Any) -> None:
 
 class _Todo(Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """`todo TEXT` is short for `todo add TEXT`."""
+        """Read `todo TEXT` as `todo add TEXT`."""
         bare = args and not args[0].startswith("-") and args[0] not in self.commands
         if bare and not ctx.resilient_parsing and (meant := self._meant(*args)):
             advice = f"Did you mean {meant}? `munshi todo add` takes any text."
@@ -58,13 +58,13 @@ class _Todo(Group):
         return super().parse_args(ctx, ["add", *args] if bare else args)
 
     def _meant(self, word: str, *rest: str) -> str | None:
-        """`todo ls` and `todo rm 2` are no tasks, though `todo remove the flag` is."""
+        """Guess the subcommand meant by `todo ls` or `todo rm 2`, not by `todo remove the flag`."""
         from difflib import get_close_matches
 
         others = {"list": ("ls", "show"), "done": ("rm", "remove", "delete", "tick", "close")}
         near = [name for name, words in others.items() if word in words]
         near += get_close_matches(word, self.commands, 1, 0.75)
-        ids = all(re.fullmatch(r"\d{1,3}|[a-f][\da-f]{7,}|--.+", each) for each in rest)
+        ids = all(re.fullmatch(r"\d{1,3}|[a-f][\da-f]{7,}|--.+", argument) for argument in rest)
         return near[0] if near and ids else None
 
 
@@ -107,11 +107,11 @@ def done(tasks: tuple[str, ...], reopen: bool) -> None:
     memory = open_memory()
     # The numbers close up with each tick.
     numbered = {str(n): task.id for n, task in enumerate(memory.tasks(), 1)}
-    if unlisted := [each for each in tasks if each.isdigit() and each not in numbered]:
+    if unlisted := [typed for typed in tasks if typed.isdigit() and typed not in numbered]:
         raise UnmatchedError("task", unlisted[0], hint="See `munshi todo`.")
-    ids = dict.fromkeys(numbered.get(each, each) for each in tasks)
-    ticked = [memory.tick_task(each, not reopen) for each in ids]
-    emit(ticked, (f"{'Reopened' if reopen else 'Done'}: {brief(each.text)}" for each in ticked))
+    ids = dict.fromkeys(numbered.get(typed, typed) for typed in tasks)
+    ticked = [memory.tick_task(task_id, not reopen) for task_id in ids]
+    emit(ticked, (f"{'Reopened' if reopen else 'Done'}: {brief(task.text)}" for task in ticked))
 
 
 @command()

@@ -11,31 +11,32 @@ from munshi.base.vocabulary import MemoryT
 
 @dataclass(frozen=True)
 class Sign:
-    """What a check found. With a `remedy` it is a failure."""
+    """One finding of a `Check`. With a `remedy` it is a failure, and without one a pass."""
 
     detail: str
     remedy: str = ""
     fix: Callable[[], object] | None = None
     """A repair that loses nothing and changes no belief, for `--fix`."""
     part: str = ""
-    """Where one check has several things to look at, such as each agent."""
+    """The thing that it is about, where one check looks at several, such as each agent."""
 
 
 @dataclass(frozen=True)
 class Check(Generic[MemoryT]):
-    """Part of `munshi doctor` and the daily audit.
+    """A test that a plugin adds to `munshi doctor` and the daily audit.
 
-    `run` takes a `Memory`. If it raises, that is the check's failure.
+    `run` takes a `Memory` and yields `Sign`s, each of which reaches the user as a `Checked`. If it
+    raises, that is the check's failure.
     """
 
     name: str
     run: Callable[[MemoryT], Iterable[Sign]]
     order: int = 50
-    """The lowest runs first."""
+    """Its place among the checks. The lowest runs first."""
 
 
 class Checked(msgspec.Struct, frozen=True, kw_only=True):
-    """What came of a check, as `munshi doctor` shows it."""
+    """One result of `Memory.check`: a `Sign` with its check's name, after any repair."""
 
     name: str
     ok: bool

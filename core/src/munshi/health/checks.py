@@ -15,7 +15,7 @@ from munshi.store.store import TIMEOUT, explained
 
 
 class ProjectionHealth(NamedTuple):
-    """Of a projection, or of the vectors."""
+    """The state of one projection, or of the vectors."""
 
     name: str
     lag: int
@@ -25,12 +25,12 @@ class ProjectionHealth(NamedTuple):
 
 def run_checks(caller: Caller, *, fix: bool = False, watched: bool = True) -> list[Checked]:
     engine, results = caller.engine, list[Checked]()
-    for check in sorted(engine.plugins.checks.values(), key=lambda each: each.order):
+    for check in sorted(engine.plugins.checks.values(), key=lambda check: check.order):
         results += _run_check(caller, check, fix)
     failing = {
-        each.name: f"{each.name} is failing (see `munshi doctor`): {each.detail}"
-        for each in results
-        if not each.ok
+        result.name: f"{result.name} is failing (see `munshi doctor`): {result.detail}"
+        for result in results
+        if not result.ok
     }
     with engine.diagnostics.guard("the failures that a check found were not noted"):
         engine.alarms.keep_only(failing, told=watched)
@@ -40,7 +40,8 @@ def run_checks(caller: Caller, *, fix: bool = False, watched: bool = True) -> li
 def bad_settings(caller: Caller) -> list[Sign]:
     settings, hint = caller.engine.settings, "Correct or remove it, or install its plugin."
     unread = settings._unread(caller.engine.plugins.sections)
-    return [Sign(str(x), x.hint) for x in settings._slips()] + [Sign(x, hint) for x in unread]
+    mistakes = [Sign(str(error), error.hint) for error in settings._slips()]
+    return mistakes + [Sign(problem, hint) for problem in unread]
 
 
 def try_writing(caller: Caller) -> None:
@@ -59,7 +60,7 @@ def soundness(caller: Caller) -> Iterator[ProjectionHealth]:
     broken = examine(engine.home, generation.folder)
     for name, view in generation.views.items():
         try:
-            flaw = next((each for each in broken if f" {name} " in each), None)
+            flaw = next((damage for damage in broken if f" {name} " in damage), None)
             yield ProjectionHealth(name, view.read_through(TIMEOUT), flaw)
         except ReplacedError as error:
             yield ProjectionHealth(name, 0, str(error))
@@ -69,7 +70,7 @@ def soundness(caller: Caller) -> Iterator[ProjectionHealth]:
             files = VectorFiles(builds.open(TIMEOUT))
             with builds.lock(TIMEOUT):
                 sound = files.sound() and not drop_damaged(files)
-            sound &= not any(folder.name in each for each in broken)
+            sound &= not any(folder.name in damage for damage in broken)
             yield ProjectionHealth("vectors", 0, None if sound else "the vectors are damaged.")
         except ReplacedError as error:
             yield ProjectionHealth("vectors", 0, str(error))
@@ -91,9 +92,9 @@ def _collect_signs(caller: Caller, check: Check[Any]) -> list[Sign]:
 
 
 def _run_check(caller: Caller, check: Check[Any], fix: bool) -> Iterator[Checked]:
-    """What is said to be fixed has passed the check again."""
+    """Run a check, and with `fix` its repairs. A part counts as fixed only if it then passes."""
     signs, failures = _collect_signs(caller, check), dict[str, str]()
-    repairs = [(each.part, each.fix) for each in signs if fix and each.remedy and each.fix]
+    repairs = [(sign.part, sign.fix) for sign in signs if fix and sign.remedy and sign.fix]
     for part, repair in repairs:
         try:
             repair()

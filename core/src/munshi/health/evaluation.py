@@ -32,20 +32,20 @@ class _Question(msgspec.Struct):
         fields = {"id": self.evidence, "words": self.contains}
         lists = {kind: v if isinstance(v, list) else [v] for kind, v in fields.items()}
         return {
-            (kind, str(each).strip())
+            (kind, str(value).strip())
             for kind, values in lists.items()
-            for each in values
-            if each != ""
+            for value in values
+            if value != ""
         }
 
 
 class Evaluation(msgspec.Struct, frozen=True, kw_only=True):
-    """Means over the questions, from 0 to 1, of the first `k` results of `search`."""
+    """The scores of `search` on its first `k` results: means over the questions, from 0 to 1."""
 
     at: datetime
     project: str
     fingerprint: str
-    """Of the questions, so that like is compared with like."""
+    """A hash of the questions, so that like is compared with like."""
     questions: int
     k: int
     events: int
@@ -56,9 +56,9 @@ class Evaluation(msgspec.Struct, frozen=True, kw_only=True):
 
 def evaluate(caller: Caller, questions: str | Path, k: int = 10) -> Evaluation:
     asked = _read(Path(questions))
-    scores = [_score(search(caller, each.question, limit=k), each.wanted, k) for each in asked]
+    scores = [_score(search(caller, query.question, limit=k), query.wanted, k) for query in asked]
     recall, mrr, ndcg = (round(mean(column), 4) for column in zip(*scores, strict=True))
-    content = msgspec.json.encode([(each.question, sorted(each.wanted)) for each in asked])
+    content = msgspec.json.encode([(query.question, sorted(query.wanted)) for query in asked])
     result = Evaluation(
         at=caller.engine.clock(),
         project=caller.project.id,
@@ -70,8 +70,8 @@ def evaluate(caller: Caller, questions: str | Path, k: int = 10) -> Evaluation:
         mrr=mrr,
         ndcg=ndcg,
     )
-    with open(caller.engine.home.evaluations, "ab", opener=private) as ledger:
-        ledger.write(msgspec.json.encode(result) + b"\n")
+    with open(caller.engine.home.evaluations, "ab", opener=private) as file:
+        file.write(msgspec.json.encode(result) + b"\n")
     return result
 
 
@@ -96,14 +96,14 @@ def _read(path: Path) -> list[_Question]:
 
 
 def _score(hits: Sequence[Hit], wanted: set[tuple[str, str]], k: int) -> tuple[float, float, float]:
-    """Recall, reciprocal rank and nDCG. A hit counts if it is the first to bring something."""
+    """Return recall, reciprocal rank and nDCG. A hit counts if it is the first to match an item."""
     missing, ranks = set(wanted), []
     for rank, hit in enumerate(hits, 1):
-        if brought := {each for each in missing if _brings(hit, *each)}:
+        if brought := {item for item in missing if _brings(hit, *item)}:
             missing -= brought
             ranks.append(rank)
     ideal = range(1, min(k, len(ranks) + len(missing)) + 1)
-    gain, best = (sum(1 / math.log2(rank + 1) for rank in each) for each in (ranks, ideal))
+    gain, best = (sum(1 / math.log2(rank + 1) for rank in run) for run in (ranks, ideal))
     return 1 - len(missing) / len(wanted), 1 / ranks[0] if ranks else 0, gain / best
 
 

@@ -7,17 +7,20 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Reported:
-    """What a report found."""
+    """The result of running a `Report`."""
 
     data: Any
-    """For --json."""
+    """The result as a value, for `--json`."""
     lines: Sequence[str]
-    """For a person."""
+    """The result as text, for a person."""
 
 
 @dataclass(frozen=True)
 class Report:
-    """For `munshi report`. `run` takes a `Memory`, and changes nothing unless an option asks."""
+    """A report that a plugin adds to `munshi report`.
+
+    `run` takes a `Memory` and returns a `Reported`. It changes nothing unless an option asks.
+    """
 
     name: str
     run: Callable[..., Reported]

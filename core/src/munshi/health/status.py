@@ -22,13 +22,16 @@ _USUAL_BACKLOG = 256  # A search embeds so many itself.
 
 
 class Overview(msgspec.Struct, frozen=True, kw_only=True):
-    """The counts are this project's. What is queued or degraded is the whole store's."""
+    """The result of `Memory.status`.
+
+    The counts are this project's. What is queued or degraded is the whole store's.
+    """
 
     home: str
     project: str
     capture: bool
     capture_from: str = ""
-    """The folder whose switch decides it, as on `Project`."""
+    """The folder whose switch decides `capture`, as on `Project`."""
     sync: bool = True
     sync_from: str = ""
     unshared: int = 0
@@ -39,7 +42,7 @@ class Overview(msgspec.Struct, frozen=True, kw_only=True):
     beliefs: dict[str, int]
     proposals: int
     recall: str
-    """"hybrid", or "lexical" while there is no embedding model."""
+    """The mode of recall: "hybrid", or "lexical" while there is no embedding model."""
     embedder: str | None
     provider: str | None
     tokens_today: int
@@ -48,7 +51,7 @@ class Overview(msgspec.Struct, frozen=True, kw_only=True):
     queued: dict[str, int]
     degraded: list[str]
     problems: list[Problem]
-    """From the last day."""
+    """The failures of the last day that Munshi carried on after."""
 
 
 def head(caller: Caller) -> int:
@@ -121,7 +124,7 @@ def status(caller: Caller) -> Overview:
         queued={
             "spooled": spool.count(engine),
             "unembedded": unembedded,
-            "undreamt": sum(each.episodes for each in unread),
+            "undreamt": sum(pending.episodes for pending in unread),
             "parked": len(parked),
         },
         degraded=degraded,

@@ -50,7 +50,7 @@ def munshi_settings() -> Sequence[type[Section]]:
 
 @hookimpl
 def munshi_event_types() -> Sequence[type[Event]]:
-    followed = (kind for each in _PROJECTIONS for kind in each.follows if kind is not Erased)
+    followed = (kind for view in _PROJECTIONS for kind in view.follows if kind is not Erased)
     return [*dict.fromkeys(followed), BeliefCarried]
 
 

@@ -10,10 +10,10 @@ from munshi.base.vocabulary import MemoryT
 
 @dataclass(frozen=True)
 class Chore(Generic[MemoryT]):
-    """Work that the daemon does for a project after a session starts there.
+    """A short job that the daemon runs for a project after a session starts there.
 
     `run` takes the project's `Memory` and the root of its checkout. It runs at low priority in a
-    process of its own, which may be ended at any moment.
+    process of its own, which may be ended at any moment. Lasting work is a `Service`.
     """
 
     name: str

@@ -1,4 +1,4 @@
-"""Keeping a stranger's plugin from holding up a hook, and naming it when it fails in use.
+"""Keeping a third-party plugin from holding up a hook, and naming it when it fails in use.
 
 Python cannot stop a thread, so a call that overruns is left running, and its result is dropped.
 """
@@ -35,6 +35,8 @@ STALLED_SECONDS = 20.0  # Where no hook is waiting.
 
 
 class OverrunError(MunshiError):
+    """A plugin's call took longer than it may."""
+
     def __init__(self, what: str, seconds: float) -> None:
         super().__init__(
             f"{what} took over {seconds:g} s, which a hook cannot wait for.",
@@ -44,13 +46,14 @@ class OverrunError(MunshiError):
 
 @dataclass
 class PluginGuard:
-    """Of one plugin. With no `seconds`, it only reports what goes wrong."""
+    """The guard around one plugin's calls. With no `seconds`, it only reports failures."""
 
     seconds: float | None
     report: Callable[[BaseException], None]
     _straggler: tuple[threading.Thread, str] | None = None
 
     def call(self, what: str, function: Callable[[], T]) -> T:
+        """Call a function within the time limit. A failure is reported, and raised again."""
         if self._straggler and self._straggler[0].is_alive():  # So that they never pile up.
             raise OverrunError(self._straggler[1], self.seconds or 0)
         try:
@@ -63,7 +66,7 @@ class PluginGuard:
             raise
 
     def guarded(self, offered: Any) -> Any:
-        """What runs inside a hook is wrapped, and anything else is left as it is."""
+        """Wrap what a plugin offers if it runs inside a hook, and return anything else as it is."""
         if isinstance(offered, Stage):
             return replace(offered, run=partial(self._run, offered))
         if isinstance(offered, Upcaster):
@@ -79,7 +82,7 @@ class PluginGuard:
         return PluginGuard(None, self.report).call(what, lambda: function(*arguments))
 
     def _apply(self, projection: Projection, entries: Sequence[Entry], rows: Rows) -> None:
-        """LMDB keeps a write to one thread, so one that stalls can be named but not left behind."""
+        """Apply events. A stall is only reported, since LMDB ties a write to one thread."""
         what = f"the {projection.name} projection"
         stall = TimeoutError(f"{what} took over {STALLED_SECONDS:g} s for one batch of events.")
         alarm = threading.Timer(STALLED_SECONDS, self.report, [stall])
@@ -123,7 +126,7 @@ class _GuardedExtractor(Extractor):
         return self._call(
             "extract",
             lambda: list(self._inner.extract(episode)),
-            lambda found: all(isinstance(each, Finding | Amendment) for each in found),
+            lambda found: all(isinstance(item, Finding | Amendment) for item in found),
         )
 
     def classify(self, text: str) -> Kind | None:
@@ -146,7 +149,7 @@ class _GuardedExtractor(Extractor):
 
 @contextmanager
 def _contained(what: str) -> Iterator[None]:
-    """It may neither end the process nor print into a hook's answer, MCP or `--json`."""
+    """Keep a plugin from ending the process, or printing into a hook's answer, MCP or `--json`."""
     # There is one stdout for all threads, and two that swapped it at once might never put it back.
     alone = threading.current_thread() is threading.main_thread()
     try:

@@ -34,10 +34,10 @@ def redacted(event: E) -> E:
         return rebuilt(labelled)
     # Some field that is named like a secret holds no free text, but a UUID or an enum's member.
     masked: set[_Labelled] = set()
-    for each in labelled:
+    for candidate in labelled:
         with suppress(msgspec.ValidationError):
-            rebuilt(masked | {each})
-            masked.add(each)
+            rebuilt(masked | {candidate})
+            masked.add(candidate)
     try:
         return rebuilt(masked)
     except msgspec.ValidationError as error:
@@ -54,20 +54,20 @@ def _cleaned(value: Any, masked: set[_Labelled], label: object = None) -> Any:
         with suppress(UnicodeDecodeError):  # Bytes that are not text stay as they are.
             return redact(value.decode()).encode()
     if isinstance(value, dict):
-        return {_cleaned(key, masked): _cleaned(x, masked, key) for key, x in value.items()}
+        return {_cleaned(key, masked): _cleaned(item, masked, key) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return type(value)(_cleaned(each, masked, label) for each in value)
+        return type(value)(_cleaned(item, masked, label) for item in value)
     return value
 
 
 def _labelled(value: Any, label: object = None) -> Iterator[_Labelled]:
     """Yield the strings that only their field's name shows to be secret, such as a `password`."""
     if isinstance(value, dict):
-        for key, each in value.items():
-            yield from _labelled(each, key)
+        for key, item in value.items():
+            yield from _labelled(item, key)
     elif isinstance(value, list):
-        for each in value:
-            yield from _labelled(each, label)
+        for item in value:
+            yield from _labelled(item, label)
     elif isinstance(value, str) and isinstance(label, str) and len(value) <= _LONGEST_SECRET:
         alone, named = redact(value), redact(f'{label}: "{value}"')
         if alone == value and named == f'{label}: "{MASK}"':

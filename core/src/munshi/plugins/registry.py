@@ -41,14 +41,14 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 API = 2
-"""Raised when something is added that a plugin may need. Nothing is ever taken away."""
+"""The plugin API's version. It goes up with each addition, and nothing is ever taken away."""
 
 _OURS = ("munshi", "bundled")
 _FAILED = "the {} plugin was skipped"
 
 
 Pace = Literal["easy", "daemon", "hook"]
-"""A command can wait for a plugin. The daemon can while it loads, and a hook never."""
+"""How long plugins may take. A command can wait, the daemon only while it loads, a hook never."""
 
 
 class PluginInfo(msgspec.Struct, kw_only=True):
@@ -99,7 +99,7 @@ class Plugins:
         self._pace, self._seconds = pace, settings.get(General).plugin_seconds
         self._guards: dict[str, PluginGuard] = {}
         self._loaders: dict[str, PluginGuard] = {}
-        self._offered: dict[tuple[str, str], list[Any]] = {}  # By hook, and a stranger's plugin.
+        self._offered: dict[tuple[str, str], list[Any]] = {}  # By hook and third-party plugin.
         self._skipped: list[Callable[[], object]] = []
         skipped = settings.get(General).skip_plugins
         for name, source, load in discover(extra):
@@ -111,7 +111,7 @@ class Plugins:
                 self._skipped.append(load)
 
     def skipped_agents(self) -> list[Agent]:
-        """Return the agents of our own skipped plugins. A stranger's is never imported."""
+        """Return the agents of Munshi's own skipped plugins. Others are never imported."""
         agents = list[Agent]()
         for load in self._skipped:
             with self._diagnostics.guard("a skipped plugin's agents are not known"):
@@ -119,9 +119,9 @@ class Plugins:
         return agents
 
     def survey(self, *, thorough: bool = True) -> list[PluginInfo]:
-        """Every hook is tried, so that a failure shows before it matters.
+        """List the plugins after calling every hook, so that a failure shows before it matters.
 
-        Unless it is `thorough`, those are passed over whose failure a command would show at once.
+        Unless `thorough`, skip the hooks whose failure a command would show at once.
         """
         passed_over = (
             ()
@@ -131,7 +131,7 @@ class Plugins:
         for name, member in vars(Plugins).items():
             if isinstance(member, cached_property) and name not in passed_over:
                 getattr(self, name)
-        return list(map(self._with_its_record, self._info.values()))
+        return list(map(self._with_recent_failure, self._info.values()))
 
     def blame(self, command: str, error: Exception) -> None:
         """Record a command's failure against the plugin that offers it."""
@@ -142,7 +142,7 @@ class Plugins:
 
     @cached_property
     def sections(self) -> dict[str, type[Section]]:
-        return {each.table: each for each in self._call("munshi_settings", type)}
+        return {section.table: section for section in self._call("munshi_settings", type)}
 
     @cached_property
     def event_types(self) -> list[type[Event] | Upcaster]:
@@ -155,11 +155,11 @@ class Plugins:
     @cached_property
     def toolsets(self) -> dict[str, Toolset]:
         joined: dict[str, Toolset] = {}
-        for each in self._call("munshi_toolsets", Toolset):
-            first = joined.setdefault(each.name, each)
-            tools = {tool.name: tool for tool in (*first.tools, *each.tools)}
-            instructions = first.instructions or each.instructions
-            joined[each.name] = replace(
+        for toolset in self._call("munshi_toolsets", Toolset):
+            first = joined.setdefault(toolset.name, toolset)
+            tools = {tool.name: tool for tool in (*first.tools, *toolset.tools)}
+            instructions = first.instructions or toolset.instructions
+            joined[toolset.name] = replace(
                 first, tools=list(tools.values()), instructions=instructions
             )
         return joined
@@ -190,23 +190,24 @@ class Plugins:
         self._loaded[info.name] = plugin
 
     def _named(self, hook: str, kind: type) -> dict[str, Any]:
-        return dict(sorted({each.name: each for each in self._call(hook, kind)}.items()))
+        return dict(sorted({item.name: item for item in self._call(hook, kind)}.items()))
 
     def _call(self, hook: str, kind: type | tuple[type, ...]) -> list[Any]:
+        """Call a hook of every plugin, and collect the offers. A plugin that fails is skipped."""
         results: list[Any] = []
         for name, plugin in self._loaded.items():
             if hook not in self._info[name].hooks:
                 continue
             try:
                 # One at a time, since pluggy abandons a call at the first plugin that raises.
-                others = [each for each in self._loaded.values() if each is not plugin]
+                others = [other for other in self._loaded.values() if other is not plugin]
                 caller = self._manager.subset_hook_caller(hook, others)
                 offered = self._loading(self._info[name], hook, partial(self._offers, caller))
-                if wrong := [each for each in offered if not isinstance(each, kind)]:
+                if wrong := [item for item in offered if not isinstance(item, kind)]:
                     raise TypeError(f"{hook} returned {wrong[0]!r}")
                 if self._foreign(name):
-                    for each in offered:
-                        validate(hook, each, results)
+                    for item in offered:
+                        validate(hook, item, results)
                     offered = list(map(self._guard(name).guarded, offered))
                     self._offered[hook, name] = offered
                 results += offered
@@ -217,14 +218,14 @@ class Plugins:
         return results
 
     def _offers(self, caller: pluggy.HookCaller) -> list[Any]:
-        return [each for some in caller(settings=self._settings) for each in some]
+        return [item for items in caller(settings=self._settings) for item in items]
 
     def _loading(self, info: PluginInfo, what: str, function: Callable[[], T]) -> T:
         if info.source in _OURS:
             return function()
         seconds = self._seconds if self._pace == "hook" else STALLED_SECONDS
-        unheard = PluginGuard(seconds, lambda _: None)  # The caller reports it.
-        return self._loaders.setdefault(info.name, unheard).call(what, function)
+        silent = PluginGuard(seconds, lambda _: None)  # The caller reports it.
+        return self._loaders.setdefault(info.name, silent).call(what, function)
 
     def _foreign(self, name: str) -> bool:
         return self._info[name].source not in _OURS
@@ -234,16 +235,15 @@ class Plugins:
         report = partial(self._diagnostics.report, _FAILED.format(name))
         return self._guards.setdefault(name, PluginGuard(seconds, report))
 
-    def _with_its_record(self, info: PluginInfo) -> PluginInfo:
-        """It may have failed in a hook or the daemon, in the last day and since it was changed."""
+    def _with_recent_failure(self, info: PluginInfo) -> PluginInfo:
+        """Add a failure in a hook or the daemon, from the last day and since the plugin changed."""
         if info.error or info.name not in self._loaded or not self._foreign(info.name):
             return info
         file = getattr(self._loaded[info.name], "__file__", None)
         changed = max(time.time() - 86_400, Path(file).stat().st_mtime if file else 0)
-        noted = self._diagnostics.since(datetime.fromtimestamp(changed, UTC))
-        causes = [
-            f"{x.cause} {x.hint}".strip() for x in noted if x.event == _FAILED.format(info.name)
-        ]
+        problems = self._diagnostics.since(datetime.fromtimestamp(changed, UTC))
+        event = _FAILED.format(info.name)
+        causes = [f"{p.cause} {p.hint}".strip() for p in problems if p.event == event]
         return msgspec.structs.replace(info, error=causes[-1]) if causes else info
 
     def _failed(self, info: PluginInfo, error: BaseException) -> None:
@@ -252,8 +252,9 @@ class Plugins:
 
 
 def choose(offered: Mapping[str, T], name: str, noun: str) -> T:
-    for each in offered.values():
-        name = each.name if isinstance(each, App | Format) and name in each.aliases else name
+    """Pick an offer by its name or alias, or raise an error that lists the choices."""
+    for item in offered.values():
+        name = item.name if isinstance(item, App | Format) and name in item.aliases else name
     if name not in offered:
         hint = f"{did_you_mean(name, offered)}Choose from: {', '.join(offered)}."
         raise NotFoundError(f"there is no {noun} named {name!r}.", hint=hint)

@@ -11,9 +11,11 @@ from munshi.base.vocabulary import MemoryT
 
 @dataclass(frozen=True)
 class Route:
-    """`build` returns an ASGI app for the path and all below it. It runs at the first request.
+    """A path that the daemon serves over HTTP.
 
-    Each request needs the user's token, but for a GET of one of the app's `public_paths`.
+    `build` returns an ASGI app for the path and all below it. It runs at the first request.
+
+    Each request needs the user's token, except a GET of one of the app's `public_paths`.
     """
 
     name: str
@@ -27,22 +29,25 @@ class Daemon(Generic[MemoryT]):
 
     home: Path
     memory: Callable[[], MemoryT]
-    """Call it for each piece of work: it follows the settings, and keeps the daemon from idling."""
+    """Get a `Memory` for one piece of work. It has current settings, and keeps the daemon awake."""
     glance: Callable[[], MemoryT]
-    """The same, for a poll that only reads. It does not put off a dream, as work does."""
+    """Get a `Memory` for a poll that only reads. Unlike `memory`, it does not put off a dream."""
     report: Callable[[str, BaseException | str], None]
     """Record a failure, for `munshi status`."""
     routes: Callable[[], Sequence[Route]]
-    """Those of every plugin, for a service that speaks HTTP."""
+    """List every plugin's routes, for a service that speaks HTTP."""
     leaving: threading.Event = field(default_factory=threading.Event)
-    """Set when the daemon is about to stop."""
+    """An event that is set when the daemon is about to stop."""
     state: dict[str, Any] = field(default_factory=dict)
     """What `munshi daemon status` shows."""
 
 
 @dataclass(frozen=True)
 class Service:
-    """Lasting work in the daemon. `run` has a thread, and returns once `Daemon.leaving` is set."""
+    """Work that lasts as long as the daemon. A short job for one project is a `Chore`.
+
+    `run` has a thread of its own, and must return once `Daemon.leaving` is set.
+    """
 
     name: str
     run: Callable[[Daemon[Any]], None]

@@ -1,4 +1,4 @@
-"""Refusing what a stranger's plugin offers, if it would break the parts around it."""
+"""Refusing what a third-party plugin offers, if it would break the parts around it."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from munshi.store.projections.contract import Projection
 
 
 def validate(hook: str, offered: Any, earlier: Sequence[Any]) -> None:
-    """`earlier` is what other plugins gave through the same hook."""
+    """Raise `TypeError` for a bad offer. `earlier` is what other plugins gave through the hook."""
     if hook == "munshi_settings":
         _section(offered, earlier)
     elif hook == "munshi_event_types":
@@ -34,7 +34,7 @@ def validate(hook: str, offered: Any, earlier: Sequence[Any]) -> None:
 
 
 def flaw_in_event_type(kind: Any) -> str | None:
-    """Why events of this class must stay out of the log, which could never be rid of them."""
+    """Say why a class's events must stay out of the log, which could never be rid of them."""
     if not _is_event(kind) or len(tag := tag_of(kind)) > MAX_LABEL_CHARS:
         return f"{kind!r} is not an Event with a tag."
     if kind.__struct_config__.array_like or kind.__struct_config__.tag_field != "type":
@@ -47,7 +47,7 @@ def flaw_in_event_type(kind: Any) -> str | None:
 def _section(section: type, earlier: Sequence[type[Section]]) -> None:
     if not (issubclass(section, Section) and isinstance(getattr(section, "table", None), str)):
         raise TypeError(f"{section!r} is not a Section with a table.")
-    taken = section not in earlier and section.table in {each.table for each in earlier}
+    taken = section not in earlier and section.table in {other.table for other in earlier}
     _require(not taken, f"the settings table {section.table!r} is taken")
     for field in msgspec.structs.fields(section):
         _require(not field.required, f"the setting {section.table}.{field.name} has no default")
@@ -57,7 +57,7 @@ def _event_type(kind: Any, earlier: Sequence[type[Event]]) -> None:
     if flaw := flaw_in_event_type(kind):
         raise TypeError(flaw)
     name = family(tag_of(kind))
-    taken = kind not in earlier and name in {family(tag_of(each)) for each in earlier}
+    taken = kind not in earlier and name in {family(tag_of(other)) for other in earlier}
     _require(not taken, f"the event tag {name!r} is taken")
     msgspec.msgpack.Decoder(kind)  # Its annotations are first read here.
 
@@ -65,7 +65,7 @@ def _event_type(kind: Any, earlier: Sequence[type[Event]]) -> None:
 def _projection(projection: Projection, earlier: Sequence[Projection]) -> None:
     name, follows = projection.name, projection.follows
     _require(re.fullmatch(r"\w[\w.-]*", name), f"{name!r} cannot name a projection's folder")
-    others = {each.name for each in earlier if type(each) is not type(projection)}
+    others = {other.name for other in earlier if type(other) is not type(projection)}
     _require(name not in {*others, "vectors"}, f"the projection name {name!r} is taken")
     _require(isinstance(projection.version, int), f"{name}'s version is no integer")
     sound = isinstance(follows, Sequence) and all(map(_is_event, follows))

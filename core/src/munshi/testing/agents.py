@@ -21,44 +21,44 @@ _PROMPT, _REPLY = "Why is “Đóng gói” 📦 slow today?", "It waits for the
 
 
 class AgentContract:
-    """Subclass it as `TestSomething`, set `agent`, and write `payloads`."""
+    """The tests for an agent. Subclass it as `TestSomething`, set `agent`, and write `payloads`."""
 
     agent: Agent
 
     def payloads(
         self, folder: Path, session: str, prompt: str, reply: str
     ) -> Sequence[dict[str, Any]]:
-        """What the host sends its hook as a session starts, for a prompt, and for the reply."""
+        """Return what the host sends its hook as a session starts, for a prompt and for a reply."""
         pytest.fail("an AgentContract needs `payloads`")
 
     @pytest.fixture
     def memory(self) -> Iterator[Memory]:
-        """An empty one that knows the agent."""
+        """An empty memory that knows the agent."""
         with temporary_memory(offering("munshi_agents", self.agent)) as memory:
             yield memory
 
-    def _hear(self, memory: Memory, payload: object) -> str:
+    def _run_hook(self, memory: Memory, payload: object) -> str:
         sent = json.dumps(payload).encode()
         request = Request.parse(client.message(self.agent.name, [], sent, time.time()))
         return Handler(memory._caller.engine, request, float("inf"), by_meaning=False).answer()
 
     def _converse(self, memory: Memory, session: str = "one") -> str:
         sent = self.payloads(Path.cwd(), session, _PROMPT, _REPLY)
-        told = "".join(self._hear(memory, each) for each in sent)
+        told = "".join(self._run_hook(memory, payload) for payload in sent)
         assert_untroubled(memory)
         return told
 
     def _wire(self, memory: Memory, *, removing: bool = False) -> Setup:
         self.agent.wire(setup := Setup(self.agent, memory._caller.engine.home, removing=removing))
-        assert [each for each in setup.files if not each.is_relative_to(Path.home())] == []
+        assert [path for path in setup.files if not path.is_relative_to(Path.home())] == []
         return setup
 
     def test_a_prompt_and_its_reply_are_recorded_in_their_session(self, memory: Memory) -> None:
         for session in ("one", "two"):
             self._converse(memory, session)
-            heard = [(each.role, each.text, each.agent) for each in memory.session(session)]
+            recorded = [(turn.role, turn.text, turn.agent) for turn in memory.session(session)]
             name = self.agent.name
-            assert heard == [("user", _PROMPT, name), ("assistant", _REPLY, name)]
+            assert recorded == [("user", _PROMPT, name), ("assistant", _REPLY, name)]
 
     def test_a_new_session_is_told_a_standing_rule_once(self, memory: Memory) -> None:
         memory.remember("Never deploy on Fridays", kind="rule")
@@ -66,7 +66,7 @@ class AgentContract:
 
     def test_input_of_another_shape_records_nothing(self, memory: Memory) -> None:
         payloads: list[object] = [{}, {"unheard": "of"}, [], None]
-        assert [self._hear(memory, each) for each in payloads] == [""] * len(payloads)
+        assert [self._run_hook(memory, payload) for payload in payloads] == [""] * len(payloads)
         assert memory.sessions() == []
 
     def test_wiring_only_plans_and_is_needed_once(self, memory: Memory) -> None:

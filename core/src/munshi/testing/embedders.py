@@ -19,7 +19,10 @@ _SAME = 0.97  # A quantised model's vectors shift a little with the rest of the 
 
 
 class EmbedderContract:
-    """Subclass it as `TestSomething`, and set `embedder` to one whose model is at hand."""
+    """The tests for an embedder.
+
+    Subclass it as `TestSomething`, and set `embedder` to one whose model is at hand.
+    """
 
     embedder: Embedder
 

@@ -18,18 +18,19 @@ class _Offered:
 
     @pytest.fixture
     def memory(self) -> Iterator[Memory]:
-        """An empty one that knows the format."""
+        """An empty memory that knows the format."""
         with temporary_memory(offering("munshi_formats", self.format)) as memory:
             yield memory
 
 
 class FormatContract(_Offered):
-    """For a format that imports. Subclass it as `TestSomething`, set `format`, and give a fixture.
+    """The tests for a format that imports.
 
-    `sample` is the absolute path of a sound source that holds something.
+    Subclass it as `TestSomething`, set `format`, and give a fixture `sample`: the absolute path of
+    a sound source that holds something.
     """
 
-    def _bring(self, memory: Memory, source: Path, *, apply: bool = True) -> Import:
+    def _import(self, memory: Memory, source: Path, *, apply: bool = True) -> Import:
         return memory.import_from(source, format=self.format.name, apply=apply, here=True)
 
     def test_it_recognises_its_sample_and_nothing_strange(
@@ -37,22 +38,22 @@ class FormatContract(_Offered):
     ) -> None:
         (empty := tmp_path / "an empty folder").mkdir()
         (noise := tmp_path / "noise.bin").write_bytes(bytes(range(255, -1, -1)))
-        recognised = [each for each in (sample, empty, noise) if self.format.recognises(each)]
+        recognised = [path for path in (sample, empty, noise) if self.format.recognises(path)]
         assert recognised == [sample]
 
     def test_a_preview_writes_nothing_and_counts_what_an_import_adds(
         self, sample: Path, memory: Memory
     ) -> None:
-        before, preview = contents(sample), self._bring(memory, sample, apply=False)
+        before, preview = contents(sample), self._import(memory, sample, apply=False)
         assert memory.head() == 0
-        assert self._bring(memory, sample).total == preview.total > 0
+        assert self._import(memory, sample).total == preview.total > 0
         assert contents(sample) == before
         assert_untroubled(memory)
 
     def test_a_second_import_adds_nothing(self, sample: Path, memory: Memory) -> None:
-        self._bring(memory, sample)
+        self._import(memory, sample)
         head = memory.head()
-        assert (self._bring(memory, sample).total, memory.head()) == (0, head)
+        assert (self._import(memory, sample).total, memory.head()) == (0, head)
 
     def test_noise_is_refused_or_skipped(
         self, sample: Path, memory: Memory, tmp_path: Path
@@ -60,12 +61,15 @@ class FormatContract(_Offered):
         """Any error but an `InputError` would reach the user as a traceback."""
         (noise := tmp_path / f"noise{sample.suffix}").write_bytes(bytes(range(255, -1, -1)))
         with suppress(InputError):
-            self._bring(memory, noise)
+            self._import(memory, noise)
         assert (memory.sessions(), memory.beliefs()) == ([], [])
 
 
 class ExportContract(_Offered):
-    """For a format that exports as UTF-8 text. Subclass it as `TestSomething`, and set `format`."""
+    """The tests for a format that exports as UTF-8 text.
+
+    Subclass it as `TestSomething`, and set `format`.
+    """
 
     def _written(self, memory: Memory, output: Path) -> bytes:
         head = memory.head()
@@ -87,5 +91,5 @@ class ExportContract(_Offered):
         memory.remember("Invoices go out monthly")
         memory.remember("The mascot is a goose")
         assert b"goose" in self._written(memory, tmp_path / "export")
-        memory.forget(next(each.id for each in memory.beliefs() if "goose" in each.text))
+        memory.forget(next(belief.id for belief in memory.beliefs() if "goose" in belief.text))
         assert b"goose" not in self._written(memory, tmp_path / "export")

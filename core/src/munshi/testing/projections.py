@@ -22,9 +22,10 @@ def _held(rows: Rows) -> dict[bytes, bytes]:
 
 
 class ProjectionContract:
-    """Subclass it as `TestSomething`, set `projection`, and write `live`.
+    """The tests for a projection.
 
-    `plugins` declare its events and their upcasters, if they are not installed.
+    Subclass it as `TestSomething`, set `projection`, and write `live`. `plugins` declare its events
+    and their upcasters, if they are not installed.
     """
 
     projection: Projection
@@ -36,7 +37,7 @@ class ProjectionContract:
 
     @pytest.fixture
     def memory(self) -> Iterator[Memory]:
-        """One that has the projection, and what `live` wrote."""
+        """A memory that has the projection, and what `live` wrote."""
         ours = offering("munshi_projections", self.projection)
         with temporary_memory(*self.plugins, ours) as memory:
             self.live(memory)
@@ -65,11 +66,8 @@ class ProjectionContract:
             for entry in entries:
                 self.projection.apply([entry], rows)
 
-        engine, store, slow = (
-            memory._caller.engine,
-            memory._caller.engine.store,
-            copy.copy(self.projection),
-        )
+        engine = memory._caller.engine
+        store, slow = engine.store, copy.copy(self.projection)
         monkeypatch.setattr(slow, "apply", one_by_one)
         folder = Path(tempfile.mkdtemp(dir=memory.home))
         view = View(slow, folder, store.log, store.codec, engine.diagnostics)

@@ -18,7 +18,9 @@ _ANSWER = json.dumps({"beliefs": [{"text": _SAID, "quotes": [_SAID]}]})
 
 
 class ProviderContract:
-    """Subclass it as `TestSomething`, set `provider`, and write `reply`.
+    """The tests for a provider.
+
+    Subclass it as `TestSomething`, set `provider`, and write `reply`.
 
     `path` ends the `provider.base_url` that it is given. `key_variables` are those from which its
     SDK would take a key, an id or a header, none of which may be sent. `munshi.http_client` makes
@@ -30,7 +32,7 @@ class ProviderContract:
     key_variables: Sequence[str] = ()
 
     def reply(self, text: str, ending: str) -> object:
-        """The server's JSON for an answer that counts 100 tokens in and 20 out.
+        """Return the server's JSON for an answer that counts 100 tokens in and 20 out.
 
         `ending` is "complete", "cut off" or "refused".
         """
@@ -46,7 +48,7 @@ class ProviderContract:
 
     @pytest.fixture
     def memory(self, server: ScriptedServer) -> Iterator[Memory]:
-        """One that asks `server`, and has a turn to dream about."""
+        """A memory that asks `server`, and has a turn to dream about."""
         with self._opened(server.url, timeout=30) as memory:
             yield memory
 

@@ -19,7 +19,7 @@ _DIMENSIONS = 256
 
 
 class Clock:
-    """Moves a second each time that it is read, and further when told to."""
+    """A clock that moves a second each time that it is read, and further when told to."""
 
     def __init__(self, now: datetime = datetime(2026, 9, 1, 12, tzinfo=UTC)) -> None:
         self.now = now
@@ -60,7 +60,7 @@ class ScriptedProvider(Provider):
         self.script.append({"beliefs": found, **more})
 
     def complete(self, request: ChatRequest, settings: ProviderSettings) -> ChatReply:
-        """Take the next step."""
+        """Answer with the script's next step."""
         self.requests.append(request)
         step = self.script.pop(0) if self.script else self.otherwise
         if isinstance(step, BaseException):
@@ -72,7 +72,7 @@ class ScriptedProvider(Provider):
 
 
 class ScriptedEmbedder(Embedder):
-    """Vectors with no model, and a plugin that offers them. Texts that share words are near.
+    """An embedder with no model, and a plugin that offers it. Texts that share words are near.
 
     Each of `synonyms` lists words that mean the same, as in `ScriptedEmbedder("cat kitten")`.
     """
@@ -81,7 +81,7 @@ class ScriptedEmbedder(Embedder):
     name = "scripted"
 
     def __init__(self, *synonyms: str) -> None:
-        groups = [list(terms(each)) for each in synonyms]
+        groups = [list(terms(words)) for words in synonyms]
         self._meanings = {term: group[0] for group in groups for term in group}
 
     @hookimpl
@@ -90,7 +90,7 @@ class ScriptedEmbedder(Embedder):
         return [self]
 
     def model(self) -> str:
-        """An id that follows the synonyms."""
+        """Return an id that changes with the synonyms."""
         return f"scripted-{zlib.crc32(repr(self._meanings).encode()):08x}"
 
     def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":

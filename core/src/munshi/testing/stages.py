@@ -32,11 +32,14 @@ def _fill(memory: Memory) -> None:
     memory.remember("Never change invoice totals by hand.", everywhere=True)
     memory.named("other", new=True).log("Round invoice totals up, unseen.", "user")
     memory.remember("Invoice totals are rounded down, unseen.")
-    memory.forget(next(each.id for each in memory.beliefs() if "unseen" in each.text))
+    memory.forget(next(belief.id for belief in memory.beliefs() if "unseen" in belief.text))
 
 
 class StageContract:
-    """Subclass it as `TestSomething`, and set `stage`. It runs among the installed ones."""
+    """The tests for a retrieval stage, which runs among the installed ones.
+
+    Subclass it as `TestSomething`, and set `stage`.
+    """
 
     stage: Stage
 
@@ -63,5 +66,5 @@ class StageContract:
                 assert_untroubled(memory)
                 assert answers[0] == answers[1]
                 recall, hits = answers[0]
-                assert "unseen" not in recall.text + "".join(each.text for each in hits)
+                assert "unseen" not in recall.text + "".join(hit.text for hit in hits)
             assert (purposes, memory.head()) == ({"prompt", "search"}, head)

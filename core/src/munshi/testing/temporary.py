@@ -23,7 +23,7 @@ from munshi.testing.scripted import Clock, ScriptedEmbedder, ScriptedProvider
 def temporary_memory(
     *plugins: object, settings: Mapping[str, object] | None = None, clock: Clock | None = None
 ) -> Iterator[Memory]:
-    """An empty store and an empty project, with these plugins beside the installed ones.
+    """Open an empty store and an empty project, with these plugins beside the installed ones.
 
     `settings` go by the names that `munshi config` takes. There is no daemon, and no embedder or
     provider unless `settings` name one or a scripted one is among `plugins`. If one of `plugins`
@@ -55,8 +55,8 @@ def _sandbox() -> Iterator[Path]:
         pytest.MonkeyPatch.context() as patch,
     ):
         user, store, project = (Path(folder).resolve() / n for n in ("user", "store", "project"))
-        for each in (user, store, project):
-            each.mkdir(0o700)
+        for path in (user, store, project):
+            path.mkdir(0o700)
         (project / MARKER).touch()  # Or a repository above it would be the project.
         for name in list(os.environ):
             if name.startswith(("MUNSHI_", "XDG_")) or name.endswith(("_HOME", "_DIR", "APPDATA")):
@@ -77,19 +77,19 @@ def _configure(store: Path, settings: Mapping[str, object]) -> None:
 
 
 def offering(hook: str, *things: object) -> object:
-    """A plugin that offers these through one hook, in the place of any with the same names."""
+    """Make a plugin that offers these through one hook, in place of any with the same names."""
     plugin = ModuleType(hook)
     vars(plugin).update({"munshi_api": 1, hook: hookimpl(lambda: things)})
     return plugin
 
 
 def assert_untroubled(memory: Memory) -> None:
-    """Munshi carries on after a failure, and a test must not."""
+    """Assert that no failure was recorded. Munshi carries on after one, and a test must not."""
     __tracebackhide__ = True
     problems = memory._caller.engine.diagnostics.since(datetime.fromtimestamp(0, UTC))
-    assert not problems, "\n".join(dict.fromkeys(f"{x.event}: {x.cause}" for x in problems))
+    assert not problems, "\n".join(dict.fromkeys(f"{p.event}: {p.cause}" for p in problems))
 
 
 def contents(path: Path) -> dict[Path, bytes]:
-    """Every file at or below a path."""
-    return {each: each.read_bytes() for each in (path, *path.rglob("*")) if each.is_file()}
+    """Read every file at or below a path."""
+    return {file: file.read_bytes() for file in (path, *path.rglob("*")) if file.is_file()}

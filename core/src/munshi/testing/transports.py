@@ -11,7 +11,7 @@ from munshi.base.errors import BusyError, RemoteError
 from munshi.sync.transport import Channel, Line, Transport
 
 Connect = Callable[[], AbstractContextManager[Channel]]
-"""Opens a channel to the remote under test."""
+"""A function that opens a channel to the remote under test."""
 
 
 def _lines(stream: str, first: int, last: int) -> list[Line]:
@@ -19,16 +19,17 @@ def _lines(stream: str, first: int, last: int) -> list[Line]:
 
 
 class TransportContract:
-    """Subclass it as `TestSomething`, set `transport`, and give two fixtures.
+    """The tests for a transport.
 
-    `address` is of a new and empty remote, and `nowhere` of one that cannot be reached.
+    Subclass it as `TestSomething`, set `transport`, and give two fixtures: `address`, of a new and
+    empty remote, and `nowhere`, of one that cannot be reached.
     """
 
     transport: Transport
 
     @pytest.fixture
     def connect(self, address: str, tmp_path: Path) -> Connect:
-        """Each connection is another store's, with a workspace of its own."""
+        """A function that connects, each time as another store with a workspace of its own."""
 
         def connect() -> AbstractContextManager[Channel]:
             workspace = Path(tempfile.mkdtemp(dir=tmp_path))
@@ -50,7 +51,7 @@ class TransportContract:
             assert channel.heads() == {"ab": 2600, "cd": 2600}
             for after in (0, 499, 500, 501, 2599, 2600):
                 assert list(channel.read("ab", after)) == _lines("ab", after + 1, 2600)
-            assert [each.number for each in channel.read("cd", 0)] == [499, 2600]
+            assert [line.number for line in channel.read("cd", 0)] == [499, 2600]
 
     def test_any_text_is_kept_as_it_is(self, connect: Connect) -> None:
         line = Line("ab", 1, '{"said": "Đóng gói 📦 \u2028\x85 \\u0000 %s \'; -- }"}')
@@ -71,7 +72,7 @@ class TransportContract:
             assert (channel.notes(), channel.history()) == ({"note": "2"}, None)
 
     def test_one_that_commits_late_is_not_lost(self, connect: Connect) -> None:
-        """It may be told to try again."""
+        """The late one may be told to try again."""
         with suppress(BusyError), connect() as slow:
             with connect() as quick:
                 quick.commit(_lines("cd", 1, 2), [], {})
