@@ -15,7 +15,7 @@ def a_day(memory, clock, *, work=True, checks=()):
         memory.log("From now on, always use tabs.", "user", session=str(clock.now), agent="pi")
         memory.recall(agent="pi", session=str(clock.now))
     clock.advance(hours=12)
-    audits.save(memory.home, today := audits.take(memory, list(checks)))
+    audits.save(memory.home, today := audits.run(memory, list(checks)))
     return today
 
 
@@ -41,7 +41,7 @@ def test_it_counts_what_hooks_did_and_is_saved(machine):
         "healthy",
         "degraded",
     ]
-    assert b"cents" not in audits.file_of(machine.home).read_bytes()
+    assert b"cents" not in audits.audits_file(machine.home).read_bytes()
 
 
 def test_the_trend_is_of_the_days_before(memory, clock):
@@ -61,7 +61,7 @@ def test_a_soak_is_in_progress_then_passes_and_a_failure_counts_until_it_is_old(
 
 def test_the_exit_code_follows_the_soak_and_half_a_record_spoils_no_other(machine):
     assert machine.cli("audit", "--days", 7).stdout.startswith("IN PROGRESS")
-    with audits.file_of(machine.home).open("ab") as file:
+    with audits.audits_file(machine.home).open("ab") as file:
         file.write(b'\n{"at": "20')
     assert "saving an audit failed" in machine.cli("audit", "--days", 7, code=1).stdout
     assert len(machine.json("audit", "--list")) == 3
@@ -69,7 +69,7 @@ def test_the_exit_code_follows_the_soak_and_half_a_record_spoils_no_other(machin
 
 def test_the_daemon_makes_up_a_missed_one_as_it_starts(machine, daemon):
     machine.cli("audit")
-    os.utime(file := audits.file_of(machine.home), (time.time() - 3 * 86_400,) * 2)
+    os.utime(file := audits.audits_file(machine.home), (time.time() - 3 * 86_400,) * 2)
     machine.cli("daemon", "start")
     eventually(lambda: file.read_text().count("verdict") == 2)
     assert json.loads(file.read_text().rpartition("\n")[2])["verdict"] == "idle"

@@ -1,4 +1,4 @@
-"""Making a silent failure loud: `munshi doctor`, and the daily audit."""
+"""`munshi doctor` and the daily audit, which bring silent failures to light."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -12,6 +12,8 @@ munshi_api = 1
 
 
 class AuditSettings(Section, frozen=True):
+    """The `[audit]` settings: whether the daemon runs a daily audit."""
+
     table = "audit"
 
     automatic: bool = True

@@ -12,10 +12,10 @@ DAY = timedelta(days=1)
 
 
 class Activity(msgspec.Struct, kw_only=True):
-    """In 24 hours. It holds numbers and agents' names, and nothing that a purge could take."""
+    """The counts for 24 hours. It holds only numbers and agents' names, so no purge affects it."""
 
     recorded: int = 0
-    """Turns as they were said. Imports are not counted."""
+    """Turns captured live. Imports are not counted."""
     by_agent: dict[str, int] = {}
     sessions: int = 0
     prompts: int = 0
@@ -32,15 +32,15 @@ class Activity(msgspec.Struct, kw_only=True):
 
 
 def activity(memory: Memory, until: datetime, days: int) -> list[Activity]:
-    """Of every project on this machine, the latest day first."""
-    counters = [_Counter() for _ in range(days)]
+    """Count each day's activity in every project on this machine, the latest day first."""
+    counters = [_DayCounter() for _ in range(days)]
     for event in memory.replay(since=until - days * DAY, only_here=True):
         if event.body is not None and 0 <= (day := (until - event.at) // DAY) < days:
             counters[day].add(event.type.rpartition(".v")[0], event.body)
-    return [each.total() for each in counters]
+    return [counter.total() for counter in counters]
 
 
-class _Counter:
+class _DayCounter:
     def __init__(self) -> None:
         self._counts, self._agents = Counter[str](), Counter[str]()
         self._sessions, self._latencies = set[str](), list[int]()

@@ -1,4 +1,4 @@
-"""Checks of each connected agent: its hooks are there, allowed to run, answer, and are heard."""
+"""Checks of each connected agent: its hooks are installed, may run, answer, and get called."""
 
 import shlex
 from collections.abc import Iterator
@@ -11,17 +11,18 @@ _GRACE = timedelta(days=1)  # An agent can work for hours on one prompt.
 
 
 def agents(memory: Memory) -> Iterator[Sign]:
+    """Check each connected agent, and report only its first problem."""
     connections = list(Connection.all(memory))
-    for each in connections:
-        repository = each.setup.repository
-        part = each.agent.name + (f" in {repository}" if repository else "")
-        yield replace(next(_signs(each)), part=part)
+    for connection in connections:
+        repository = connection.setup.repository
+        part = connection.agent.name + (f" in {repository}" if repository else "")
+        yield replace(next(_signs(connection)), part=part)
     if not connections:
         yield Sign("none is connected. `munshi install` does that")
 
 
 def _signs(connection: Connection) -> Iterator[Sign]:
-    """In the order in which they must be mended. Only the first is shown."""
+    """Yield a connection's problems in the order in which they must be mended, then its status."""
     agent, repository = connection.agent, connection.setup.repository
     place = f" --repo --project {shlex.quote(str(repository))}" if repository else ""
     install = f"`munshi install {agent.name}{place}`"
@@ -37,11 +38,11 @@ def _signs(connection: Connection) -> Iterator[Sign]:
     if problem := connection.probe():
         remedy = f"Mend what it names or, if that is the command itself, run {install}."
         yield Sign(f"its hook fails: {problem}", remedy, connection.repair)
-    heard, used = connection.heard(), None if repository else _last_used(connection)
-    when = (
-        f"last heard from at {heard.astimezone():%Y-%m-%d %H:%M}" if heard else "not yet heard from"
-    )
-    if used and used > max(heard or connection.since, connection.since) + _GRACE:
+    last_hook, used = connection.heard(), None if repository else _last_used(connection)
+    when = "not yet heard from"
+    if last_hook:
+        when = f"last heard from at {last_hook.astimezone():%Y-%m-%d %H:%M}"
+    if used and used > max(last_hook or connection.since, connection.since) + _GRACE:
         remedy = (
             "Check that it trusts the folder, and runs with hooks on and without MUNSHI_DISABLED. "
             f"`munshi import {shlex.quote(str(agent.transcripts()))} --apply` adds what was missed."
@@ -51,6 +52,7 @@ def _signs(connection: Connection) -> Iterator[Sign]:
 
 
 def _last_used(connection: Connection) -> datetime | None:
+    """Return when the agent last wrote a transcript, if it ever did."""
     folder = connection.agent.transcripts()
     times = [file.stat().st_mtime for file in folder.rglob("*.jsonl")] if folder else []
     return datetime.fromtimestamp(max(times), UTC) if times else None

@@ -1,4 +1,4 @@
-"""A day's audit and its verdict, the file that keeps them, and a soak over several."""
+"""Daily audits, the file that keeps them, and the soak, which judges several days together."""
 
 import os
 from collections.abc import Iterator
@@ -18,11 +18,13 @@ Verdict = Literal["healthy", "idle", "degraded", "failing"]
 
 
 class Audit(msgspec.Struct, kw_only=True):
+    """One day's check results and activity, with a verdict."""
+
     at: datetime
     verdict: Verdict
     reasons: list[str]
     failing: list[str]
-    """The names of checks."""
+    """The names of the checks that failed."""
     errors: int
     activity: Activity
     trend: dict[str, float]
@@ -30,24 +32,27 @@ class Audit(msgspec.Struct, kw_only=True):
 
 
 class Soak(msgspec.Struct, kw_only=True):
+    """The verdict on several days of use."""
+
     verdict: Literal["PASSED", "FAILED", "IN PROGRESS"]
     reasons: list[str]
     days: list[Activity]
-    """The latest first."""
+    """Each day's activity, the latest first."""
 
 
-def take(memory: Memory, checks: list[Checked]) -> Audit:
-    failing, now = [each.name for each in checks if not each.ok], memory.now()
+def run(memory: Memory, checks: list[Checked]) -> Audit:
+    """Audit the last 24 hours, given the results of the doctor's checks."""
+    failing, now = [check.name for check in checks if not check.ok], memory.now()
     try:
-        today, *before = activity(memory, now, 1 + min(_TREND_DAYS, int(_age(memory))))
+        today, *before = activity(memory, now, 1 + min(_TREND_DAYS, int(_age_in_days(memory))))
         errors = len(memory.status().problems)
     except StoreError:  # The store's own check has failed, and says why.
         today, before, errors = Activity(), [], 0
-    worries = list(_worries(today, errors))
+    warnings = list(_warnings(today, errors))
     return Audit(
         at=now,
-        verdict=_verdict(failing, worries, today),
-        reasons=[*(f"the {name} check fails" for name in failing), *worries],
+        verdict=_verdict(failing, warnings, today),
+        reasons=[*(f"the {name} check fails" for name in failing), *warnings],
         failing=failing,
         errors=errors,
         activity=today,
@@ -59,15 +64,15 @@ def take(memory: Memory, checks: list[Checked]) -> Audit:
     )
 
 
-def _verdict(failing: list[str], worries: list[str], today: Activity) -> Verdict:
+def _verdict(failing: list[str], warnings: list[str], today: Activity) -> Verdict:
     if failing:
         return "failing"
-    if worries:
+    if warnings:
         return "degraded"
     return "healthy" if today.recorded else "idle"
 
 
-def _worries(today: Activity, errors: int) -> Iterator[str]:
+def _warnings(today: Activity, errors: int) -> Iterator[str]:
     if today.prompts and not today.recorded:
         yield "prompts were answered, but nothing was recorded"
     if today.failed_dreams:
@@ -79,17 +84,17 @@ def _worries(today: Activity, errors: int) -> Iterator[str]:
 
 
 def soak(memory: Memory, days: int, today: Audit) -> Soak:
-    """It goes by the saved audits, so a failure counts even if it has been mended since."""
+    """Judge the last `days` by their saved audits, so a failure counts even if since mended."""
     if "store" in today.failing:
         return Soak(verdict="FAILED", reasons=today.reasons, days=[])
-    now, age = today.at, _age(memory)
+    now, age = today.at, _age_in_days(memory)
     counted = activity(memory, now, days)
-    audits = [each for each in (*saved(memory.home), today) if now - each.at < days * DAY]
+    audits = [audit for audit in (*saved(memory.home), today) if now - audit.at < days * DAY]
     failed = [
         f"{a.at.astimezone():%Y-%m-%d}: {', '.join(a.failing)} failed" for a in audits if a.failing
     ]
     busy = {number for number, day in enumerate(counted) if day.recorded}
-    audited = {(now - each.at) // DAY for each in audits}
+    audited = {(now - audit.at) // DAY for audit in audits}
     if age >= days and not busy:
         failed.append(f"nothing was recorded in {days} days")
     elif age >= days and not any(day.injections for day in counted):
@@ -105,18 +110,20 @@ def soak(memory: Memory, days: int, today: Audit) -> Soak:
     )
 
 
-def file_of(home: Path) -> Path:
+def audits_file(home: Path) -> Path:
     return home / "audits.jsonl"
 
 
 def save(home: Path, audit: Audit) -> None:
-    with open(file_of(home), "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-        file.write(b"\n" + msgspec.json.encode(audit))  # Half a line then spoils no other.
+    with open(
+        audits_file(home), "ab", opener=lambda path, flags: os.open(path, flags, 0o600)
+    ) as file:
+        file.write(b"\n" + msgspec.json.encode(audit))  # A torn line cannot spoil the next.
 
 
 def saved(home: Path) -> list[Audit]:
-    """Oldest first. One that a full disk cut short stands as an audit that failed."""
-    file, audits = file_of(home), list[Audit]()
+    """Read the saved audits, oldest first. One that a full disk cut short counts as failed."""
+    file, audits = audits_file(home), list[Audit]()
     for line in filter(None, file.read_bytes().splitlines() if file.exists() else ()):
         try:
             audits.append(msgspec.json.decode(line, type=Audit))
@@ -129,8 +136,8 @@ def saved(home: Path) -> list[Audit]:
     return audits
 
 
-def _age(memory: Memory) -> float:
-    """In days since this machine's first event was written, even if that was an import."""
+def _age_in_days(memory: Memory) -> float:
+    """Return the days since this machine wrote its first event, even if that was an import."""
     first = next(memory.replay(only_here=True), None)
     began = datetime.fromtimestamp(int(first.id[:12], 16) / 1000, UTC) if first else memory.now()
     return max(0, (memory.now() - began) / DAY)

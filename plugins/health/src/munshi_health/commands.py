@@ -24,7 +24,7 @@ def doctor(console: Console, fix: bool) -> None:
         checks = console.memory().check(fix=fix)
     except InputError as error:  # Nothing else can be checked without the settings.
         checks = [Checked(name="settings", ok=False, detail=str(error), remedy=error.hint)]
-    ok = all(each.ok for each in checks)
+    ok = all(check.ok for check in checks)
     console.emit({"ok": ok, "checks": checks}, _doctor_lines(checks))
     raise click.exceptions.Exit(0 if ok else 1)
 
@@ -45,7 +45,7 @@ def audit(console: Console, days: int | None, listing: bool, unwatched: bool) ->
         return
     if unwatched and sys.platform != "win32":
         os.nice(19)
-    today = audits.take(memory, memory.check(watched=not unwatched))
+    today = audits.run(memory, memory.check(watched=not unwatched))
     try:
         audits.save(memory.home, today)
     except OSError as error:
@@ -59,20 +59,18 @@ def audit(console: Console, days: int | None, listing: bool, unwatched: bool) ->
 
 
 def _doctor_lines(checks: list[Checked]) -> Iterator[str]:
-    width, failed, told = (
-        min(24, max((len(each.name) for each in checks), default=0)),
-        0,
-        set[str](),
-    )
-    for each in checks:
-        mark = "fixed" if each.fixed else "ok" if each.ok else "FAILED"
-        repeat = not each.ok and each.detail in told
-        yield f"{mark:<7} {each.name:<{width}}  {'for the same reason' if repeat else each.detail}"
-        if not (each.ok or repeat):
-            yield f"{'':<7} {'':<{width}}  {each.remedy}"
+    width = min(24, max((len(check.name) for check in checks), default=0))
+    failed, shown = 0, set[str]()
+    for check in checks:
+        mark = "fixed" if check.fixed else "ok" if check.ok else "FAILED"
+        repeat = not check.ok and check.detail in shown
+        detail = "for the same reason" if repeat else check.detail
+        yield f"{mark:<7} {check.name:<{width}}  {detail}"
+        if not (check.ok or repeat):
+            yield f"{'':<7} {'':<{width}}  {check.remedy}"
             failed += 1
-            told.add(each.detail)
-    fixable = sum(each.fixable for each in checks)
+            shown.add(check.detail)
+    fixable = sum(check.fixable for check in checks)
     offer = f" `munshi doctor --fix` can try {'it' if failed == 1 else fixable}." if fixable else ""
     yield f"\n{_count(failed, 'thing')} to mend.{offer}" if failed else "\nEverything works."
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from munshi import Memory, Sign
 
-_NAMED = 8
+_MAX_NAMED = 8
 
 
 def secrets(memory: Memory) -> Iterator[Sign]:
@@ -18,7 +18,7 @@ def secrets(memory: Memory) -> Iterator[Sign]:
     if not (found.scrubbed or found.backups):
         yield Sign("no stored text holds one of a known shape")
         return
-    named = ", ".join(f"{each.kind} {each.id[:8]}" for each in found.scrubbed[:_NAMED])
+    named = ", ".join(f"{item.kind} {item.id[:8]}" for item in found.scrubbed[:_MAX_NAMED])
     detail = f"stored texts that seem to hold a secret: {len(found.scrubbed):,}"
     detail += (named and f" ({named})") + f"; backups that do: {len(found.backups):,}"
     remedy = (
@@ -29,15 +29,15 @@ def secrets(memory: Memory) -> Iterator[Sign]:
 
 
 def evidence(memory: Memory) -> Iterator[Sign]:
-    """A belief that a person has confirmed stands without any."""
+    """Look for beliefs that cite a missing episode. A confirmed belief needs no evidence."""
     episodes = {event.subject for event in memory.replay(types=["episode."])}
-    beliefs = (b for each in memory.projects() for b in memory.named(each.id).beliefs())
-    loose = {
+    beliefs = (b for project in memory.projects() for b in memory.named(project.id).beliefs())
+    orphans = {
         b.id[:8] for b in beliefs if not b.confirmed and {e.episode for e in b.evidence} - episodes
     }
-    if loose:
-        named = " ".join(sorted(loose)[:_NAMED])
+    if orphans:
+        named = " ".join(sorted(orphans)[:_MAX_NAMED])
         remedy = f"See `munshi why ID`, and then `confirm` or `forget` each: {named}."
-        yield Sign(f"beliefs that cite an episode which the log lacks: {len(loose):,}", remedy)
+        yield Sign(f"beliefs that cite an episode which the log lacks: {len(orphans):,}", remedy)
     else:
         yield Sign("each belief's is in the log")

@@ -1,4 +1,4 @@
-"""Checks of the store and of what works on it. Each tries the part, and does not only look."""
+"""Checks of the store and the parts around it. Each one tries its part out where it can."""
 
 import shlex
 import sys
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from munshi import Memory, Sign
 
-_SPENT = 0.95  # Of the daily cap. No batch fits in what is left.
+_NEARLY_SPENT = 0.95  # Of the daily cap. No batch fits in what is left.
 
 
 def settings(memory: Memory) -> Iterator[Sign]:
@@ -23,8 +23,8 @@ def store(memory: Memory) -> Iterator[Sign]:
 
 
 def indexes(memory: Memory) -> Iterator[Sign]:
-    found = list(memory.soundness())
-    if flaws := [each.flaw for each in found if each.flaw]:
+    projections = list(memory.soundness())
+    if flaws := [projection.flaw for projection in projections if projection.flaw]:
 
         def mend() -> None:
             memory.verify()
@@ -32,9 +32,9 @@ def indexes(memory: Memory) -> Iterator[Sign]:
 
         yield Sign(" ".join(flaws), "Nothing is lost. `munshi verify` makes it again.", mend)
     else:
-        lag = max(each.lag for each in found)
+        lag = max(projection.lag for projection in projections)
         yield Sign(
-            f"{len(found)} projections are sound"
+            f"{len(projections)} projections are sound"
             + (f", and lagged the log by up to {lag:,}" * bool(lag))
         )
 
@@ -56,21 +56,23 @@ def provider(memory: Memory) -> Iterator[Sign]:
     status = memory.status()
     if not status.provider:
         yield Sign("none is chosen, so dreams use rules")
-    elif status.tokens_today >= _SPENT * status.daily_tokens:
+    elif status.tokens_today >= _NEARLY_SPENT * status.daily_tokens:
         yield Sign(f"{status.provider} was not asked, so as to keep within the daily cap")
     else:
         yield Sign(f"{memory.try_provider()} answers")
 
 
 def spend(memory: Memory) -> Iterator[Sign]:
+    """Check that today's tokens leave room under the daily cap."""
     status = memory.status()
     spent = f"{status.tokens_today:,} of {status.daily_tokens:,} tokens today"
-    capped = status.provider and status.tokens_today >= _SPENT * status.daily_tokens
+    capped = status.provider and status.tokens_today >= _NEARLY_SPENT * status.daily_tokens
     remedy = "Dreams go on tomorrow (UTC), or raise `dream.daily_tokens`."
     yield Sign(spent, remedy if capped else "")
 
 
 def spool(memory: Memory) -> Iterator[Sign]:
+    """Check that no capture is waiting for the log, or was unreadable."""
     folder = memory.home / "spool"
     if waiting := len(list(folder.glob("[0-9]*.turns"))):
         remedy = "The next write records them, as does `munshi doctor --fix`."
@@ -83,6 +85,7 @@ def spool(memory: Memory) -> Iterator[Sign]:
 
 
 def parked(memory: Memory) -> Iterator[Sign]:
+    """Check that no dream batch was set aside for want of a usable answer."""
     if batches := memory.status().queued["parked"]:
         remedy = "Run `munshi dream` in their project. If they stay, choose a stronger model."
         yield Sign(f"batches with no usable answer from the model: {batches:,}", remedy)
@@ -91,28 +94,30 @@ def parked(memory: Memory) -> Iterator[Sign]:
 
 
 def remotes(memory: Memory) -> Iterator[Sign]:
-    for each in memory.remotes():
-        when = f"it last synced at {each.synced.astimezone():%Y-%m-%d %H:%M}" if each.synced else ""
+    for remote in memory.remotes():
+        synced = remote.synced
+        when = f"it last synced at {synced.astimezone():%Y-%m-%d %H:%M}" if synced else ""
         remedy = (
-            "Run `munshi sync`, or `munshi sync --drop` with its address." if each.failure else ""
+            "Run `munshi sync`, or `munshi sync --drop` with its address." if remote.failure else ""
         )
-        yield Sign(each.failure or when, remedy, part=each.name)
+        yield Sign(remote.failure or when, remedy, part=remote.name)
 
 
 def plugins(memory: Memory) -> Iterator[Sign]:
+    """Check that every plugin loaded, and that no retrieval stage raises."""
     loaded = memory.plugins()
     remedy = "Upgrade or remove it, or name it in the `skip_plugins` setting."
-    failures = [Sign(each.error, remedy, part=each.name) for each in loaded if each.error]
+    failures = [Sign(plugin.error, remedy, part=plugin.name) for plugin in loaded if plugin.error]
     stages = {*memory.recall("Which decision did we make, and why?").failed_stages} - {"embedder"}
     for stage in sorted(stages):
         failures.append(
             Sign(f"the {stage} stage raises", f"{remedy} `munshi status` has the error.")
         )
-    yield from failures or [Sign(f"{sum(not each.skipped for each in loaded)} are loaded")]
+    yield from failures or [Sign(f"{sum(not plugin.skipped for plugin in loaded)} are loaded")]
 
 
 def permissions(memory: Memory) -> Iterator[Sign]:
-    """The folder is the lock: nobody else reaches a file in a closed one, whatever it allows."""
+    """Check that the store's folder is private, which protects every file in it."""
     home = memory.home
     if sys.platform != "win32" and home.stat().st_mode & 0o077:
         remedy = f"Run `chmod go= {shlex.quote(str(home))}`."
@@ -122,8 +127,8 @@ def permissions(memory: Memory) -> Iterator[Sign]:
 
 
 def problems(memory: Memory) -> Iterator[Sign]:
-    """What is still wrong fails a check of its own, so these are only shown."""
-    counts = Counter(each.event for each in memory.status().problems)
+    """List the last day's problems. This never fails: what is still wrong fails its own check."""
+    counts = Counter(problem.event for problem in memory.status().problems)
     listed = "; ".join(f"{event} ({number})" for event, number in counts.most_common(3))
     yield Sign(
         f"in the last day: {listed}. See `munshi status`" if listed else "none in the last day"

@@ -1,4 +1,4 @@
-"""The daily audit. It reads the whole log, so a process of its own does it, and not the daemon."""
+"""Scheduling the daily audit. It reads the whole log, so it runs outside the daemon's process."""
 
 import subprocess
 import sys
@@ -6,23 +6,23 @@ import time
 from pathlib import Path
 
 from munshi import Daemon
-from munshi_health.audits import file_of
+from munshi_health.audits import audits_file
 
-_DAY, _FIRST_LOOK, _LOOK_EVERY = 86_400, 3, 600
+_DAY, _FIRST_WAIT, _POLL_EVERY = 86_400, 3, 600  # Seconds.
 
 
 def keep_auditing(daemon: Daemon) -> None:
-    """One that was missed while no daemon ran is made up as the next starts."""
-    pause = _FIRST_LOOK
+    """Run an audit whenever one is due, including one that was missed while no daemon ran."""
+    pause = _FIRST_WAIT
     while not daemon.leaving.wait(pause):
-        pause = _LOOK_EVERY
+        pause = _POLL_EVERY
         if is_due(daemon.home):
             _audit(daemon)
 
 
 def is_due(home: Path) -> bool:
-    """A day after the last or, in a new store, after it was made."""
-    marks = [path for path in (file_of(home), home / "write.lock") if path.exists()]
+    """Say whether a day has passed since the last audit or, in a new store, since its creation."""
+    marks = [path for path in (audits_file(home), home / "write.lock") if path.exists()]
     return bool(marks) and abs(time.time() - marks[0].stat().st_mtime) > _DAY
 
 
