@@ -9,6 +9,8 @@ munshi_api = 1
 
 
 class MirrorSettings(Section, frozen=True):
+    """The `[mirror]` settings. The mirror is off until `folder` is set."""
+
     table = "mirror"
 
     folder: str = ""
@@ -20,6 +22,8 @@ class MirrorSettings(Section, frozen=True):
 
 
 class Markdown(Format):
+    """The export format that writes a folder of Markdown pages."""
+
     name, aliases = "markdown", ("md",)
 
     def write(self, export: Export) -> None:
@@ -55,6 +59,6 @@ def munshi_mirrors(settings: Settings) -> Sequence[Mirror]:
             folder=folder.root,
             refresh=vault.write,
             erase=vault.erase,
-            changed=folder.is_touched,
+            changed=folder.was_edited,
         )
     ]

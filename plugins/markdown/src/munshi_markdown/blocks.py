@@ -1,4 +1,4 @@
-"""Splits a page into its items and paragraphs, however an editor has wrapped or indented them."""
+"""Splitting a page into items and paragraphs, however an editor has wrapped or indented them."""
 
 import re
 from dataclasses import dataclass
@@ -21,11 +21,11 @@ class Block:
 
     role: Role
     lines: list[str]
-    """As they are in the file."""
+    """Its lines as they are in the file."""
     words: list[str]
-    """The same without indentation and bullet."""
+    """The same lines without indentation and bullet."""
     indent: int | None = None
-    """Where its bullet is, if it has one."""
+    """The column of its bullet, if it has one."""
 
     @property
     def text(self) -> str:
@@ -33,13 +33,13 @@ class Block:
 
 
 def blocks_of(page: str) -> list[Block]:
-    """Every line of the page is in exactly one of them, in order."""
+    """Split a page into blocks. Every line is in exactly one of them, in order."""
     front = _FRONT_MATTER.match(page)
     skipped = front[0].count("\n") + 1 if front else 0
     blocks, closer = list[Block](), ""
     for number, line in enumerate(page.split("\n")):
         bare = line.strip()
-        opener = next((each for each in _OPENERS if bare.startswith(each)), "")
+        opener = next((start for start in _OPENERS if bare.startswith(start)), "")
         if number < skipped or closer or opener:
             if closer or opener:
                 rest, closer = (bare, closer) if closer else (bare[len(opener) :], _OPENERS[opener])
@@ -47,12 +47,13 @@ def blocks_of(page: str) -> list[Block]:
             blocks.append(Block("other", [line], [bare]))
         else:
             _add(line, blocks)
-    blocks = _rejoined(blocks)
+    blocks = _rejoin_wrapped(blocks)
     _mark_details(blocks)
     return blocks
 
 
 def _add(line: str, blocks: list[Block]) -> None:
+    """Add a line to the last block, or start a new block with it."""
     spaced = line.expandtabs(4).replace("\xa0", " ").rstrip()
     unindented = spaced.lstrip(" >")
     words, indent = _BULLET.sub("", unindented), len(spaced) - len(unindented)
@@ -63,25 +64,25 @@ def _add(line: str, blocks: list[Block]) -> None:
         blocks.append(Block("statement", [line], [words], indent))
     elif not words or _UNDERLINE.fullmatch(words) or _HEADING_OR_TABLE.match(words):
         blocks.append(Block("other", [line], [words]))
-    elif last and (indent or _runs_on(last, words)):
+    elif last and (indent or _continues(last, words)):
         last.lines.append(line)
         last.words.append(words)
     else:
         blocks.append(Block("detail" if spaced.startswith("  ") else "statement", [line], [words]))
 
 
-def _runs_on(block: Block, words: str) -> bool:
-    """Whether a line at the margin goes on with the block above, or was typed under its end."""
+def _continues(block: Block, words: str) -> bool:
+    """Say whether an unindented line continues the block above, or was typed under its end."""
     if _OUR_DETAIL.match(block.words[0]):
         is_open = block.words[-1].endswith(("·", " from", " teammate", " when", " for"))
         return is_open or words[0].islower() or "·" in words or "]]" in words
     return not BLOCK_ID.search(block.words[-1])
 
 
-def _rejoined(blocks: list[Block]) -> list[Block]:
-    """Mend a belief whose wrap put "- " or "2. " first on a line, where it reads as a bullet.
+def _rejoin_wrapped(blocks: list[Block]) -> list[Block]:
+    """Rejoin a belief whose wrap put "- " or "2. " first on a line, where it reads as a bullet.
 
-    Its end then stands level with its detail, as a belief that a person indented would not.
+    Its last part is then level with its detail, unlike a belief that a person has indented.
     """
     joined = list[Block]()
     for block in blocks:
@@ -104,7 +105,7 @@ def _is_unfinished(block: Block) -> bool:
 
 
 def _mark_details(blocks: list[Block]) -> None:
-    """An item under another is its detail, unless it has an id, and so is a belief."""
+    """Mark each nested item as a detail, unless it has an id and so is a belief."""
     margin = None
     for block in blocks:
         if block.role == "other":

@@ -1,4 +1,4 @@
-"""What was settled, noted and worked on each day. Conversations stay in the store."""
+"""The daily pages: each day's beliefs, notes and sessions. Conversations stay in the store."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ _Entry = tuple[datetime, str]
 
 
 def days(part: Part) -> dict[str, list[str]]:
-    """Each day's lines, oldest first."""
+    """Return the lines of each day's page, oldest first."""
     lines = defaultdict[str, list[str]](list)
     for at, entry in sorted([*_of_beliefs(part), *_of_sessions(part)]):
         lines[day_of(at)].append(f"- {at.astimezone():%H:%M} {entry}")

@@ -1,4 +1,4 @@
-"""Reads a person's changes to a page as proposals."""
+"""Turning a person's changes to a page into proposals."""
 
 import hashlib
 import re
@@ -17,7 +17,7 @@ _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
 
 class Line(NamedTuple):
-    """An item or a paragraph, on one line. Headings, properties and details are none."""
+    """A list item or paragraph, joined into one line. Never a heading, property or detail."""
 
     text: str
     belief: str | None
@@ -25,12 +25,12 @@ class Line(NamedTuple):
 
     @property
     def mark(self) -> str:
-        """A digest to know it again by, without keeping its words."""
+        """A digest that identifies the line without keeping its words."""
         digest = hashlib.sha256(self.text.encode(errors="replace")).hexdigest()[:8]
         return f"{self.belief or ''}:{digest}"
 
     def says(self, wording: str) -> bool:
-        """Whether it has these words. A wrap may fall where there was no space, as in Chinese."""
+        """Say whether the line has this wording. A wrap may add a space, as in Chinese."""
         ours, theirs = normalize("NFC", wording), normalize("NFC", self.text)
         return ours == theirs or (
             self.is_wrapped and ours.replace(" ", "") == theirs.replace(" ", "")
@@ -38,6 +38,7 @@ class Line(NamedTuple):
 
 
 def line_of(block: Block) -> Line | None:
+    """Return a block's text and belief id, or None if the block states nothing."""
     text, belief = block.text, None
     for found in list(BLOCK_ID.finditer(text))[-1:]:
         text, belief = text[: found.start()].rstrip() + text[found.end() :], found[1]
@@ -55,7 +56,7 @@ def marks_of(page: str) -> list[str]:
 
 
 def why_unreadable(page: str) -> str | None:
-    """What keeps a page from showing what its author means, and how to mend that."""
+    """Return why a page's edits cannot be read and how to mend that, or None if they can."""
     if _NOT_TEXT.search(page):
         return "is not UTF-8 text. Save it as UTF-8"
     if _CONFLICT.search(page):
@@ -66,21 +67,21 @@ def why_unreadable(page: str) -> str | None:
 
 
 def propose(path: str, page: str, known: list[str], part: Part) -> Iterator[str]:
-    """Put what differs from the `known` marks in the inbox. Yields what could not be."""
+    """Propose what differs from the `known` marks. Yield a note if some of it was refused."""
     memory, lines = part.memory.proposing(f"{path} was edited"), lines_of(page)
-    kind = next((each for each in TITLES if path == f"{kind_page(part, each)}.md"), None)
-    wordings = {each.id: unescaped(escaped(each.text)) for each in part.beliefs}
-    held = {each.id: wordings[each.id] for each in part.beliefs if not each.ended}
-    changed, is_there = list[Line](), set(BLOCK_ID.findall(page))
+    kind = next((kind for kind in TITLES if path == f"{kind_page(part, kind)}.md"), None)
+    wordings = {belief.id: unescaped(escaped(belief.text)) for belief in part.beliefs}
+    held = {belief.id: wordings[belief.id] for belief in part.beliefs if not belief.ended}
+    changed, present = list[Line](), set(BLOCK_ID.findall(page))
     for line in lines:
         if line.belief and (line.mark in known or line.says(wordings.get(line.belief, ""))):
             continue
-        if same := [each for each, wording in held.items() if line.says(wording)]:
-            is_there.update(same)
+        if same := [id for id, wording in held.items() if line.says(wording)]:
+            present.update(same)
         elif line.text and line.mark not in known:
             changed.append(line)
-    was_there = {mark.partition(":")[0] for mark in known}
-    removed = [each for each in held if each in was_there and each not in is_there]
+    known_ids = {mark.partition(":")[0] for mark in known}
+    removed = [id for id in held if id in known_ids and id not in present]
     try:
         for line in changed:
             if line.belief in held:

@@ -13,14 +13,16 @@ _LINKED_ID = re.compile(r"#\^([0-9a-f]{16})\b")
 
 @dataclass(frozen=True)
 class Eraser:
+    """Removes purged words and beliefs from pages that Munshi may not simply replace."""
+
     purged: Callable[[str], bool]
     beliefs: set[str]
-    """The ids of those that are left."""
+    """The ids of the beliefs that survive the purge."""
     current: set[str]
     """The marks of every line that Munshi would write now."""
 
     def cleaned(self, page: str, written: list[str]) -> str:
-        """`written` marks the lines that Munshi had put there."""
+        """Return the page without what was purged. `written` marks the lines that Munshi wrote."""
         outdated = set(written) - self.current
         kept, dropping = list[str](), False
         for block in blocks_of(page):
@@ -31,11 +33,12 @@ class Eraser:
         return "\n".join(kept)
 
     def _is_gone(self, block: Block, outdated: set[str]) -> bool:
+        """Say whether a block names a purged belief, or is an outdated line of Munshi's."""
         line = line_of(block)
         named = [*_LINKED_ID.findall(block.text), *BLOCK_ID.findall(block.text)[-1:]]
         return not self.beliefs.issuperset(named) or bool(line and line.mark in outdated)
 
     def _holds_purged(self, block: Block) -> bool:
-        """A wrap may have fallen inside the words, at a space or where there was none."""
+        """Say whether a block holds purged words, even if a line wrap falls inside them."""
         readings = ("\n".join(block.lines), block.text, "".join(block.words))
-        return any(self.purged(each) or self.purged(unescaped(each)) for each in readings)
+        return any(self.purged(text) or self.purged(unescaped(text)) for text in readings)

@@ -18,66 +18,69 @@ MANIFEST = ".munshi-pages.json"
 _OUR_PATH = re.compile(r"(?:[\w-]+/){0,2}[\w-]+(?: \(current\))?\.md")
 
 
-class Known(msgspec.Struct, omit_defaults=True):
-    """One page, by the marks of its lines."""
+class PageRecord(msgspec.Struct, omit_defaults=True):
+    """The manifest's record of one page, as the marks (digests) of its lines."""
 
     written: list[str] = []
-    """As Munshi wrote it."""
+    """The lines that Munshi wrote."""
     read: list[str] = []
-    """As it was last read. The changes up to there have been proposed."""
+    """The lines at the last reading. Changes up to then have been proposed."""
 
 
-Manifest = dict[str, Known]
+Manifest = dict[str, PageRecord]
 
 
 @dataclass(frozen=True)
 class Folder:
+    """A vault's folder on disk. Paths are relative to `root`."""
+
     root: Path
 
     def read(self, path: str) -> str | None:
-        """Bytes that are not UTF-8 are kept, so that a purge writes the rest back unharmed."""
+        """Return a file's text, if any. Bad UTF-8 is kept, so a purge writes it back unharmed."""
         file = self.root / path
         if not file.exists():
             return None
-        if file.read_bytes().startswith((BOM_UTF16_LE, BOM_UTF16_BE)):  # PowerShell saves so.
+        if file.read_bytes().startswith((BOM_UTF16_LE, BOM_UTF16_BE)):  # As PowerShell saves.
             return file.read_text("utf-16", "replace")
         return file.read_text("utf-8-sig", "surrogateescape")
 
     def copies_of(self, path: str) -> list[str]:
-        """The conflict copies that sync tools leave beside a page, under its name and a suffix."""
+        """List the conflict copies that sync tools left beside a page, as its name and a suffix."""
         page = self.root / path
         files = filter(Path.is_file, page.parent.glob(f"{page.stem}[ ._(-]*"))
         paths = (file.relative_to(self.root).as_posix() for file in files if file != page)
-        return [each for each in paths if has_seal(self.read(each) or "")]
+        return [copy for copy in paths if has_seal(self.read(copy) or "")]
 
     def write(self, path: str, text: str) -> None:
-        """An editor that has the folder open never sees half a page."""
+        """Write a file atomically, so that an open editor never sees half a page."""
         file = self.root / path
         file.parent.mkdir(0o700, parents=True, exist_ok=True)
-        descriptor, draft = tempfile.mkstemp(dir=file.parent, prefix=".")
+        descriptor, temporary = tempfile.mkstemp(dir=file.parent, prefix=".")
         try:
             with os.fdopen(descriptor, "wb") as new:
                 new.write(text.encode(errors="surrogateescape"))
-            Path(draft).replace(file)
+            Path(temporary).replace(file)
         finally:
-            Path(draft).unlink(missing_ok=True)
+            Path(temporary).unlink(missing_ok=True)
 
     def remove(self, path: str) -> None:
+        """Delete a file, and any folders that this leaves empty."""
         (self.root / path).unlink(missing_ok=True)
         for parent in Path(path).parents[:-1]:
             with suppress(OSError):  # It is not empty.
                 (self.root / parent).rmdir()
 
-    def is_touched(self) -> bool:
-        """The manifest is written last, so a page that is newer was edited."""
+    def was_edited(self) -> bool:
+        """Say whether a page was edited: it is newer than the manifest, which is written last."""
         try:
             since = (self.root / MANIFEST).stat().st_mtime_ns
-            return any((self.root / each).stat().st_mtime_ns > since for each in self._listed())
+            return any((self.root / path).stat().st_mtime_ns > since for path in self._listed())
         except (OSError, msgspec.DecodeError):
-            return True  # The next writing mends whatever is missing.
+            return True  # The next refresh restores whatever is missing.
 
     def manifest(self) -> Manifest:
-        """One that is lost or damaged is made again, or a purge would miss the pages."""
+        """Read the manifest. Rebuild it if lost or damaged, or a purge would miss the pages."""
         try:
             return self._listed()
         except (FileNotFoundError, msgspec.DecodeError):
@@ -89,12 +92,15 @@ class Folder:
     def _listed(self) -> Manifest:
         text = (self.root / MANIFEST).read_text("utf-8-sig", "replace")
         listed = msgspec.json.decode(text, type=Manifest)
-        return {path: known for path, known in listed.items() if _OUR_PATH.fullmatch(path)}
+        return {path: record for path, record in listed.items() if _OUR_PATH.fullmatch(path)}
 
-    def _sealed_pages(self) -> Iterator[tuple[str, Known]]:
+    def _sealed_pages(self) -> Iterator[tuple[str, PageRecord]]:
         for pattern in ("*.md", "*/*.md", "*/*/*.md"):
             for file in filter(Path.is_file, self.root.glob(pattern)):
                 path = file.relative_to(self.root).as_posix()
                 if _OUR_PATH.fullmatch(path) and has_seal(text := self.read(path) or ""):
                     marks = marks_of(text)
-                    yield path, Known(written=marks if is_intact(path, text) else [], read=marks)
+                    yield (
+                        path,
+                        PageRecord(written=marks if is_intact(path, text) else [], read=marks),
+                    )

@@ -1,4 +1,4 @@
-"""Putting any text into Markdown so that it stays text, and any name into a file's."""
+"""Escaping text for Markdown, and turning names into file names."""
 
 import re
 from unicodedata import normalize
@@ -15,7 +15,7 @@ _NAME_BYTES = 100
 
 
 def escaped(text: str) -> str:
-    """One line, which no reader of Markdown takes for markup."""
+    """Return text as one line, with secrets masked and all Markdown markup escaped."""
     line = " ".join(_CONTROL.sub(" ", redact(text)).split())
     return _LIST_START.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", line))
 
@@ -25,13 +25,13 @@ def unescaped(line: str) -> str:
 
 
 def file_name(name: str) -> str:
-    """Safe on every system, and inside a wiki link."""
+    """Return a file name that is safe on every system, and inside a wiki link."""
     words = "-".join(re.findall(r"[^\W_]+", normalize("NFC", name).casefold()))
     short = words.encode()[:_NAME_BYTES].decode(errors="ignore") or "unnamed"
     return f"{short}-" if _RESERVED.fullmatch(short) else short
 
 
 def link(path: str, title: str) -> str:
-    """A wiki link. Its title cannot be escaped, so it keeps only what is harmless."""
+    """Return a wiki link. A title cannot be escaped, so characters that would break it go."""
     words = _BREAKS_A_LINK.sub(" ", _CONTROL.sub(" ", title)).split()
     return f"[[{path}|{' '.join(words) or 'page'}]]"

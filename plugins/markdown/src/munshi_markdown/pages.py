@@ -1,4 +1,4 @@
-"""What the pages say. Nothing in them depends on when they are written, so they diff cleanly."""
+"""Rendering the pages. Nothing in them depends on when they are written, so they diff cleanly."""
 
 import json
 from collections import defaultdict
@@ -23,7 +23,7 @@ class _Page(NamedTuple):
 
 
 def pages(parts: Sequence[Part]) -> dict[str, str]:
-    """The text of each, by its path within the folder."""
+    """Return the text of every page, by its path within the folder."""
     texts, projects = dict[str, str](), list[_Page]()
     for part in parts:
         if own := _pages_of(part):
@@ -34,7 +34,7 @@ def pages(parts: Sequence[Part]) -> dict[str, str]:
 
 
 def _pages_of(part: Part) -> list[_Page]:
-    """Its index comes last."""
+    """List one project's pages, with its index last."""
     kinds, entities = list(_kind_pages(part)), list(_entity_pages(part))
     daily = [_Page(day_page(part, day), day, "day", lines) for day, lines in days(part).items()]
     contents = [
@@ -48,7 +48,7 @@ def _pages_of(part: Part) -> list[_Page]:
 
 def _kind_pages(part: Part) -> Iterator[_Page]:
     for kind, title in TITLES.items():
-        if beliefs := [each for each in part.beliefs if each.kind == kind]:
+        if beliefs := [belief for belief in part.beliefs if belief.kind == kind]:
             yield _Page(kind_page(part, kind), title, kind, _listed(beliefs, part))
 
 
@@ -63,17 +63,17 @@ def _entity_pages(part: Part) -> Iterator[_Page]:
 
 
 def _entities(belief: Belief, part: Part) -> dict[str, str]:
-    """Their names, by their pages."""
+    """Return the names of a belief's entities, by the paths of their pages."""
     return {entity_page(part, name): name for name in (belief.entity, *belief.entities) if name}
 
 
 def _listed(beliefs: Sequence[Belief], part: Part) -> list[str]:
-    standing, ended = list[str](), list[str]()
+    held, ended = list[str](), list[str]()
     for belief in beliefs:
-        lines = ended if belief.ended else standing
+        lines = ended if belief.ended else held
         lines.append(f"- {escaped(belief.text)} ^{belief.id}")
         lines.append(f"  - {' · '.join(_details(belief, part))}")
-    return standing + _section("No longer held", ended)
+    return held + _section("No longer held", ended)
 
 
 def _details(belief: Belief, part: Part) -> Iterator[str]:
@@ -85,8 +85,8 @@ def _details(belief: Belief, part: Part) -> Iterator[str]:
         yield "pinned"
     if belief.status != "active":
         yield belief.status
-    yield from (f"when {escaped(each)}" for each in belief.when)
-    yield from (f"not for {escaped(each)}" for each in belief.unless)
+    yield from (f"when {escaped(topic)}" for topic in belief.when)
+    yield from (f"not for {escaped(topic)}" for topic in belief.unless)
     yield from (link(path, name) for path, name in _entities(belief, part).items())
 
 

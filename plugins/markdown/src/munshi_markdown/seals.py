@@ -1,4 +1,4 @@
-"""A page's front matter holds a digest of the rest, which shows whether it is as it was written.
+"""Seals: a digest in a page's front matter, which shows whether the page has been edited.
 
 The digest covers the path too, so a copy that a person keeps elsewhere is theirs.
 """
@@ -8,7 +8,7 @@ import re
 
 _SEAL = re.compile(r"(?m)^munshi: [\"']?[0-9a-f]{16}[\"']?\n")
 _OPENING = "---\n"
-_BESIDE = " (current).md"
+_CURRENT_SUFFIX = " (current).md"
 
 
 def sealed(path: str, page: str) -> str:
@@ -17,7 +17,7 @@ def sealed(path: str, page: str) -> str:
 
 
 def with_notice(path: str, page: str, notice: str) -> str:
-    """A sealed page with a quoted line above its title, sealed again."""
+    """Add a quoted notice above a sealed page's title, and seal it again."""
     return sealed(path, _SEAL.sub("", page, count=1).replace("\n# ", f"\n> {notice}\n\n# ", 1))
 
 
@@ -29,10 +29,10 @@ def is_intact(path: str, page: str) -> bool:
     return page == sealed(original_of(path), _SEAL.sub("", page, count=1))
 
 
-def beside(path: str) -> str:
-    """Where a page is kept current while a person's version has its place."""
-    return path.removesuffix(".md") + _BESIDE
+def current_copy(path: str) -> str:
+    """Return the path at which a page is kept current while a person's version has its place."""
+    return path.removesuffix(".md") + _CURRENT_SUFFIX
 
 
 def original_of(path: str) -> str:
-    return path.removesuffix(_BESIDE) + ".md" if path.endswith(_BESIDE) else path
+    return path.removesuffix(_CURRENT_SUFFIX) + ".md" if path.endswith(_CURRENT_SUFFIX) else path

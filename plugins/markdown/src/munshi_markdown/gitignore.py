@@ -8,8 +8,8 @@ _OUR_BLOCK = re.compile(rf"(?ms)^{_START}\r?\n.*?^{_END}\r?\n?")
 
 
 def ignore(folder: Path, names: list[str]) -> None:
-    """List these, or with none take the list out. The rest of `.gitignore` keeps its bytes."""
-    if not any((each / ".git").exists() for each in (folder, *folder.parents)):
+    """Set Munshi's block in `.gitignore` to `names`, or remove it if none. The rest is kept."""
+    if not any((path / ".git").exists() for path in (folder, *folder.parents)):
         return
     file = folder / ".gitignore"
     before = file.read_bytes().decode(errors="surrogateescape") if file.exists() else ""
@@ -28,4 +28,4 @@ def _with_block(theirs: str, names: list[str]) -> str:
         names = [*names, ".gitignore"]  # Then the file itself is only ours.
     if theirs and not theirs.endswith("\n"):
         theirs += "\n"
-    return theirs + "\n".join([_START, *(f"/{each}" for each in names), _END, ""])
+    return theirs + "\n".join([_START, *(f"/{name}" for name in names), _END, ""])
