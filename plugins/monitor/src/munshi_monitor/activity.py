@@ -10,8 +10,8 @@ from munshi import Memory
 _TYPES = ("episode.recorded.", "recall.served.", "dream.")
 
 
-class Telling(NamedTuple):
-    """One recall, less its candidates, which `Memory.served` gives by its batch."""
+class ServedRecall(NamedTuple):
+    """One recall, without its candidates. `Memory.served` gives those, by its batch."""
 
     position: int
     at: datetime
@@ -25,7 +25,7 @@ class Telling(NamedTuple):
 
 
 @dataclass
-class Dreamt:
+class DreamSummary:
     """One dream, which may have read several runs of episodes."""
 
     batch: str
@@ -40,6 +40,8 @@ class Dreamt:
 
 @dataclass
 class Day:
+    """One day's counts, and the latency of each of its recalls."""
+
     recorded: int = 0
     answered: int = 0
     silent: int = 0
@@ -48,33 +50,36 @@ class Day:
 
 
 class Activity:
-    def __init__(self) -> None:
-        self.tellings: defaultdict[str, list[Telling]] = defaultdict(list)  # By scope.
-        self.dreams: dict[str, Dreamt] = {}  # By batch.
-        self.days: defaultdict[date, Day] = defaultdict(Day)  # In UTC, as the token budget is.
-        self._read = 0
+    """The recalls, dreams and daily counts in the part of the log that has been read."""
 
-    def read_on(self, memory: Memory) -> None:
-        for event in memory.replay(after=self._read, types=_TYPES):
-            self._read, body, day = event.position, event.body, self.days[event.at.date()]
+    def __init__(self) -> None:
+        self.recalls: defaultdict[str, list[ServedRecall]] = defaultdict(list)  # By scope.
+        self.dreams: dict[str, DreamSummary] = {}  # By batch.
+        self.days: defaultdict[date, Day] = defaultdict(Day)  # In UTC, as the token budget is.
+        self._position = 0
+
+    def catch_up(self, memory: Memory) -> None:
+        """Read the events that were appended since the last call."""
+        for event in memory.replay(after=self._position, types=_TYPES):
+            self._position, body, day = event.position, event.body, self.days[event.at.date()]
             if body is None:
                 continue
             if event.type.startswith("episode."):
                 day.recorded += 1
             elif event.type.startswith("recall."):
-                told = _telling(event.position, event.at, event.batch, body)
-                if told.occasion != "reset":
-                    self.tellings[event.scope].append(told)
-                _count(day, told)
+                recall = _served_recall(event.position, event.at, event.batch, body)
+                if recall.occasion != "reset":
+                    self.recalls[event.scope].append(recall)
+                _count(day, recall)
             elif event.type.startswith("dream.tokens-charged."):
                 day.tokens += body["tokens"]
             else:
-                fresh = Dreamt(event.batch, event.scope, event.at)
+                fresh = DreamSummary(event.batch, event.scope, event.at)
                 _add(self.dreams.setdefault(event.batch, fresh), body)
 
 
-def _telling(position: int, at: datetime, batch: str, body: dict[str, Any]) -> Telling:
-    return Telling(
+def _served_recall(position: int, at: datetime, batch: str, body: dict[str, Any]) -> ServedRecall:
+    return ServedRecall(
         position,
         at,
         batch,
@@ -87,15 +92,15 @@ def _telling(position: int, at: datetime, batch: str, body: dict[str, Any]) -> T
     )
 
 
-def _count(day: Day, told: Telling) -> None:
-    if told.milliseconds:
-        day.milliseconds.append(told.milliseconds)
-    if told.occasion == "prompt":
-        day.answered += bool(told.lines)
-        day.silent += not told.lines
+def _count(day: Day, recall: ServedRecall) -> None:
+    if recall.milliseconds:
+        day.milliseconds.append(recall.milliseconds)
+    if recall.occasion == "prompt":
+        day.answered += bool(recall.lines)
+        day.silent += not recall.lines
 
 
-def _add(dream: Dreamt, body: dict[str, Any]) -> None:
+def _add(dream: DreamSummary, body: dict[str, Any]) -> None:
     dream.model = body.get("model") or dream.model
     dream.tokens += body.get("tokens", 0)
     if "cause" in body:

@@ -24,13 +24,13 @@ def monitor(console: Console, no_open: bool) -> None:
     memory = console.memory()
     if memory.standing != "user":
         raise InputError("the monitor is not for agents.", hint="Use a terminal of your own.")
-    url = f"{_address(console)}/{ROUTE}/#ticket={_ticket(memory.home)}"
+    url = f"{_daemon_url(console)}/{ROUTE}/#ticket={_issue_ticket(memory.home)}"
     console.emit({"url": url}, [url])
     if no_open or not webbrowser.open(url):
         console.note("Open that address in a browser. It works once, within five minutes.")
 
 
-def _address(console: Console) -> str:
+def _daemon_url(console: Console) -> str:
     deadline = time.monotonic() + _START_SECONDS
     while not (url := console.daemon().get("url")):
         if time.monotonic() > deadline:
@@ -42,8 +42,8 @@ def _address(console: Console) -> str:
     return str(url)
 
 
-def _ticket(home: Path) -> str:
-    """The daemon trades it, once, for a pass to this route. docs/http.md has the protocol."""
+def _issue_ticket(home: Path) -> str:
+    """Create a ticket, which the daemon trades once for a pass to this route (docs/http.md)."""
     folder, ticket = home / "tickets", secrets.token_urlsafe(24)
     folder.mkdir(mode=0o700, exist_ok=True)
     for unused in folder.iterdir():

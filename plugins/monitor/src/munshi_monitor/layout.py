@@ -13,12 +13,12 @@ Matrix = NDArray[np.float32]
 _WORD_BUCKETS = 256
 _LANDMARKS = 150
 _ROUNDS = 160
-_MOST_PAIRS = 50_000
+_MAX_PAIRS = 50_000
 _FLATTENING = 0.82  # Of a galaxy's height, so that it looks like a disc seen at an angle.
 
 
 def by_words(texts: Sequence[str]) -> Matrix:
-    """Vectors for when there is no model: texts are alike if they share words."""
+    """Return vectors for use without a model: texts are alike if they share words."""
     rows = np.zeros((len(texts), _WORD_BUCKETS), np.float32)
     for row, text in zip(rows, texts, strict=True):
         for term in terms(text) or [text]:
@@ -27,7 +27,7 @@ def by_words(texts: Sequence[str]) -> Matrix:
 
 
 class Map:
-    """One galaxy, about a unit in radius.
+    """The layout of one galaxy, about a unit in radius.
 
     t-SNE costs the square of its input, so it lays out only a sample, the landmarks. Any other
     vector goes beside the landmarks most like it, which also lets a star arrive and move no other.
@@ -42,6 +42,7 @@ class Map:
         self._scatter = np.random.default_rng(0).normal(size=(vectors.shape[1], 2))
 
     def place(self, vectors: Matrix) -> Matrix:
+        """Return a point for each vector, near the landmarks that are most like it."""
         centred = _unit(vectors - self.middle * 0.5)
         likeness = centred @ self._landmarks.T
         weights = np.exp(24 * (likeness - likeness.max(axis=1, keepdims=True)))
@@ -52,19 +53,19 @@ class Map:
         return np.asarray((weights @ self._points + apart * room) * (1, _FLATTENING), np.float32)
 
 
-def separate(new: Matrix, settled: Matrix, gap: float) -> Matrix:
+def separate(new: Matrix, fixed: Matrix, gap: float) -> Matrix:
     """Nudge new points until each is about `gap` from every other, so that each can be clicked."""
-    points = new + np.random.default_rng(len(settled)).normal(0, gap / 4, new.shape)
-    if len(new) * (len(new) + len(settled)) <= _MOST_PAIRS:
+    points = new + np.random.default_rng(len(fixed)).normal(0, gap / 4, new.shape)
+    if len(new) * (len(new) + len(fixed)) <= _MAX_PAIRS:
         for _ in range(12):
-            away = points[:, None] - np.concatenate([points, settled])
+            away = points[:, None] - np.concatenate([points, fixed])
             distances = np.maximum(np.linalg.norm(away, axis=2, keepdims=True), 1e-9)
             points += (away / distances * np.maximum(gap - distances, 0)).sum(axis=1) / 2
     return points.astype(np.float32)
 
 
 def arrange(middles: Matrix, radii: Matrix) -> Matrix:
-    """Centres for galaxies: the largest first, each in the free spot nearest to its likest."""
+    """Return the galaxies' centres: largest first, each in a free spot near the most similar."""
     centres = np.zeros((len(radii), 2), np.float32)
     likeness = _unit(middles) @ _unit(middles).T
     turns = np.linspace(0.35, 0.35 + 2 * np.pi, 24, endpoint=False)
@@ -75,9 +76,9 @@ def arrange(middles: Matrix, radii: Matrix) -> Matrix:
         clear = (radii[placed] + radii[galaxy]) * 1.22
         spots = (centres[placed, None] + ring * clear[:, None, None] * 1.001).reshape(-1, 2)
         gaps = np.linalg.norm(spots[:, None] - centres[placed], axis=2)
-        from_likest = gaps[:, likeness[galaxy, placed].argmax()]
+        from_most_similar = gaps[:, likeness[galaxy, placed].argmax()]
         sprawl = np.linalg.norm((spots - centres[placed].mean(axis=0)) * (0.6, 1), axis=1)
-        cost = np.where((gaps >= clear).all(axis=1), 0.4 * from_likest + sprawl, np.inf)
+        cost = np.where((gaps >= clear).all(axis=1), 0.4 * from_most_similar + sprawl, np.inf)
         centres[galaxy] = spots[cost.argmin()]
     return centres
 

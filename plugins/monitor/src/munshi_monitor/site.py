@@ -12,7 +12,7 @@ from starlette.routing import Route, Router
 from starlette.types import Receive, Scope, Send
 
 from munshi import Daemon, InputError, NotFoundError
-from munshi_monitor import ROUTE, actions, reading
+from munshi_monitor import ROUTE, actions, views
 from munshi_monitor.watch import Watch
 
 _POLICY = (
@@ -30,44 +30,46 @@ _HEADERS = {
 _MEDIA = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
 
-class _Nothing(msgspec.Struct, forbid_unknown_fields=True):
+class _NoArguments(msgspec.Struct, forbid_unknown_fields=True):
     pass
 
 
-class _Wording(_Nothing):
+class _EditArguments(_NoArguments):
     text: str
 
 
-class _Pinning(_Nothing):
+class _PinArguments(_NoArguments):
     pinned: bool
 
 
-class _Session(_Nothing):
+class _SessionArguments(_NoArguments):
     project: str
     session: str = ""
     most: int = 60
 
 
-# Each function takes the watch, the path's parameters, and the fields of its shape.
-_API: dict[str, tuple[Callable[..., object], type[_Nothing]]] = {
-    "GET pulse": (Watch.pulse, _Nothing),
-    "GET sky": (Watch.sky, _Nothing),
-    "GET beliefs/{id}": (reading.belief, _Nothing),
-    "GET inbox": (reading.inbox, _Nothing),
-    "GET sessions": (reading.sessions, _Nothing),
-    "GET session": (reading.session, _Session),
-    "GET dreams": (reading.dreams, _Nothing),
-    "GET health": (reading.health, _Nothing),
-    "POST beliefs/{id}/edit": (actions.edit, _Wording),
-    "POST beliefs/{id}/pin": (actions.pin, _Pinning),
-    "POST beliefs/{id}/forget": (actions.forget, _Nothing),
-    "POST inbox/{project}/{id}/accept": (actions.accept, _Nothing),
-    "POST inbox/{project}/{id}/reject": (actions.reject, _Nothing),
-    "POST undo/{batch}": (actions.undo, _Nothing),
+# Each function takes the watch, the path's parameters, and the fields of its arguments struct.
+_API: dict[str, tuple[Callable[..., object], type[_NoArguments]]] = {
+    "GET pulse": (Watch.pulse, _NoArguments),
+    "GET sky": (Watch.sky, _NoArguments),
+    "GET beliefs/{id}": (views.belief, _NoArguments),
+    "GET inbox": (views.inbox, _NoArguments),
+    "GET sessions": (views.sessions, _NoArguments),
+    "GET session": (views.session, _SessionArguments),
+    "GET dreams": (views.dreams, _NoArguments),
+    "GET health": (views.health, _NoArguments),
+    "POST beliefs/{id}/edit": (actions.edit, _EditArguments),
+    "POST beliefs/{id}/pin": (actions.pin, _PinArguments),
+    "POST beliefs/{id}/forget": (actions.forget, _NoArguments),
+    "POST inbox/{project}/{id}/accept": (actions.accept, _NoArguments),
+    "POST inbox/{project}/{id}/reject": (actions.reject, _NoArguments),
+    "POST undo/{batch}": (actions.undo, _NoArguments),
 }
 
 
 class Site:
+    """The monitor's ASGI application."""
+
     def __init__(self, daemon: Daemon) -> None:
         self._daemon, self._watch = daemon, Watch(daemon)
         self._files: dict[str, Response] = {f"/{ROUTE}": RedirectResponse(f"/{ROUTE}/")}
@@ -76,18 +78,18 @@ class Site:
                 path = f"/{ROUTE}/{file.name.removesuffix('index.html')}"
                 self._files[path] = Response(file.read_bytes(), 200, _HEADERS, media)
         self.public_paths = frozenset(self._files)
-        """What the gate lets a browser fetch before it has a pass."""
+        """The paths that a browser may fetch before it has a pass."""
         routes = [self._route(name, *how) for name, how in _API.items()]
         self._api = Router(routes, redirect_slashes=False, default=_unknown)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await self._files.get(scope["path"], self._api)(scope, receive, send)
 
-    def _route(self, name: str, act: Callable[..., object], shape: type[_Nothing]) -> Route:
+    def _route(self, name: str, act: Callable[..., object], shape: type[_NoArguments]) -> Route:
         def answer(request: Request, body: bytes) -> bytes:
             given = request.path_params | _arguments(request, body, shape)
             if request.method == "POST":
-                self._daemon.memory()  # A change is work, which the daemon should hear of.
+                self._daemon.memory()  # Tells the daemon that something may be written.
             return msgspec.json.encode(act(self._watch, **given))
 
         async def endpoint(request: Request) -> Response:
@@ -98,7 +100,7 @@ class Site:
         return Route(f"/{ROUTE}/api/{path}", endpoint, methods=[method])
 
 
-def _arguments(request: Request, body: bytes, shape: type[_Nothing]) -> dict[str, Any]:
+def _arguments(request: Request, body: bytes, shape: type[_NoArguments]) -> dict[str, Any]:
     try:
         sent = msgspec.json.decode(body) if body else dict(request.query_params)
         return msgspec.structs.asdict(msgspec.convert(sent, shape, strict=False))

@@ -20,7 +20,10 @@ _REDRAWN_AT = 1.5  # A galaxy is laid out again once it has grown by so much.
 
 
 class Look(msgspec.Struct, array_like=True, gc=False):
-    """A stint as it is sent. Arrays, since there may be tens of thousands."""
+    """How a star looks during one version of its belief.
+
+    It is sent as an array, since there may be tens of thousands.
+    """
 
     position: int
     seconds: int
@@ -32,6 +35,8 @@ class Look(msgspec.Struct, array_like=True, gc=False):
 
 
 class Star(msgspec.Struct, array_like=True, gc=False):
+    """A belief as it is sent to the page: where it is, and how it has looked over time."""
+
     id: str
     galaxy: int
     x: float
@@ -41,21 +46,23 @@ class Star(msgspec.Struct, array_like=True, gc=False):
 
 
 class _Galaxy:
+    """One project's map, and the spot that each of its stars was given."""
+
     def __init__(self) -> None:
         self.map: Map | None = None
-        self.spots: dict[str, list[float]] = {}  # By wording.
+        self.spots: dict[str, list[float]] = {}  # By belief version.
 
     def radius(self, stars: int) -> float:
         return 30 + 14 * math.sqrt(self.map.size if self.map else stars)
 
-    def take(self, beliefs: Sequence[Belief], vectors: Matrix) -> None:
+    def add(self, beliefs: Sequence[Belief], vectors: Matrix) -> None:
         self.map = self.map or Map(vectors)
-        settled = np.array(list(self.spots.values()), np.float32).reshape(-1, 2)
-        spots = separate(self.map.place(vectors), settled, _GAP / self.radius(0))
-        self.spots.update(zip((each.version for each in beliefs), spots.tolist(), strict=True))
+        fixed = np.array(list(self.spots.values()), np.float32).reshape(-1, 2)
+        spots = separate(self.map.place(vectors), fixed, _GAP / self.radius(0))
+        self.spots.update(zip((belief.version for belief in beliefs), spots.tolist(), strict=True))
 
     def spot(self, belief: Belief) -> list[float]:
-        """A belief that waits for its vector waits on the rim."""
+        """Return a belief's spot. One that has no vector yet is put on the rim."""
         if spot := self.spots.get(belief.version):
             return spot
         turn = zlib.crc32(belief.id.encode())
@@ -63,16 +70,16 @@ class _Galaxy:
 
 
 class Sky:
-    """Remembers where each star was put, so that the view stays still as beliefs arrive."""
+    """The stars' positions, remembered so that the view stays still as beliefs arrive."""
 
     def __init__(self) -> None:
         self._galaxies: defaultdict[str, _Galaxy] = defaultdict(_Galaxy)
         self._space = (False, 0)  # Whether a model makes the vectors, and how long they are.
-        self._waiting: list[int] = []
+        self._waiting: list[int] = []  # The log positions of beliefs with no vector yet.
         self._arrivals = 0
 
     def revision(self, memory: Memory, chronicle: Chronicle) -> str:
-        """Changes with a belief or the model, or when the last star that waited has its vector."""
+        """Return a mark that changes with any belief, the model, or the last awaited vector."""
         self._follow_model(memory)
         last = memory.vectors([max(self._waiting)]) if self._waiting else None
         if last is not None and last.any():
@@ -80,19 +87,20 @@ class Sky:
         return f"{chronicle.generation}/{chronicle.changed}/{self._arrivals}/{self._space}"
 
     def chart(self, memory: Memory, chronicle: Chronicle) -> dict[str, object]:
+        """Return the galaxies and stars for the page, placing any that are new."""
         projects = memory.projects()
         names = {project.id: project.name or "unnamed" for project in projects}
         homes = {scope: project.id for project in projects for scope in project.scopes}
         members: defaultdict[str, list[Belief]] = defaultdict(list)
-        for life in chronicle.lives.values():
-            latest = next(stint.belief for stint in reversed(life) if stint.belief)
+        for versions in chronicle.lives.values():
+            latest = next(version.belief for version in reversed(versions) if version.belief)
             members[homes.get(latest.scope, latest.scope)].append(latest)
 
         self._follow_model(memory)
         self._waiting = []
         for home, beliefs in members.items():
             self._place(memory, self._galaxies[home], beliefs, chronicle.positions)
-        radii = [self._galaxies[home].radius(len(each)) for home, each in members.items()]
+        radii = [self._galaxies[home].radius(len(group)) for home, group in members.items()]
         centres = arrange(self._middles(list(members)), np.array(radii, np.float32)).tolist()
 
         citing = (belief for beliefs in members.values() for belief in beliefs if belief.files)
@@ -117,7 +125,7 @@ class Sky:
         }
 
     def _follow_model(self, memory: Memory) -> None:
-        """Vectors of two kinds cannot be compared, so a change of model starts every map anew."""
+        """Discard every map if the model has changed, since its vectors cannot be compared."""
         sample = memory.vectors([])
         space = (sample is not None, (by_words([]) if sample is None else sample).shape[1])
         if space != self._space:
@@ -132,12 +140,12 @@ class Sky:
             return
         if galaxy.map is None or len(beliefs) > galaxy.map.size * _REDRAWN_AT:
             galaxy.map, galaxy.spots, new = None, {}, beliefs
-        meant = memory.vectors([positions[belief.version] for belief in new])
-        vectors = by_words([belief.text for belief in new]) if meant is None else meant
+        embedded = memory.vectors([positions[belief.version] for belief in new])
+        vectors = by_words([belief.text for belief in new]) if embedded is None else embedded
         ready = np.linalg.norm(vectors, axis=1) > 0
         self._waiting += [positions[belief.version] for belief in compress(new, ~ready)]
         if ready.any():
-            galaxy.take(list(compress(new, ready)), vectors[ready])
+            galaxy.add(list(compress(new, ready)), vectors[ready])
 
     def _middles(self, homes: Sequence[str]) -> Matrix:
         middles = np.zeros((len(homes), self._space[1]), np.float32)

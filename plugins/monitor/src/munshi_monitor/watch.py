@@ -10,18 +10,19 @@ from munshi_monitor.sky import GLOBAL, Sky
 
 
 class Watch:
-    """Follows the log from where it last stopped, and starts afresh after a purge."""
+    """The monitor's view of the log. It reads on from where it stopped, or afresh after a purge."""
 
     def __init__(self, daemon: Daemon) -> None:
         self.memory = daemon.glance
         self._chronicle: Chronicle | None = None
         self._sky, self._activity = Sky(), Activity()
         # Two locks, so that a first reading of a long log's activity does not hold up the sky.
-        self._chronicling, self._tallying = threading.Lock(), threading.Lock()
+        self._chronicle_lock, self._activity_lock = threading.Lock(), threading.Lock()
 
     @contextmanager
     def chronicle(self) -> Iterator[Chronicle]:
-        with self._chronicling:
+        """Lock the chronicle, and yield it brought up to date."""
+        with self._chronicle_lock:
             chronicle = self.memory().chronicle(self._chronicle)
             if chronicle is not self._chronicle:
                 self._chronicle, self._sky, self._activity = chronicle, Sky(), Activity()
@@ -29,14 +30,15 @@ class Watch:
 
     @contextmanager
     def activity(self) -> Iterator[Activity]:
+        """Lock the activity counts, and yield them brought up to date."""
         with self.chronicle():
             activity = self._activity
-        with self._tallying:
-            activity.read_on(self.memory())
+        with self._activity_lock:
+            activity.catch_up(self.memory())
             yield activity
 
     def pulse(self) -> dict[str, str]:
-        """Two marks that a page polls: one moves with any event, and one with the stars."""
+        """Return two marks that a page polls: one moves with any event, and one with the stars."""
         memory = self.memory()
         with self.chronicle() as chronicle:
             return {
@@ -48,20 +50,20 @@ class Watch:
         with self.chronicle() as chronicle:
             return self._sky.chart(self.memory(), chronicle)
 
-    def within(self, scope: str) -> Memory:
-        """The memory of the project with this scope. Every project sees what is global."""
+    def memory_for_scope(self, scope: str) -> Memory:
+        """Return the memory of a scope's project. For `global`, any project will do."""
         memory = self.memory()
         if scope != GLOBAL:
             return memory.named(scope)
         known = memory.projects()
         return memory.named(known[0].id) if known else memory.named("monitor", new=True)
 
-    def holding(self, belief_id: str) -> Memory:
+    def memory_for_belief(self, belief_id: str) -> Memory:
         with self.chronicle() as chronicle:
-            life = chronicle.lives.get(belief_id)
-            belief = life[-1].belief if life else None
+            versions = chronicle.lives.get(belief_id)
+            belief = versions[-1].belief if versions else None
         if belief is None:
             raise NotFoundError(
                 "this belief is no longer in the memory.", hint="It was undone or purged."
             )
-        return self.within(belief.scope)
+        return self.memory_for_scope(belief.scope)

@@ -1,4 +1,4 @@
-"""The answers behind each view but the universe."""
+"""The JSON behind each view of the page, except the universe, which is in `sky`."""
 
 import math
 from collections import Counter
@@ -11,39 +11,40 @@ from typing import Any
 import msgspec
 
 from munshi import Candidate, Episode, Memory, Project
-from munshi_monitor.activity import Activity, Day, Telling
+from munshi_monitor.activity import Activity, Day, ServedRecall
 from munshi_monitor.sky import GLOBAL
 from munshi_monitor.watch import Watch
 
-_MOST_SESSIONS = 200
-_MOST_DREAMS = 100
-_MOST_EFFECTS = 50
-_LONGEST_TURN = 2000
+_MAX_SESSIONS = 200
+_MAX_DREAMS = 100
+_MAX_EFFECTS = 50
+_MAX_TURN_CHARS = 2000
 _DAYS = 30
 
 Json = dict[str, Any]
 
 
 def belief(watch: Watch, id: str) -> Json:
-    account = watch.holding(id).why(id)
+    """Return a belief with its sources, its history and how often it was served."""
+    explanation = watch.memory_for_belief(id).why(id)
     with watch.chronicle() as chronicle:
         history = [
             msgspec.structs.asdict(step)
-            | {"alone": all(each.belief == id for each in chronicle.effects(step.batch))}
-            for step in account.history
+            | {"alone": all(effect.belief == id for effect in chronicle.effects(step.batch))}
+            for step in explanation.history
         ]
     return {
-        "belief": account.belief,
-        "sources": {episode.id: _turn(episode) for episode in account.episodes},
-        "replaced": [each.id for each in account.replaced],
+        "belief": explanation.belief,
+        "sources": {episode.id: _turn(episode) for episode in explanation.episodes},
+        "replaced": [old.id for old in explanation.replaced],
         "history": history,
-        "served": len(account.served),
-        "lastServed": account.served[-1] if account.served else None,
+        "served": len(explanation.served),
+        "lastServed": explanation.served[-1] if explanation.served else None,
     }
 
 
 def inbox(watch: Watch) -> list[Json]:
-    """Every project's, oldest first. A global proposal is seen from each, and listed once."""
+    """List every project's proposals, oldest first. A global one is listed only once."""
     memory, waiting = watch.memory(), dict[str, Json]()
     for project in memory.projects():
         for proposal in memory.named(project.id).inbox():
@@ -55,61 +56,62 @@ def inbox(watch: Watch) -> list[Json]:
                 "text": proposal.text,
                 "reason": proposal.reason,
                 "effects": proposal.effects,
-                "quotes": [each.quote for each in proposal.evidence if each.quote],
+                "quotes": [cited.quote for cited in proposal.evidence if cited.quote],
             }
-    return sorted(waiting.values(), key=lambda each: each["at"])
+    return sorted(waiting.values(), key=lambda row: row["at"])
 
 
 def sessions(watch: Watch) -> list[Json]:
-    """The latest first. One that was told something is here even if nothing of it was recorded."""
+    """List sessions, the latest first, including those that had a recall but recorded nothing."""
     memory, found = watch.memory(), list[Json]()
     for project in memory.projects():
         rows = {
-            each.id: {"at": each.ended, "agent": each.agent, "turns": each.episodes}
-            for each in memory.named(project.id).sessions()
+            session.id: {"at": session.ended, "agent": session.agent, "turns": session.episodes}
+            for session in memory.named(project.id).sessions()
         }
         with watch.activity() as activity:
-            tellings = _tellings(activity, project)
+            recalls = _recalls_in(activity, project)
         lines = Counter[str]()
-        for told in tellings:
-            name = _session_of(told, rows)
-            rows.setdefault(name, {"at": told.at, "agent": told.agent, "turns": 0})
-            lines[name] += told.lines
+        for recall in recalls:
+            name = _session_of(recall, rows)
+            rows.setdefault(name, {"at": recall.at, "agent": recall.agent, "turns": 0})
+            lines[name] += recall.lines
         about = {"project": project.id, "projectName": project.name}
         found += [row | about | {"id": name, "lines": lines[name]} for name, row in rows.items()]
-    return sorted(found, key=lambda row: row["at"], reverse=True)[:_MOST_SESSIONS]
+    return sorted(found, key=lambda row: row["at"], reverse=True)[:_MAX_SESSIONS]
 
 
 def session(watch: Watch, project: str, session: str, most: int) -> Json:
-    """The last `most` of a session's turns and of the recalls between them, in order."""
-    memory = watch.within(project)
-    known = {each.id: each for each in memory.sessions()}
+    """Return the last `most` of a session's turns and of the recalls between them, in order."""
+    memory = watch.memory_for_scope(project)
+    known = {past.id: past for past in memory.sessions()}
     with watch.activity() as activity:
-        tellings = _tellings(activity, memory.project)
-    entries: list[Episode | Telling] = [t for t in tellings if _session_of(t, known) == session]
+        recalls = _recalls_in(activity, memory.project)
+    entries: list[Episode | ServedRecall] = [t for t in recalls if _session_of(t, known) == session]
     entries += memory.session(session) if session in known else []
-    entries.sort(key=lambda each: each.position)
+    entries.sort(key=lambda entry: entry.position)
     shown = entries[-max(most, 1) :]
     tasks = {task.id: task.text for task in memory.tasks(all=True)}
     return {
         "earlier": len(entries) - len(shown),
         "entries": [
-            _told(memory, each, tasks) if isinstance(each, Telling) else _turn(each)
-            for each in shown
+            _recall_entry(memory, entry, tasks) if isinstance(entry, ServedRecall) else _turn(entry)
+            for entry in shown
         ],
     }
 
 
 def dreams(watch: Watch) -> list[Json]:
-    """The latest first, less the passes of the extractors that found nothing."""
-    names = {s: each.name for each in watch.memory().projects() for s in each.scopes}
+    """List dreams, the latest first, without the extractors' passes that found nothing."""
+    projects = watch.memory().projects()
+    names = {scope: project.name for project in projects for scope in project.scopes}
     with watch.activity() as activity:
-        dreamt = list(activity.dreams.values())
+        summaries = list(activity.dreams.values())
     found = list[Json]()
     with watch.chronicle() as chronicle:
-        for dream in reversed(dreamt):
+        for dream in reversed(summaries):
             effects = chronicle.effects(dream.batch)
-            first = [effect._asdict() for effect in islice(effects, _MOST_EFFECTS)]
+            first = [effect._asdict() for effect in islice(effects, _MAX_EFFECTS)]
             if first or dream.model or dream.failures:
                 about = {
                     "projectName": names.get(dream.scope, dream.scope),
@@ -118,19 +120,20 @@ def dreams(watch: Watch) -> list[Json]:
                     "undoneBy": chronicle.undone_by(dream.batch),
                 }
                 found.append(asdict(dream) | about)
-            if len(found) == _MOST_DREAMS:
+            if len(found) == _MAX_DREAMS:
                 break
     return found
 
 
 def health(watch: Watch) -> Json:
+    """Return the store's status, and each recent day's counts and latency."""
     today = datetime.now(UTC).date()
     dates = [today - timedelta(days=back) for back in reversed(range(_DAYS))]
     with watch.activity() as activity:
-        days = [activity.days.get(each) or Day() for each in dates]
+        days = [activity.days.get(date) or Day() for date in dates]
         return {
-            "status": watch.within(GLOBAL).status(),
-            "latency": _latency([each for day in days for each in day.milliseconds]),
+            "status": watch.memory_for_scope(GLOBAL).status(),
+            "latency": _latency([ms for day in days for ms in day.milliseconds]),
             "days": [
                 {
                     "date": date,
@@ -151,14 +154,16 @@ def _latency(milliseconds: Sequence[int]) -> dict[str, int]:
     return {name: ordered[math.ceil(share * len(ordered)) - 1] for name, share in shares.items()}
 
 
-def _tellings(activity: Activity, project: Project) -> list[Telling]:
-    return [told for scope in project.scopes for told in activity.tellings.get(scope, ())]
+def _recalls_in(activity: Activity, project: Project) -> list[ServedRecall]:
+    return [recall for scope in project.scopes for recall in activity.recalls.get(scope, ())]
 
 
-def _session_of(told: Telling, known: dict[str, Any]) -> str:
-    """A subagent's audience is its parent's session, a slash, and its own name."""
-    parent = told.audience.rpartition("/")[0]
-    return parent if parent and parent in known and told.audience not in known else told.audience
+def _session_of(recall: ServedRecall, known: dict[str, Any]) -> str:
+    """Return a recall's session. A subagent's audience is "PARENT_SESSION/NAME"."""
+    parent = recall.audience.rpartition("/")[0]
+    return (
+        parent if parent and parent in known and recall.audience not in known else recall.audience
+    )
 
 
 def _turn(episode: Episode) -> Json:
@@ -167,17 +172,17 @@ def _turn(episode: Episode) -> Json:
         "at": episode.at,
         "agent": episode.agent,
         "session": episode.session,
-        "text": episode.text[:_LONGEST_TURN],
-        "cut": len(episode.text) > _LONGEST_TURN,
+        "text": episode.text[:_MAX_TURN_CHARS],
+        "cut": len(episode.text) > _MAX_TURN_CHARS,
     }
 
 
-def _told(memory: Memory, told: Telling, tasks: dict[str, str]) -> Json:
+def _recall_entry(memory: Memory, recall: ServedRecall, tasks: dict[str, str]) -> Json:
     def line(candidate: Candidate) -> Json:
         # A briefing names the files that were changed by the turn that led to it, with no span.
         text = "The files changed in the last session." if candidate.start < 0 else candidate.text
         return {
-            "text": (text or tasks.get(candidate.id, ""))[:_LONGEST_TURN],
+            "text": (text or tasks.get(candidate.id, ""))[:_MAX_TURN_CHARS],
             "belief": candidate.id if candidate.version else None,
             "score": candidate.score,
             "parts": candidate.parts,
@@ -185,6 +190,6 @@ def _told(memory: Memory, told: Telling, tasks: dict[str, str]) -> Json:
             "excerpt": candidate.start == 1 and not candidate.end,  # Only its start was quoted.
         }
 
-    recall = memory.served(told.batch)
-    lines = {"served": [*map(line, recall.served)], "rejected": [*map(line, recall.rejected)]}
-    return told._asdict() | lines
+    full = memory.served(recall.batch)
+    lines = {"served": [*map(line, full.served)], "rejected": [*map(line, full.rejected)]}
+    return recall._asdict() | lines
