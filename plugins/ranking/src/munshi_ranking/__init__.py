@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from munshi import Section, Settings, Stage, hookimpl
 from munshi_ranking.settings import RankingSettings
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # Importing it would load numpy.
     from munshi import Ranking
 
 # In the order that they run: the phase, the module, and the name of both stage and function.
@@ -57,4 +57,4 @@ def munshi_retrieval_stages(settings: Settings) -> Sequence[Stage]:
 
         return Stage(name, phase, run, order, name not in _OFF_BY_DEFAULT)  # type: ignore[arg-type]
 
-    return [stage(10 + 2 * place, *each) for place, each in enumerate(_STAGES)]
+    return [stage(10 + 2 * place, *row) for place, row in enumerate(_STAGES)]

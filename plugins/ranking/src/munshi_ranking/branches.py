@@ -1,4 +1,4 @@
-"""What was said on another branch may not be true of this one."""
+"""The stage that labels passages from unmerged branches, which may not be true of this one."""
 
 import subprocess
 import time
@@ -25,6 +25,7 @@ def branches(ranking: Ranking, _: RankingSettings) -> None:
 
 @lru_cache(maxsize=16)
 def _unmerged(root: str, _branch: str, _stamp: int) -> list[str]:
+    """List the branches not merged into HEAD. The unused arguments only key the cache."""
     command = ["git", "branch", "--no-merged", "HEAD", "--format=%(refname:lstrip=2)"]
     done = subprocess.run(
         command,

@@ -1,4 +1,4 @@
-"""How well a passage, and what surrounds it, matches. The unit is a standard deviation."""
+"""Stages that score how well a passage and its surroundings match, in standard deviations."""
 
 import math
 from collections.abc import Callable
@@ -13,16 +13,31 @@ from munshi_ranking.settings import RankingSettings
 Array = NDArray[Any]
 
 # A rare word in a large store lies hundreds of deviations out, which would drown all else.
-_MOST_DEVIATIONS = 12
+_MAX_DEVIATIONS = 12
+_MIN_SAMPLE = 20  # A smaller sample says little about what is ordinary, so misses pad it.
 _RRF_K, _RRF_SCALE = 60, 300
+
+# The weights of the signals that are fused.
+_KEYWORDS_WEIGHT = 0.2
+_WITH_PREVIOUS_WEIGHT = 0.2
+_MEANING_WEIGHT = 0.6
+
+# The shares of other passages' matches that a passage gains.
+_QUESTION_SHARE = 0.55  # Of the turn before, if that asks something.
+_NEXT_SHARE = 0.4
+_TWO_AWAY_SHARE = 0.15
+_STANDALONE_SHARE = 0.4  # Of its own match, if it has no neighbours.
+_SESSION_SHARE = 0.4
 
 
 def fusion(ranking: Ranking, settings: RankingSettings) -> None:
+    """Score each candidate by the weighted mean of its keyword and vector signals."""
     signals: list[tuple[float, Callable[[Array], Array]]] = []
     if ranking.query.mode != "semantic":
-        signals += [(0.2, ranking.keywords.of), (0.2, ranking.keywords.with_previous)]
+        signals.append((_KEYWORDS_WEIGHT, ranking.keywords.of))
+        signals.append((_WITH_PREVIOUS_WEIGHT, ranking.keywords.with_previous))
     if ranking.meaning:
-        signals.append((0.6, ranking.meaning.of))
+        signals.append((_MEANING_WEIGHT, ranking.meaning.of))
     total, weights = np.zeros((2, len(ranking.numbers)))
     for weight, signal in signals:
         both = signal(np.concatenate([ranking.numbers, ranking.sample]))
@@ -36,43 +51,45 @@ def fusion(ranking: Ranking, settings: RankingSettings) -> None:
 
 
 def _by_deviation(values: Array, ordinary: Array) -> Array:
+    """Rate values by how many standard deviations they lie above a sample of the store."""
     ordinary = ordinary if len(ordinary) else values
-    # A store of a few passages says little about what is ordinary, so it is padded with misses.
-    count = max(20, len(ordinary))
+    count = max(_MIN_SAMPLE, len(ordinary))
     mean = float(ordinary.sum()) / count
     spread = math.sqrt(max(0, float(ordinary @ ordinary) / count - mean**2))
     above: Array = values - mean
-    return above / max(spread, float(above.max()) / _MOST_DEVIATIONS, 1e-9)
+    return above / max(spread, float(above.max()) / _MAX_DEVIATIONS, 1e-9)
 
 
 def _by_rank(values: Array, _: Array) -> Array:
+    """Rate values by reciprocal rank."""
     ahead = len(values) - np.sort(values).searchsorted(values, side="right")
     return np.where(values > 0, _RRF_SCALE / (_RRF_K + 1 + ahead), 0)
 
 
 def _match(ranking: Ranking) -> Array:
+    """Return each candidate's fusion score, or 0 where that is negative."""
     return np.maximum(ranking.parts.get("fusion", np.zeros(len(ranking.numbers))), 0)
 
 
 def neighbours(ranking: Ranking, _: RankingSettings) -> None:
-    """A turn gains from the question that it answers, and from the turns around it."""
+    """Boost a turn by the match of the question that it answers, and of the turns around it."""
     columns, match = ranking.columns, _match(ranking)
     before, after = columns.previous[ranking.numbers], columns.following[ranking.numbers]
     earlier = np.where(before >= 0, columns.previous[before], -1)
     later = np.where(after >= 0, columns.following[after], -1)
     around = (
-        0.55 * ranking.at(match, before) * columns.asks[before]
-        + 0.4 * ranking.at(match, after)
-        + 0.15 * (ranking.at(match, earlier) + ranking.at(match, later))
+        _QUESTION_SHARE * ranking.at(match, before) * columns.asks[before]
+        + _NEXT_SHARE * ranking.at(match, after)
+        + _TWO_AWAY_SHARE * (ranking.at(match, earlier) + ranking.at(match, later))
     )
     # What stands alone, as a belief does, is its own context.
-    ranking.add(np.where((before < 0) & (after < 0), 0.4 * match, around))
+    ranking.add(np.where((before < 0) & (after < 0), _STANDALONE_SHARE * match, around))
 
 
 def session(ranking: Ranking, _: RankingSettings) -> None:
-    """A turn gains from the best match in its session."""
+    """Boost a turn by the best match in its session."""
     sessions, match = ranking.columns.session[ranking.numbers], _match(ranking)
     labels, which = np.unique(sessions, return_inverse=True)
     best = np.zeros(len(labels))
     np.maximum.at(best, which, match)
-    ranking.add(0.4 * np.where(sessions > 0, best[which], match))
+    ranking.add(_SESSION_SHARE * np.where(sessions > 0, best[which], match))

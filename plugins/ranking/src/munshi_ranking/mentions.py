@@ -13,7 +13,7 @@ _IDENTIFIER = re.compile(r"\b(?:\w+_\w+|[A-Za-z][a-z]+[A-Z]\w*|[\w-]{3,}\.[a-z]{
 
 
 def dates(ranking: Ranking, _: RankingSettings) -> None:
-    """What happened at a time that the prompt names is spoken of then, or in the days after."""
+    """Boost what was said at a time that the prompt names, or in the week after."""
     at, named = ranking.columns.at[ranking.numbers], np.zeros(len(ranking.numbers), bool)
     for start, end in periods(ranking.query.text[:2000], ranking.query.now):
         named |= (at >= start.timestamp() - _DAY) & (at < end.timestamp() + 7 * _DAY)
@@ -21,7 +21,7 @@ def dates(ranking: Ranking, _: RankingSettings) -> None:
 
 
 def people(ranking: Ranking, _: RankingSettings) -> None:
-    """What was said by the one speaker whom the prompt names."""
+    """Boost what a speaker said, if the prompt names exactly one."""
     words = set(re.findall(r"\w+", ranking.query.text[:2000].casefold()))
     named = [
         label
@@ -33,7 +33,7 @@ def people(ranking: Ranking, _: RankingSettings) -> None:
 
 
 def identifiers(ranking: Ranking, _: RankingSettings) -> None:
-    """What holds every part of a name or a file that the prompt spells out."""
+    """Boost passages that hold every part of an identifier or file name in the prompt."""
     named = np.zeros(len(ranking.numbers), bool)
     for name in list(dict.fromkeys(_IDENTIFIER.findall(ranking.query.text[:2000])))[:8]:
         holders = [np.isin(ranking.numbers, ranking.keywords.holders(t)) for t in terms(name)]

@@ -29,6 +29,7 @@ Period = tuple[datetime, datetime]
 
 
 def periods(text: str, now: datetime) -> list[Period]:
+    """Return the start and end of each period named. A bare year counts only if nothing else is."""
     text, today = text.lower(), now.astimezone().replace(hour=0, minute=0, second=0, microsecond=0)
     years = [today.replace(int(year), 1, 1) for year in _YEAR.findall(text)]
     found = [*_dated(text, today), *_relative(text, today)]

@@ -14,7 +14,7 @@ _LEADING = 3
 
 
 def authority(ranking: Ranking, _: RankingSettings) -> None:
-    """People's own words come before an agent's."""
+    """Boost people's own words over an agent's."""
     columns, numbers = ranking.columns, ranking.numbers
     person = (columns.speaker[numbers] > 0) & (columns.agent[numbers] == 0)
     own = person | ranking.has_role("user") | ranking.has_role("note") | ranking.has_role(None)
@@ -22,11 +22,11 @@ def authority(ranking: Ranking, _: RankingSettings) -> None:
 
 
 def beliefs(ranking: Ranking, _: RankingSettings) -> None:
-    """A belief that matches well leads, so that no conversation can crowd it out."""
+    """Put the best-matching beliefs first, so that no conversation can crowd them out."""
     if ranking.query.purpose == "search" or not (ranking.has_role(None) & ranking.alive).any():
         return
-    standing = [passage.number for passage in islice(ranking.best(), 40)]
-    believed = ranking.has_role(None) & np.isin(ranking.numbers, standing)
+    best = [passage.number for passage in islice(ranking.best(), 40)]
+    believed = ranking.has_role(None) & np.isin(ranking.numbers, best)
     match = ranking.parts.get("fusion", ranking.scores)
     good = believed & (match >= match[ranking.alive].max(initial=0) / 2)
     if good.any():
@@ -37,17 +37,18 @@ def beliefs(ranking: Ranking, _: RankingSettings) -> None:
 
 
 def recency(ranking: Ranking, _: RankingSettings) -> None:
-    """Counted from the latest candidate, so that a project does not fade while it rests."""
+    """Boost what is recent. Age counts from the latest candidate, so idle projects never fade."""
     at = ranking.columns.at[ranking.numbers]
     ranking.add(0.5 ** ((at.max() - at) / _HALF_LIFE) * np.clip(ranking.scores, 0, 1))
 
 
 def importance(ranking: Ranking, _: RankingSettings) -> None:
+    """Boost a belief by its importance and confidence, and if it is pinned."""
     _weigh_beliefs(ranking, lambda belief, _: belief.importance * belief.confidence + belief.pinned)
 
 
 def reinforcement(ranking: Ranking, _: RankingSettings) -> None:
-    """A belief that was said often, or was often needed."""
+    """Boost a belief that was often said, or often served."""
 
     def weight(belief: Belief, passage: Passage) -> float:
         return min(

@@ -1,4 +1,4 @@
-"""When a command fails in a way that was met and solved before, say how."""
+"""The stage that answers a failed command with how the same error was solved before."""
 
 import re
 from itertools import islice
@@ -20,11 +20,12 @@ _UNSOLVED = re.compile(
 
 
 def remedies(ranking: Ranking, _: RankingSettings) -> None:
+    """Put first what solved an earlier failure with the same error, and drop other turns."""
     if ranking.query.purpose != "failure":
         return
     top = float(ranking.scores.max())
     failures = [
-        each for each in islice(ranking.best(), 40) if getattr(each.source, "failed", False)
+        found for found in islice(ranking.best(), 40) if getattr(found.source, "failed", False)
     ]
     # Beliefs and commits may explain an error. A turn that only met it too is no help.
     ranking.drop(ranking.columns.session[ranking.numbers] > 0, "no remedy")
@@ -32,14 +33,14 @@ def remedies(ranking: Ranking, _: RankingSettings) -> None:
     same = (f for f in failures if len(error & f.terms) >= max(2, _SAME * len(error)))
     for failure in islice(same, 5):
         if remedy := _remedy(ranking, failure):
-            ranking.lift({each.number: top + len(remedy) - n for n, each in enumerate(remedy)})
+            ranking.lift({step.number: top + len(remedy) - n for n, step in enumerate(remedy)})
             for passage in remedy:
                 ranking.label(passage, "after this same error")
             return
 
 
 def _remedy(ranking: Ranking, failure: Passage) -> list[Passage]:
-    """The agent's account and its last steps, if the command then worked or the agent said so."""
+    """Return the agent's reply and last steps, if the command then worked or the agent said so."""
     start, sessions = failure.number + 1, ranking.columns.session
     if not sessions[failure.number]:
         return []

@@ -16,7 +16,7 @@ _DIVERSITY = 2.0
 
 
 def overshadow(ranking: Ranking, _: RankingSettings) -> None:
-    """Of two statements in much the same words, the later is the one to go by."""
+    """Rank an episode below any later statement in much the same words."""
     if ranking.query.purpose == "search":
         return
     passages = list(islice(ranking.best(), _CONSIDERED))
@@ -35,7 +35,7 @@ def overshadow(ranking: Ranking, _: RankingSettings) -> None:
 
 
 def mmr(ranking: Ranking, _: RankingSettings) -> None:
-    """Each passage loses by its likeness to the closest of those above it."""
+    """Lower each passage by its likeness to the closest above it (maximal marginal relevance)."""
     passages = list(islice(ranking.best(), _CONSIDERED))
     numbers = np.array([passage.number for passage in passages], int)
     likeness = ranking.meaning.between(numbers) if ranking.meaning else _overlaps(passages)
@@ -80,5 +80,6 @@ def _overlaps(passages: Sequence[Passage]) -> NDArray[Any]:
 
 
 def _overlap(one: frozenset[str], other: frozenset[str]) -> float:
+    """Return the Jaccard similarity of two sets of terms."""
     shared = len(one & other)
     return shared / max(1, len(one) + len(other) - shared)

@@ -1,9 +1,13 @@
+"""The `[ranking]` settings."""
+
 from typing import Literal
 
 from munshi import Section
 
 
 class RankingSettings(Section, frozen=True):
+    """How signals are fused, and how strict the relevance floor is."""
+
     table = "ranking"
     agents_may_set = ("fusion", "strictness")
 

@@ -1,4 +1,4 @@
-"""A prompt matches where a conversation began. What it needs is where that conversation ended."""
+"""Stages that follow a thread: a prompt matches where it began, but needs where it ended."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from munshi import Episode, Passage, Ranking, substance
 from munshi_ranking.relevance import word_overlap
 from munshi_ranking.settings import RankingSettings
 
-_THREADS, _LONGEST, _ANCHORS = 2, 24, 12
+_THREADS, _MAX_FOLLOWED, _ANCHORS = 2, 24, 12
 _PAUSE = 6 * 3600  # After this long, a session that goes on has begun again.
 _ON_TOPIC = 0.75  # Of the embedder's floor.
 _AMENDING = re.compile(
@@ -21,6 +21,7 @@ _AMENDING = re.compile(
 
 
 def conclusions(ranking: Ranking, _: RankingSettings) -> None:
+    """Lift the later turns of the best-matching threads above the turns that matched."""
     if ranking.query.purpose != "prompt":
         return
     followed: set[int] = set()
@@ -35,22 +36,22 @@ def conclusions(ranking: Ranking, _: RankingSettings) -> None:
 
 
 def amendments(ranking: Ranking, _: RankingSettings) -> None:
-    """A later change to a decision is worded like the decision, and seldom like the prompt."""
+    """Lift a later change to the best match. It is worded like that, and seldom like the prompt."""
     lead = next(ranking.best(), None) if ranking.query.purpose == "prompt" else None
     if lead is None or not isinstance(lead.source, Episode):
         return
-    later = [each for each in _later_likenesses(ranking, lead) if _AMENDING.search(each.text)]
+    later = [passage for passage in _later_similar(ranking, lead) if _AMENDING.search(passage.text)]
     if later:
         latest = max(later, key=lambda passage: passage.source.at)
-        kin = [each for each in later if _together(ranking, each.number, latest.number)]
-        first = min(kin, key=lambda passage: passage.number)
+        same_thread = [turn for turn in later if _together(ranking, turn.number, latest.number)]
+        first = min(same_thread, key=lambda passage: passage.number)
         top = _score(ranking, lead)
         _lift(ranking, follow(ranking, first), top + 1, first, lowest=top + 0.01)
 
 
 def follow(ranking: Ranking, anchor: Passage) -> list[Passage]:
-    """The anchor and what came after it, for as long as the talk stayed on the subject."""
-    numbers = [anchor.number, *islice(_after(ranking, anchor.number), _LONGEST)]
+    """Return the anchor and what came after it, for as long as the talk stayed on the subject."""
+    numbers = [anchor.number, *islice(_after(ranking, anchor.number), _MAX_FOLLOWED)]
     cosines = ranking.meaning.between(np.array(numbers)) if ranking.meaning else None
     bar = _ON_TOPIC * ranking.meaning.floor if ranking.meaning else 1
     thread, places, strays = [anchor], [0], 0
@@ -76,11 +77,12 @@ def follow(ranking: Ranking, anchor: Passage) -> list[Passage]:
 
 
 def _replies(passage: Passage, before: Passage) -> bool:
-    roles = [getattr(each.source, "role", None) for each in (before, passage)]
+    roles = [getattr(turn.source, "role", None) for turn in (before, passage)]
     return roles == ["user", "assistant"] or before.text.endswith("?")
 
 
 def _after(ranking: Ranking, number: int) -> Iterator[int]:
+    """Yield the numbers of the passages that follow, up to a long pause or an excluded one."""
     columns = ranking.columns
     while True:
         following = int(columns.following[number])
@@ -102,7 +104,7 @@ def _lift(
     anchor: Passage,
     lowest: float | None = None,
 ) -> None:
-    """The last word leads, then those before it. A turn keeps its own parts in order."""
+    """Score a thread from its last turn back to its first. A turn keeps its parts in order."""
     turns = list(dict.fromkeys(passage.source.id for passage in reversed(thread)))
     ordered = sorted(thread, key=lambda p: (_only_asks(p), turns.index(p.source.id), p.number))
     if anchor.source.id == ordered[0].source.id:  # Of one long text, the part that matched.
@@ -116,7 +118,8 @@ def _only_asks(passage: Passage) -> bool:
     return passage.text.endswith("?") and len(passage.text) < 200
 
 
-def _later_likenesses(ranking: Ranking, lead: Passage) -> list[Passage]:
+def _later_similar(ranking: Ranking, lead: Passage) -> list[Passage]:
+    """List the passages of later conversations that resemble `lead` and are not outdated."""
     columns = ranking.columns
     if meaning := ranking.meaning and ranking.meaning.toward(lead.number):
         numbers = meaning.top(20)
@@ -128,10 +131,11 @@ def _later_likenesses(ranking: Ranking, lead: Passage) -> list[Passage]:
         close = (coverage >= 0.3) & (shared >= 3)
     later = numbers[close & (columns.at[numbers] > columns.at[lead.number])].tolist()
     passages = (ranking.passage(n) for n in later if not _together(ranking, n, lead.number))
-    return [each for each in passages if isinstance(each.source, Episode) and not each.outdated]
+    return [turn for turn in passages if isinstance(turn.source, Episode) and not turn.outdated]
 
 
 def _together(ranking: Ranking, one: int, other: int) -> bool:
+    """Say whether two passages are in one text, or in one session with no long gap between."""
     columns = ranking.columns
     session = columns.session[one] and columns.session[one] == columns.session[other]
     near = abs(columns.at[one] - columns.at[other]) <= _PAUSE
