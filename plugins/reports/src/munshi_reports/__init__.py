@@ -31,7 +31,7 @@ def munshi_reports() -> Sequence[Report]:
 
 
 def _lazy(name: str, summary: str, *options: str) -> Report:
-    """Plugins load for every command, so a report's module waits until it is asked for."""
+    """Return a report that imports its module on first use, as plugins load for every command."""
 
     def run(memory: Memory, **given: Any) -> Reported:
         findings: Reported = getattr(import_module(f"{__name__}.{name}"), name)(memory, **given)

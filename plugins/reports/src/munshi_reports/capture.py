@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from munshi import InputError, Memory, Reported
-from munshi_reports.missed import Missed, Sieve
+from munshi_reports.missed import Missed, RuleFinder
 from munshi_reports.selection import When, Window
-from munshi_reports.sheet import LIMIT, Finding, Group, concerning, sheet, to, why
+from munshi_reports.sheet import LIMIT, Finding, Group, belief_finding, sheet, to, why
 from munshi_reports.wording import NO_EPISODES, count, day
 
 _COLUMNS = ("recorded", "kept", "waiting", "dropped")
@@ -25,21 +25,21 @@ def capture(
             "only a person can send missed rules to the inbox, and this comes from an agent.",
             hint="Run the command in a terminal of your own.",
         )
-    window, sieve, beliefs = Window(since, until), Sieve(memory), memory.beliefs(all=True)
-    fates = {x.episode: "waiting" for each in memory.inbox() for x in each.evidence}
-    fates |= {x.episode: "kept" for each in beliefs for x in each.evidence}
+    window, finder, beliefs = Window(since, until), RuleFinder(memory), memory.beliefs(all=True)
+    fates = {cited.episode: "waiting" for proposal in memory.inbox() for cited in proposal.evidence}
+    fates |= {cited.episode: "kept" for belief in beliefs for cited in belief.evidence}
     roles, seen = defaultdict[str, Counter[str]](Counter), set[str]()
     for episode in memory.episodes():
         if episode.at in window:
             roles[episode.role].update(("recorded", fates.get(episode.id, "dropped")))
             seen.add(episode.id)
-            sieve.hear(episode)
-    missed = sieve.missed()
+            finder.add(episode)
+    missed = finder.missed()
     sent = list(_propose(memory, missed[: limit or None])) if propose else []
     kept = [
-        concerning(belief, [], why(belief))
+        belief_finding(belief, [], why(belief))
         for belief in reversed(beliefs)
-        if any(each.episode in seen for each in belief.evidence)
+        if any(cited.episode in seen for cited in belief.evidence)
     ]
     unsent = missed[limit or len(missed) :] if propose else missed
     groups = [
@@ -73,13 +73,13 @@ def _advice(memory: Memory, *, missed: bool) -> Iterator[str]:
 def _missed(missed: Missed) -> Finding:
     claim, (episode, _) = missed.claim, missed.latest
     detail = f"Said in {count(missed.sessions, 'session')}, last on {day(episode.at)}."
-    ids = list(dict.fromkeys([episode.id, *(each.id for each, _ in missed.said)]))
+    ids = list(dict.fromkeys([episode.id, *(turn.id for turn, _ in missed.said)]))
     keep = to("keep it", "remember", "--kind", claim.kind, "--", claim.text)
     return Finding(ids, claim.text, [detail], [keep], {"sessions": missed.sessions})
 
 
 def _propose(memory: Memory, missed: Sequence[Missed]) -> Iterator[Finding]:
-    for sentence, kind in {each.sentence: each.claim.kind for each in missed}.items():
+    for sentence, kind in {rule.sentence: rule.claim.kind for rule in missed}.items():
         if proposal := memory.proposing(_REASON).remember(sentence, kind=kind).proposal:
             short = proposal.id[:8]
             actions = [to("keep it", "accept", short), to("turn it down", "reject", short)]

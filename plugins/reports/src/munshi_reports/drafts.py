@@ -12,8 +12,8 @@ T = TypeVar("T")
 _NAME_CHARS, _TEXT_CHARS = 48, 2000
 
 
-def named(things: Iterable[T], title: Callable[[T], str]) -> dict[str, T]:
-    """Each under a name of its own that suits a file, a skill and a command line."""
+def by_name(things: Iterable[T], title: Callable[[T], str]) -> dict[str, T]:
+    """Give each thing a unique name that suits a file, a skill and a command line."""
     found, uses = dict[str, T](), dict[str, int]()
     for thing in things:
         words = dict.fromkeys(re.findall(r"[^\W_]+", title(thing).lower()))
@@ -25,7 +25,7 @@ def named(things: Iterable[T], title: Callable[[T], str]) -> dict[str, T]:
     return found
 
 
-def chosen(offered: Mapping[str, T], name: str, report: str) -> T:
+def pick(offered: Mapping[str, T], name: str, report: str) -> T:
     if name not in offered:
         raise NotFoundError(
             f"there is no draft named {name!r}.", hint=f"See `munshi report {report}`."
@@ -38,13 +38,13 @@ def document(name: str, lines: Sequence[str]) -> Reported:
 
 
 def escaped(text: str) -> str:
-    """One line in which Markdown finds no markup, and an agent's host no command or import."""
+    """Return one line in which Markdown finds no markup, and an agent no command or import."""
     inline = re.sub(r"[\\`*_\[\]<>&#!|~$@{}]", r"\\\g<0>", brief(text, _TEXT_CHARS))
     return re.sub(r"^(\d*)([-+.)])", r"\1\\\2", inline)
 
 
 def bullet(belief: Belief) -> str:
     whose = "" if belief.trust == "user" else ", not confirmed"
-    limits = [f"; only for {each}" for each in belief.when]
-    limits += [f"; not for {each}" for each in belief.unless]
+    limits = [f"; only for {topic}" for topic in belief.when]
+    limits += [f"; not for {topic}" for topic in belief.unless]
     return f"- {escaped(belief.text)} ({belief.id[:8]}{whose}{escaped(''.join(limits))})"

@@ -15,6 +15,8 @@ _SHAPES = {"belief": "box", "episode": "note", "entity": "ellipse"}
 
 @dataclass(frozen=True)
 class Node:
+    """A belief, episode or entity in the graph."""
+
     id: str
     kind: Literal["belief", "episode", "entity"]
     label: str
@@ -28,6 +30,8 @@ class Node:
 
 @dataclass(frozen=True)
 class Edge:
+    """A directed link between two nodes, by their ids."""
+
     source: str
     relation: Literal["replaces", "contests", "rests on", "names"]
     target: str

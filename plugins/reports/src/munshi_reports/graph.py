@@ -7,7 +7,7 @@ from dataclasses import asdict
 from munshi import Belief, Episode, InputError, Memory, Reported
 from munshi_reports.drawing import DRAWINGS, Edge, Node
 from munshi_reports.selection import by_entity, matching
-from munshi_reports.sheet import Finding, Group, concerning, sheet, why
+from munshi_reports.sheet import Finding, Group, belief_finding, sheet, why
 from munshi_reports.wording import NO_BELIEFS, brief, count, day, label
 
 _LIMIT = 40  # Beliefs. A drawing of many more cannot be read.
@@ -17,9 +17,9 @@ _QUOTES = 3  # For each belief: the latest.
 def graph(memory: Memory, about: str = "", limit: int = _LIMIT, format: str = "") -> Reported:
     if format and format not in DRAWINGS:
         raise InputError(f"a graph has no {format!r} form.", hint="Choose mermaid or dot.")
-    beliefs = [each for each in memory.beliefs(all=True) if each.status != "forgotten"]
+    beliefs = [belief for belief in memory.beliefs(all=True) if belief.status != "forgotten"]
     beliefs = matching(beliefs, about) if about else beliefs
-    shown = _foremost(beliefs)[: limit or None]
+    shown = _by_importance(beliefs)[: limit or None]
     nodes, edges = _linked(shown, memory.evidence(shown))
     shape = {"nodes": list(map(asdict, nodes.values())), "edges": list(map(asdict, edges))}
     summary = [f"{count(len(shown), 'belief')} and {count(len(edges), 'link')}."]
@@ -33,8 +33,8 @@ def graph(memory: Memory, about: str = "", limit: int = _LIMIT, format: str = ""
     return Reported(findings.data | {format: "\n".join(lines)}, lines)
 
 
-def _foremost(beliefs: Sequence[Belief]) -> list[Belief]:
-    """The most important first, each followed by its rivals and by those that it replaced."""
+def _by_importance(beliefs: Sequence[Belief]) -> list[Belief]:
+    """Order beliefs by importance, each followed by its rivals and its predecessors."""
     known, replaced = {b.id: b for b in beliefs}, defaultdict[str | None, list[Belief]](list)
     for belief in beliefs:
         replaced[belief.superseded_by].append(belief)
@@ -43,21 +43,22 @@ def _foremost(beliefs: Sequence[Belief]) -> list[Belief]:
     while pending:
         if (belief := pending.pop()).id not in ordered:
             ordered[belief.id] = belief
-            pending += replaced[belief.id] + [known[x] for x in belief.rivals if x in known]
+            pending += replaced[belief.id] + [known[id] for id in belief.rivals if id in known]
     return list(ordered.values())
 
 
 def _linked(
     beliefs: Sequence[Belief], episodes: Mapping[str, Episode]
 ) -> tuple[dict[str, Node], list[Edge]]:
+    """Return the nodes and edges for some beliefs, their evidence and their entities."""
     nodes = {each.id: Node(each.id, "belief", label(each), bool(each.ended)) for each in beliefs}
-    edges, contested = [], {each.id for each in beliefs if each.status == "contested"}
+    edges, contested = [], {belief.id for belief in beliefs if belief.status == "contested"}
     for belief in beliefs:
         if belief.superseded_by and belief.superseded_by in nodes:
             edges.append(Edge(belief.superseded_by, "replaces", belief.id))
-        rivals = (x for x in belief.rivals if {x, belief.id} <= contested)
+        rivals = (id for id in belief.rivals if {id, belief.id} <= contested)
         edges += (Edge(belief.id, "contests", rival) for rival in rivals)
-        cited = [episodes[each.episode] for each in belief.evidence if each.episode in episodes]
+        cited = [episodes[item.episode] for item in belief.evidence if item.episode in episodes]
         for episode in cited[-_QUOTES:]:
             said = f"{episode.role}, {day(episode.at)}: {brief(episode.text)}"
             nodes[episode.id] = Node(episode.id, "episode", said)
@@ -80,4 +81,4 @@ def _findings(
             links[edge.source].append(f"{edge.relation} {target.id[:8]} {target.label}")
     for belief in beliefs:
         named = [f"names {', '.join(names[belief.id])}"] if names[belief.id] else []
-        yield concerning(belief, links[belief.id] + named, why(belief))
+        yield belief_finding(belief, links[belief.id] + named, why(belief))

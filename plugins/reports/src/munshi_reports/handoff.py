@@ -5,7 +5,7 @@ from itertools import islice
 
 from munshi import Belief, Episode, Memory, Reported, substance
 from munshi_reports.selection import GUIDELINES
-from munshi_reports.sheet import LIMIT, Finding, Group, concerning, read_session, sheet, to, why
+from munshi_reports.sheet import LIMIT, Finding, Group, belief_finding, read_session, sheet, to, why
 from munshi_reports.wording import NO_EPISODES, count, minute
 
 _SESSIONS, _SESSIONS_TRIED, _LOOK_BACK, _FAILURES = 3, 20, 400, 3
@@ -28,7 +28,7 @@ def handoff(memory: Memory, limit: int = LIMIT) -> Reported:
     if any(group.findings for group in groups):
         summary = [f"Handoff for {memory.project.name}, as of {minute(memory.now())}."]
         summary.append("These are records of earlier work. Check them against the code.")
-    if waiting := len(memory.inbox()):  # Nobody has vouched for their words, so none is quoted.
+    if waiting := len(memory.inbox()):  # Proposals are unconfirmed, so none is quoted.
         summary.append(f"`munshi inbox` holds {count(waiting, 'proposal')} for the user.")
     return sheet(summary, groups, limit, waiting=waiting)
 
@@ -38,10 +38,10 @@ def _of(beliefs: Sequence[Belief], *kinds: str) -> list[Belief]:
 
 
 def _listed(beliefs: Sequence[Belief]) -> list[Finding]:
-    return [concerning(belief, list(_limits(belief)), why(belief)) for belief in beliefs]
+    return [belief_finding(belief, list(_conditions(belief)), why(belief)) for belief in beliefs]
 
 
-def _limits(belief: Belief) -> Iterator[str]:
+def _conditions(belief: Belief) -> Iterator[str]:
     if belief.when:
         yield f"Only for: {', '.join(belief.when)}"
     if belief.unless:
@@ -55,24 +55,25 @@ def _tasks(memory: Memory) -> Iterator[Finding]:
 
 
 def _work(memory: Memory) -> Iterator[Finding]:
+    """Yield where each recent session stopped: its last exchange, changed files and failures."""
     for session in memory.sessions()[:_SESSIONS_TRIED]:
         episodes = memory.session(session.id)[-_LOOK_BACK:]
         exchange, failures = _last_exchange(memory, episodes), _still_failing(episodes)
         if not exchange:
             continue
         details = [f"{'Asked' if x.role == 'user' else 'Answered'}: {x.text}" for x in exchange]
-        changed = (x for x in reversed(episodes) if x.changed and not x.failed)
-        if files := dict.fromkeys(file for each in changed for file in each.files):
+        changed = (call for call in reversed(episodes) if call.changed and not call.failed)
+        if files := dict.fromkeys(file for call in changed for file in call.files):
             details.append(f"Changed: {', '.join(files)}")
-        details += (f"Failed when last run: {_call(each)}" for each in failures)
+        details += (f"Failed when last run: {_call(call)}" for call in failures)
         branch = session.branch and f"branch {session.branch}"
         text = ", ".join(filter(None, (minute(session.ended), session.agent, branch)))
-        ids = [session.id, *(each.id for each in exchange + failures)]
+        ids = [session.id, *(turn.id for turn in exchange + failures)]
         yield Finding(ids, text, details, [read_session(session.id)])
 
 
 def _last_exchange(memory: Memory, episodes: Sequence[Episode]) -> list[Episode]:
-    """The last real request and its outcome, leaving out whatever has since been reversed."""
+    """Return the last real request and its outcome, without whatever has since been reversed."""
     replies: list[Episode] = []
     for episode in reversed(episodes):
         if episode.role == "assistant":
@@ -85,15 +86,15 @@ def _last_exchange(memory: Memory, episodes: Sequence[Episode]) -> list[Episode]
         elif memory.overturned(episode):
             replies = []
         else:
-            return [episode, *(each for each in replies[:1] if not memory.overturned(each))]
+            return [episode, *(reply for reply in replies[:1] if not memory.overturned(reply))]
     return []
 
 
 def _still_failing(episodes: Sequence[Episode]) -> list[Episode]:
-    latest = {_call(each): each for each in episodes if each.role == "tool"}
-    return [each for each in latest.values() if each.failed][-_FAILURES:]
+    latest = {_call(episode): episode for episode in episodes if episode.role == "tool"}
+    return [call for call in latest.values() if call.failed][-_FAILURES:]
 
 
 def _call(episode: Episode) -> str:
-    """Less its error, which a stranger may have written."""
+    """Return a tool call without its error, which a stranger may have written."""
     return episode.text.partition("\n")[0]

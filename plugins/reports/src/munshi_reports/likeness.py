@@ -11,27 +11,27 @@ C = TypeVar("C", bound=Claim)
 
 # These bound the work for one claim, however many there are.
 _RARE_TERMS, _PER_KEY, _NEAREST = 4, 24, 4
-_LEAST_OVERLAP, _NEARLY_ALL = 0.3, 0.75
+_MIN_OVERLAP, _NEARLY_ALL = 0.3, 0.75
 _DENIAL = re.compile(r"\b(?:no|not|never|without|avoid|stop)\b|n['’]t\b", re.IGNORECASE)
 
 
 class Likeness(Generic[C]):
-    """Files each claim under its wording, its subject and its rarest shared terms."""
+    """An index of claims by wording, subject and rarest shared terms."""
 
     def __init__(self, memory: Memory, claims: Sequence[C]) -> None:
         self._memory, self._claims = memory, claims
         self._terms = [frozenset(terms(claim.text[:2000])) for claim in claims]
-        self._frequency = Counter(term for each in self._terms for term in each)
+        self._frequency = Counter(term for words in self._terms for term in words)
 
     def pairs(self, start: int = 0) -> Iterator[tuple[C, C, Relation]]:
-        """Related claims in the order of the list. One before `start` is never the second."""
+        """Yield related claims, in list order. The second of a pair is never before `start`."""
         filed = defaultdict[str, list[int]](list)
         for place, claim in enumerate(self._claims):
             keys = self._keys(place)
             earlier = {other for key in keys for other in filed[key]} if place >= start else ()
             scored = sorted((-self._overlap(other, place), other) for other in earlier)
             for score, other in scored[:_NEAREST]:
-                close = -score >= _LEAST_OVERLAP
+                close = -score >= _MIN_OVERLAP
                 if close and (relation := self._relate(other, place)) is not Relation.UNRELATED:
                     yield self._claims[other], claim, relation
             for key in keys:
@@ -41,20 +41,20 @@ class Likeness(Generic[C]):
     def _keys(self, place: int) -> list[str]:
         claim, frequency = self._claims[place], self._frequency
         shared = sorted((frequency[x], x) for x in self._terms[place] if frequency[x] > 1)
-        exact = (plain(claim.text), _subject(claim))
+        exact = (normalized(claim.text), _subject(claim))
         return [f"={key}" for key in exact if key] + [term for _, term in shared[:_RARE_TERMS]]
 
     def _overlap(self, one: int, other: int) -> float:
         first, second = self._claims[one], self._claims[other]
         ours, theirs = self._terms[one], self._terms[other]
         if ours == theirs:
-            return 2 if plain(first.text) == plain(second.text) else 1
+            return 2 if normalized(first.text) == normalized(second.text) else 1
         if first.entity and second.entity and _subject(first) == _subject(second) != "":
             return 1
         return len(ours & theirs) / len(ours | theirs)
 
     def _relate(self, one: int, other: int) -> Relation:
-        """The extractors' view or, where they have none, whether one only adds a word or two."""
+        """Ask the extractors. If they see no relation, a word or two added counts as the same."""
         first, second = self._claims[one], self._claims[other]
         relation = self._memory.relate(first, second)
         few, many = sorted((self._terms[one], self._terms[other]), key=len)
@@ -63,9 +63,11 @@ class Likeness(Generic[C]):
         return Relation.SAME if relation is Relation.UNRELATED and alike else relation
 
 
-def plain(text: str) -> str:
+def normalized(text: str) -> str:
     return " ".join(text.casefold().split()).rstrip(".!。")
 
 
 def _subject(claim: Claim) -> str:
-    return plain(f"{claim.entity}/{claim.attribute}") if claim.entity and claim.attribute else ""
+    return (
+        normalized(f"{claim.entity}/{claim.attribute}") if claim.entity and claim.attribute else ""
+    )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from munshi import Belief, Claim, Episode, Memory, Relation, own_words, sentences, substance
-from munshi_reports.likeness import Likeness, plain
+from munshi_reports.likeness import Likeness, normalized
 from munshi_reports.selection import GUIDELINES
 from munshi_reports.wording import brief
 
@@ -28,6 +28,8 @@ _DIRECTS = re.compile(
 
 @dataclass
 class Missed:
+    """A likely rule, with each episode and quote in which it was said."""
+
     claim: Claim
     clear: bool
     """Whether saying it once is enough to make it a rule."""
@@ -39,62 +41,65 @@ class Missed:
 
     @property
     def latest(self) -> tuple[Episode, str]:
-        return max(self.said, key=lambda each: each[0].at)
+        return max(self.said, key=lambda said: said[0].at)
 
     @property
     def sentence(self) -> str:
-        """As it was last said. Only a whole sentence is traced back to whoever said it."""
+        """The whole sentence as last said. Only a whole one is traced back to its speaker."""
         episode, quote = self.latest
-        return next((each for each in sentences(own_words(episode.text)) if quote in each), quote)
+        return next((text for text in sentences(own_words(episode.text)) if quote in text), quote)
 
 
-class Sieve:
-    """Is shown episodes one by one, and keeps only what sounds like a rule."""
+class RuleFinder:
+    """Reads episodes one by one, and keeps only what sounds like a rule."""
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
-        self._heard: dict[str, Missed] = {}
+        self._candidates: dict[str, Missed] = {}
 
-    def hear(self, episode: Episode) -> None:
+    def add(self, episode: Episode) -> None:
         if episode.standing == "user":
             for claim, quote, clear in self._orders(episode):
                 # A command must be able to carry it as it is printed.
                 if brief(claim.text, _LONGEST) == claim.text:
-                    missed = self._heard.setdefault(plain(claim.text), Missed(claim, clear))
+                    missed = self._candidates.setdefault(
+                        normalized(claim.text), Missed(claim, clear)
+                    )
                     missed.said.append((episode, quote))
 
     def missed(self) -> list[Missed]:
-        """The most repeated first, less all that was ever believed, proposed or reversed."""
-        likely = [each for each in self._heard.values() if each.clear or each.sessions > 1]
+        """List likely rules, most repeated first, but none ever believed, proposed or reversed."""
+        likely = [rule for rule in self._candidates.values() if rule.clear or rule.sessions > 1]
         if not likely:
             return []
         memory = self._memory
         answered = set(_answered(memory, likely))
         fresh = [
-            each
-            for each in likely
-            if each.claim not in answered
-            and not any(memory.cited(*said) for said in each.said)
-            and not memory.overturned(*each.latest)
+            rule
+            for rule in likely
+            if rule.claim not in answered
+            and not any(memory.cited(*said) for said in rule.said)
+            and not memory.overturned(*rule.latest)
         ]
-        return sorted(fresh, key=lambda each: (each.sessions, each.latest[0].at), reverse=True)
+        return sorted(fresh, key=lambda rule: (rule.sessions, rule.latest[0].at), reverse=True)
 
     def _orders(self, episode: Episode) -> Iterator[tuple[Claim, str, bool]]:
+        """Yield each order's claim and quote, and whether saying it once makes it a rule."""
         extracted = self._memory.extract(episode)
         yield from ((x.claim, x.quote, True) for x in extracted if x.claim.kind in GUIDELINES)
         for sentence in sentences(own_words(episode.text)[:_READ_CHARS]):
             insists = bool(_INSISTS.search(sentence))
             if not (insists or _DIRECTS.match(sentence)) or sentence.endswith("?"):
                 continue
-            taken = any(x.quote in sentence or sentence in x.quote for x in extracted)
+            taken = any(found.quote in sentence or sentence in found.quote for found in extracted)
             if not taken and len(substance(sentence)) > 1:
                 yield Claim(text=sentence, kind="rule"), sentence, insists
 
 
 def _answered(memory: Memory, likely: Sequence[Missed]) -> Iterator[Claim]:
-    """Those that are known in other words, or that something later contradicts."""
+    """Yield the claims that are known in other words, or that something later contradicts."""
     known = [*memory.beliefs(all=True), *_proposed(memory)]
-    said = {each.claim: each.latest[0].at for each in likely}
+    said = {rule.claim: rule.latest[0].at for rule in likely}
     for other, claim, relation in Likeness(memory, [*known, *said]).pairs(len(known)):
         if relation is Relation.SAME or (
             isinstance(other, Belief) and other.affirmed > said[claim]
@@ -105,7 +110,7 @@ def _answered(memory: Memory, likely: Sequence[Missed]) -> Iterator[Claim]:
 
 
 def _proposed(memory: Memory) -> Iterator[Claim]:
-    """From the log, since the inbox no longer lists what was rejected."""
+    """Yield every claim ever proposed. It reads the log, as the inbox omits rejected ones."""
     for event in memory.replay(types=["proposal.made"], only_project=True):
         for change in event.body["changes"] if event.body else ():
             if claim := change["event"].get("claim"):

@@ -6,10 +6,10 @@ from datetime import datetime
 from typing import NamedTuple
 
 from munshi import Belief, Memory, Relation, Reported
-from munshi_reports.drafts import bullet, chosen, document, escaped, named
+from munshi_reports.drafts import bullet, by_name, document, escaped, pick
 from munshi_reports.likeness import Likeness
 from munshi_reports.selection import GUIDELINES, by_entity
-from munshi_reports.sheet import LIMIT, Finding, Group, concerning, sheet, to
+from munshi_reports.sheet import LIMIT, Finding, Group, belief_finding, sheet, to
 from munshi_reports.wording import count, label, mentions
 
 _SESSIONS, _CLUSTER, _STEADY_DAYS = 3, 3, 7
@@ -26,13 +26,13 @@ class _Topic(NamedTuple):
 
 def patterns(memory: Memory, limit: int = LIMIT, draft: str = "") -> Reported:
     active = [belief for belief in memory.beliefs() if belief.status == "active"]
-    topics = named(_topics(active, memory.now()), lambda topic: topic.title)
+    topics = by_name(_topics(active, memory.now()), lambda topic: topic.title)
     if draft:
-        return document(draft, list(_page(chosen(topics, draft, "patterns"))))
+        return document(draft, list(_page(pick(topics, draft, "patterns"))))
     groups = [
         Group("global", "Might hold in every project", list(_shared(memory, active))),
         Group("identity", "Might be part of who you are", list(_habits(memory, active))),
-        Group("pages", "Might be a page in your notes", [_offer(*x) for x in topics.items()]),
+        Group("pages", "Might be a page in your notes", [_offer(*item) for item in topics.items()]),
     ]
     found = sum(len(group.findings) for group in groups)
     summary = f"{count(found, 'pattern')}. Nothing changes unless you run a command below."
@@ -40,12 +40,12 @@ def patterns(memory: Memory, limit: int = LIMIT, draft: str = "") -> Reported:
 
 
 def _shared(memory: Memory, beliefs: Sequence[Belief]) -> Iterator[Finding]:
-    """Rules that another project has too, that none contradicts, and that are not yet global."""
+    """Find rules that another project has too, that none contradicts, and that are not global."""
     here, others = memory.project, dict[Belief, str]()
     for project in memory.projects():
         if project.id not in here.scopes:
             theirs = _guidelines(memory.named(project.id).beliefs())
-            others |= {each: project.name for each in theirs if each.scope != "global"}
+            others |= {rule: project.name for rule in theirs if rule.scope != "global"}
     ours = _guidelines(beliefs)
     twins, barred = defaultdict[Belief, list[Belief]](list), set[Belief]()
     for one, other, relation in Likeness(memory, [*ours, *others] if others else []).pairs():
@@ -55,9 +55,9 @@ def _shared(memory: Memory, beliefs: Sequence[Belief]) -> Iterator[Finding]:
             twins[one].append(other)
     for belief, alike in twins.items():
         if belief not in barred:
-            details = [f"In {others[each]}: {each.id[:8]} {each.text}" for each in alike]
+            details = [f"In {others[twin]}: {twin.id[:8]} {twin.text}" for twin in alike]
             promote = to("make it global", "promote", belief.id[:8])
-            yield Finding([each.id for each in (belief, *alike)], label(belief), details, [promote])
+            yield Finding([twin.id for twin in (belief, *alike)], label(belief), details, [promote])
 
 
 def _guidelines(beliefs: Sequence[Belief]) -> list[Belief]:
@@ -66,18 +66,20 @@ def _guidelines(beliefs: Sequence[Belief]) -> list[Belief]:
 
 
 def _habits(memory: Memory, beliefs: Sequence[Belief]) -> Iterator[Finding]:
+    """Find unconditional preferences that the user has stated in several sessions."""
     repeated = [b for b in beliefs if b.kind == "preference" and len(b.evidence) >= _SESSIONS]
     episodes = memory.evidence(repeated)
     for belief in repeated:
-        cited = filter(None, (episodes.get(each.episode) for each in belief.evidence))
-        sessions = len({each.session for each in cited if each.standing == "user"})
+        cited = filter(None, (episodes.get(item.episode) for item in belief.evidence))
+        sessions = len({turn.session for turn in cited if turn.standing == "user"})
         if sessions >= _SESSIONS and not belief.when:
             action = to("make it identity", "edit", belief.id[:8], "--kind", "identity")
             detail = f"You said it in {sessions:,} sessions."
-            yield concerning(belief, [detail], action, sessions=sessions)
+            yield belief_finding(belief, [detail], action, sessions=sessions)
 
 
 def _topics(beliefs: Sequence[Belief], now: datetime) -> Iterator[_Topic]:
+    """Find subjects with several beliefs that have held steady, the largest first."""
     steady = [
         belief
         for belief in beliefs
@@ -96,7 +98,7 @@ def _topics(beliefs: Sequence[Belief], now: datetime) -> Iterator[_Topic]:
 
 
 def _offer(name: str, topic: _Topic) -> Finding:
-    ids, text = [each.id for each in topic.beliefs], f"{len(topic.beliefs):,} on {topic.title}"
+    ids, text = [belief.id for belief in topic.beliefs], f"{len(topic.beliefs):,} on {topic.title}"
     action = to("draft the page", "report", "patterns", "--draft", name)
     return Finding(ids, text, mentions(topic.beliefs), [action], {"name": name})
 

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from munshi import Belief, Memory, Reported
-from munshi_reports.drafts import bullet, chosen, document, named
+from munshi_reports.drafts import bullet, by_name, document, pick
 from munshi_reports.selection import GUIDELINES
 from munshi_reports.sheet import LIMIT, Finding, Group, sheet, to
 from munshi_reports.wording import count, mentions
-from munshi_reports.workflows import LEAST_SESSIONS, Step, Workflow, workflows
+from munshi_reports.workflows import MIN_SESSIONS, Step, Workflow, workflows
 
-_LEAST_RULES = 3
+_MIN_RULES = 3
 _ACTIVITIES = {
     "committing": r"commit\w*",
     "deploying": r"deploy\w*|roll(?:out|back)s?",
@@ -23,8 +23,8 @@ _ACTIVITIES = {
     "testing": r"\w*tests?|testing|coverage",
 }
 _NONE = (
-    f"No workflow has recurred yet. It takes the same commands in {LEAST_SESSIONS} sessions, "
-    f"or {_LEAST_RULES} rules about one activity."
+    f"No workflow has recurred yet. It takes the same commands in {MIN_SESSIONS} sessions, "
+    f"or {_MIN_RULES} rules about one activity."
 )
 
 
@@ -38,11 +38,11 @@ class _Playbook:
 
 def procedures(memory: Memory, limit: int = LIMIT, draft: str = "") -> Reported:
     found: list[Workflow | _Playbook] = [*_playbooks(memory), *workflows(memory.episodes())]
-    offered = named(found, _title)
+    offered = by_name(found, _title)
     if draft:
-        return document(draft, list(_skill(draft, chosen(offered, draft, "procedures"))))
-    runs = [_finding(name, x) for name, x in offered.items() if isinstance(x, Workflow)]
-    books = [_finding(name, x) for name, x in offered.items() if isinstance(x, _Playbook)]
+        return document(draft, list(_skill(draft, pick(offered, draft, "procedures"))))
+    runs = [_finding(name, item) for name, item in offered.items() if isinstance(item, Workflow)]
+    books = [_finding(name, item) for name, item in offered.items() if isinstance(item, _Playbook)]
     groups = [
         Group("workflows", "Commands that are run together", runs),
         Group("playbooks", "Rules about one activity", books),
@@ -54,8 +54,8 @@ def procedures(memory: Memory, limit: int = LIMIT, draft: str = "") -> Reported:
 def _playbooks(memory: Memory) -> Iterator[_Playbook]:
     rules = [b for b in memory.beliefs() if b.kind in GUIDELINES and b.status == "active"]
     for activity, words in _ACTIVITIES.items():
-        about = [each for each in rules if re.search(rf"\b(?:{words})\b", each.text, re.I)]
-        if len(about) >= _LEAST_RULES:
+        about = [rule for rule in rules if re.search(rf"\b(?:{words})\b", rule.text, re.I)]
+        if len(about) >= _MIN_RULES:
             yield _Playbook(activity, about)
 
 
@@ -68,7 +68,7 @@ def _title(found: Workflow | _Playbook) -> str:
 def _finding(name: str, found: Workflow | _Playbook) -> Finding:
     action = to("draft a skill", "report", "procedures", "--draft", name)
     if isinstance(found, _Playbook):
-        ids, text = [each.id for each in found.rules], f"{len(found.rules):,} for {found.activity}"
+        ids, text = [rule.id for rule in found.rules], f"{len(found.rules):,} for {found.activity}"
         return Finding(ids, text, mentions(found.rules), [action], {"name": name})
     ids = list(dict.fromkeys(step.episode for step in found.steps))
     details = [f"{number}. {step.command}" for number, step in enumerate(found.steps, 1)]
@@ -92,6 +92,9 @@ def _skill(name: str, found: Workflow | _Playbook) -> Iterator[str]:
 
 
 def _example(step: Step) -> str:
-    """A host runs what follows "!" in backticks as it loads a skill, so no backtick gets in."""
+    """Return a step's command for a skill, or only its gist if it is cut short or unsafe.
+
+    A host runs what follows "!" in backticks as it loads a skill, so no backtick may get in.
+    """
     whole = step.command.isprintable() and not re.search("[`…]", step.command)
     return step.command if whole else f"{step.gist}  # Add the arguments."

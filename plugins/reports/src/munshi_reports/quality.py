@@ -6,7 +6,7 @@ from datetime import datetime
 
 from munshi import Belief, Memory, Relation, Reported
 from munshi_reports.likeness import Likeness
-from munshi_reports.sheet import LIMIT, Finding, Group, concerning, keep_or_retire, sheet, to
+from munshi_reports.sheet import LIMIT, Finding, Group, belief_finding, keep_or_retire, sheet, to
 from munshi_reports.wording import NO_BELIEFS, count, day, label, mention, mentions
 
 Pair = tuple[Belief, Belief, Relation]
@@ -16,10 +16,10 @@ _IDLE_DAYS = 90
 
 
 def quality(memory: Memory, limit: int = LIMIT) -> Reported:
-    beliefs, now = sorted(memory.beliefs(), key=_worth), memory.now()
+    beliefs, now = sorted(memory.beliefs(), key=_keep_order), memory.now()
     # A summary is of one moment, so it neither repeats another nor goes out of date.
-    claims = [each for each in beliefs if each.kind != "summary"]
-    active = [each for each in claims if each.status == "active"]
+    claims = [belief for belief in beliefs if belief.kind != "summary"]
+    active = [belief for belief in claims if belief.status == "active"]
     pairs, evidence = list(Likeness(memory, active).pairs()), memory.evidence(claims)
     groups = [
         Group("conflicts", "Conflicts", [*_contested(beliefs), *_clashing(pairs)]),
@@ -34,8 +34,8 @@ def quality(memory: Memory, limit: int = LIMIT) -> Reported:
     return sheet([summary], groups, limit, beliefs=len(beliefs), flagged=flagged)
 
 
-def _worth(belief: Belief) -> tuple[object, ...]:
-    """Of two that say the same, the one to keep sorts first."""
+def _keep_order(belief: Belief) -> tuple[object, ...]:
+    """Return a sort key by which, of two duplicates, the one to keep comes first."""
     lesser = (belief.scope != "global", belief.trust != "user", not belief.pinned)
     return (*lesser, -len(belief.evidence), belief.at)
 
@@ -45,18 +45,20 @@ def _contested(beliefs: Sequence[Belief]) -> Iterator[Finding]:
     for belief in contested.values():
         if belief.id in shown:
             continue
-        rivals = [contested[each] for each in dict.fromkeys(belief.rivals) if each in contested]
+        rivals = [contested[id] for id in dict.fromkeys(belief.rivals) if id in contested]
         if not rivals:
-            yield concerning(belief, [belief.note or "It was doubted."], *keep_or_retire(belief))
+            yield belief_finding(
+                belief, [belief.note or "It was doubted."], *keep_or_retire(belief)
+            )
             continue
-        ids = [each.id for each in (belief, *rivals)]
+        ids = [side.id for side in (belief, *rivals)]
         shown.update(ids)
-        actions = [to(f"keep {each[:8]}", "confirm", each[:8]) for each in ids]
+        actions = [to(f"keep {id[:8]}", "confirm", id[:8]) for id in ids]
         yield Finding(ids, label(belief), [f"against {mention(x)}" for x in rivals], actions)
 
 
 def _clashing(pairs: Sequence[Pair]) -> Iterator[Finding]:
-    """Edits, imports and promotions can leave two beliefs that were never weighed together."""
+    """Find conflicts that were never weighed, as edits, imports and promotions can leave."""
     for one, other, relation in pairs:
         exception = (one.scope == "global") != (other.scope == "global")
         settled = relation is Relation.UNCLEAR and one.confirmed and other.confirmed
@@ -71,7 +73,7 @@ def _clashing(pairs: Sequence[Pair]) -> Iterator[Finding]:
 
 
 def _duplicates(pairs: Sequence[Pair]) -> Iterator[Finding]:
-    """No belief is in two findings, so every merge works, in any order."""
+    """Find duplicates. No belief is in two findings, so the merges work in any order."""
     copies, merged = defaultdict[Belief, list[Belief]](list), set[str]()
     for kept, other, relation in pairs:
         asks_alike = (kept.kind == "question") == (other.kind == "question")
@@ -79,21 +81,23 @@ def _duplicates(pairs: Sequence[Pair]) -> Iterator[Finding]:
             copies[kept].append(other)
             merged.add(other.id)
     for kept, others in copies.items():
-        ids = [each.id for each in (kept, *others)]
-        merge = to("keep the first", "merge", *(each[:8] for each in ids))
+        ids = [copy.id for copy in (kept, *others)]
+        merge = to("keep the first", "merge", *(id[:8] for id in ids))
         details = mentions(others)
-        if any((each.when, each.unless) != (kept.when, kept.unless) for each in others):
+        if any((copy.when, copy.unless) != (kept.when, kept.unless) for copy in others):
             details.append("They apply to different topics, and a merge keeps those of the first.")
         yield Finding(ids, label(kept), details, [merge])
 
 
 def _stale(beliefs: Sequence[Belief], now: datetime) -> Iterator[Finding]:
-    for belief in sorted(beliefs, key=lambda each: (each.status != "stale", each.affirmed)):
+    for belief in sorted(beliefs, key=lambda belief: (belief.status != "stale", belief.affirmed)):
         if belief.status == "stale":
-            yield concerning(belief, [belief.note or "It was marked so."], *keep_or_retire(belief))
+            yield belief_finding(
+                belief, [belief.note or "It was marked so."], *keep_or_retire(belief)
+            )
         elif belief.status == "active" and _faded(belief, now):
             detail = f"Last affirmed on {day(belief.affirmed)}; confidence {belief.confidence:.2f}."
-            yield concerning(belief, [detail], *keep_or_retire(belief))
+            yield belief_finding(belief, [detail], *keep_or_retire(belief))
 
 
 def _faded(belief: Belief, now: datetime) -> bool:
@@ -101,20 +105,20 @@ def _faded(belief: Belief, now: datetime) -> bool:
 
 
 def _weak(beliefs: Sequence[Belief], now: datetime) -> Iterator[Finding]:
-    """What a person typed or confirmed needs no other evidence."""
-    for belief in sorted(beliefs, key=lambda each: each.confidence):
+    """Find beliefs with no evidence or low confidence. What a person said needs no evidence."""
+    for belief in sorted(beliefs, key=lambda belief: belief.confidence):
         doubts = []
         if belief.trust != "user" and not belief.evidence:
             doubts.append("You never said or confirmed it, and it cites nothing.")
         if belief.confidence < _UNSURE and not (belief.confirmed or _faded(belief, now)):
             doubts.append(f"Its confidence is {belief.confidence:.2f}.")
         if doubts and belief.kind != "question":
-            yield concerning(belief, doubts, *keep_or_retire(belief))
+            yield belief_finding(belief, doubts, *keep_or_retire(belief))
 
 
 def _orphans(beliefs: Sequence[Belief], present: Container[str]) -> Iterator[Finding]:
     for belief in beliefs:
-        gone = belief.evidence and not any(each.episode in present for each in belief.evidence)
+        gone = belief.evidence and not any(cited.episode in present for cited in belief.evidence)
         if gone and not belief.confirmed:
             detail = "Every episode that it cites is gone, as when an import is undone."
-            yield concerning(belief, [detail], *keep_or_retire(belief))
+            yield belief_finding(belief, [detail], *keep_or_retire(belief))

@@ -12,7 +12,7 @@ GUIDELINES = ("rule", "preference")
 
 
 class Window:
-    """An `until` that is a bare date includes that day."""
+    """The span from `--since` to `--until`. An `until` that is a bare date includes that day."""
 
     def __init__(self, since: When, until: When) -> None:
         self.first = parse_time(since) if since else None
@@ -29,10 +29,10 @@ class Window:
 
 
 def matching(beliefs: Sequence[Belief], about: str) -> list[Belief]:
-    """Those that an id or some words name, with all that they replaced or were replaced by."""
+    """Return the beliefs that an id or words name, with predecessors, successors and rivals."""
     start, words = about.strip().lower(), set(terms(about))
-    found = [each for each in beliefs if len(start) >= 4 and each.id.startswith(start)] or [
-        each for each in beliefs if words and words <= set(terms(_searchable(each)))
+    found = [belief for belief in beliefs if len(start) >= 4 and belief.id.startswith(start)] or [
+        belief for belief in beliefs if words and words <= set(terms(_searchable(belief)))
     ]
     if not found:
         raise NotFoundError(f"no belief is about {about!r}.", hint="See `munshi beliefs --all`.")
@@ -41,16 +41,16 @@ def matching(beliefs: Sequence[Belief], about: str) -> list[Belief]:
         for other in filter(None, (belief.superseded_by, *belief.rivals)):
             links[belief.id].append(other)
             links[other].append(belief.id)
-    reached, pending = set[str](), [each.id for each in found]
+    reached, pending = set[str](), [belief.id for belief in found]
     while pending:
-        if (each := pending.pop()) not in reached:
-            reached.add(each)
-            pending += links[each]
+        if (id := pending.pop()) not in reached:
+            reached.add(id)
+            pending += links[id]
     return [belief for belief in beliefs if belief.id in reached]
 
 
 def by_entity(beliefs: Sequence[Belief]) -> dict[str, list[Belief]]:
-    """The things and files that beliefs name, the most named first, each as first spelt."""
+    """Group beliefs by the things and files they name, most named first, each as first spelt."""
     spellings, named = dict[str, str](), defaultdict[str, list[Belief]](list)
     for belief in beliefs:
         names = (*belief.entities, *belief.files)

@@ -10,13 +10,15 @@ from munshi import Belief, Reported
 from munshi_reports.wording import brief, label
 
 LIMIT = 20
-"""Reported under each heading, unless more are asked for."""
+"""How many findings are shown under each heading, unless more are asked for."""
 
 _TEXT_CHARS = 400
 
 
 @dataclass(frozen=True)
 class Action:
+    """A `munshi` command that a finding suggests, and what it is for."""
+
     purpose: str
     words: tuple[str, ...]
 
@@ -26,14 +28,16 @@ class Action:
 
 
 def to(purpose: str, *words: str) -> Action:
-    """`to("keep it", "confirm", id)` is printed as "keep it: munshi confirm ID"."""
+    """Build an action: `to("keep it", "confirm", id)` prints "keep it: munshi confirm ID"."""
     return Action(purpose, words)
 
 
 @dataclass(frozen=True)
 class Finding:
+    """One item of a report, with the commands that would deal with it."""
+
     ids: Sequence[str]
-    """Of beliefs, episodes, sessions, tasks or proposals. The first is what it is mainly about."""
+    """Ids of beliefs, episodes, sessions, tasks or proposals. The first is its main subject."""
     text: str
     details: Sequence[str]
     actions: Sequence[Action]
@@ -43,12 +47,16 @@ class Finding:
 
 @dataclass(frozen=True)
 class Group:
+    """The findings under one heading. `name` is its key in the JSON."""
+
     name: str
     heading: str
     findings: Sequence[Finding]
 
 
-def concerning(belief: Belief, details: Sequence[str], *actions: Action, **facts: Any) -> Finding:
+def belief_finding(
+    belief: Belief, details: Sequence[str], *actions: Action, **facts: Any
+) -> Finding:
     return Finding([belief.id], label(belief), details, actions, facts)
 
 
@@ -57,7 +65,7 @@ def why(belief: Belief) -> Action:
 
 
 def read_session(session: str) -> Action:
-    """A host chose the id. Any start of it will do, so it stops short of what cannot be printed."""
+    """Return the action that reads a session. A host chose the id, so it is cut to what prints."""
     start = "".join(takewhile(str.isprintable, session))
     return to("read it", "sessions", *(["--"] if start.startswith("-") else []), start)
 
@@ -68,7 +76,7 @@ def keep_or_retire(belief: Belief) -> tuple[Action, Action]:
 
 
 def sheet(summary: Sequence[str], groups: Sequence[Group], limit: int, **figures: Any) -> Reported:
-    """The text leaves out an empty group. The JSON keeps it, so that its shape never changes."""
+    """Build a report. The text omits empty groups, and the JSON keeps them for a fixed shape."""
     lines, data = list(summary), {}
     for group in groups:
         total, shown = len(group.findings), group.findings[: limit or None]
@@ -98,4 +106,4 @@ def _lines(finding: Finding) -> Iterator[str]:
         return
     yield head
     yield from (" " * 12 + brief(detail, _TEXT_CHARS) for detail in finding.details)
-    yield from (" " * 12 + f"→ {each.purpose}: {each.command}" for each in finding.actions)
+    yield from (" " * 12 + f"→ {action.purpose}: {action.command}" for action in finding.actions)

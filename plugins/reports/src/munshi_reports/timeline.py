@@ -16,7 +16,7 @@ def timeline(
 ) -> Reported:
     window = Window(since, until)
     moments = [*([] if about else _sessions(memory)), *_changes(memory, about)]
-    moments = sorted((each for each in moments if each[0] in window), key=lambda each: each[0])
+    moments = sorted((pair for pair in moments if pair[0] in window), key=lambda pair: pair[0])
     summary = "Nothing happened here in that time." if window.bounded else NO_EPISODES
     if moments:
         summary = f"{memory.project.name}, from {day(moments[0][0])} to {day(moments[-1][0])}."
@@ -33,7 +33,7 @@ def _changes(memory: Memory, about: str) -> Iterator[tuple[datetime, Finding]]:
 
 
 def _sessions(memory: Memory) -> Iterator[tuple[datetime, Finding]]:
-    for session in (each for each in memory.sessions() if each.id):  # Commits are in none.
+    for session in (named for named in memory.sessions() if named.id):  # Commits are in none.
         parts = (count(session.episodes, "episode"), session.agent, session.branch)
         text = f"{minute(session.started)}  session: {', '.join(filter(None, parts))}"
         facts = {"at": session.started, "what": "session"}

@@ -13,15 +13,15 @@ _CAUTION = (
 
 
 def tokens(memory: Memory) -> Reported:
-    """A disabled hook serves nothing, which is how a session without memory is known."""
-    heard, first = set[str](), None
+    """Compare sessions' token use. One with no recall in the log counts as without memory."""
+    served, first = set[str](), None
     for event in memory.replay(types=["recall.served"]):
-        heard.add(str((event.body or {}).get("audience")).partition("/")[0])
+        served.add(str((event.body or {}).get("audience")).partition("/")[0])
         first = first or event.at
     groups: dict[str, list[HostSession]] = {_WITH: [], _WITHOUT: [], _BEFORE: []}
     for session in memory.host_sessions():
-        unheard = _WITHOUT if first and session.started >= first else _BEFORE
-        groups[_WITH if session.id in heard else unheard].append(session)
+        unserved = _WITHOUT if first and session.started >= first else _BEFORE
+        groups[_WITH if session.id in served else unserved].append(session)
     data = {name: _summary(sessions) for name, sessions in groups.items()}
     columns = list(data[_WITH])
     lines = [
@@ -38,5 +38,5 @@ def _summary(sessions: list[HostSession]) -> dict[str, Any]:
         "cached_per_prompt": sum(session.cached_tokens for session in sessions),
         "output_per_prompt": sum(session.output_tokens for session in sessions),
     }
-    each = {name: round(total / max(1, prompts)) for name, total in totals.items()}
-    return {"sessions": len(sessions), "prompts": prompts, **each}
+    means = {name: round(total / max(1, prompts)) for name, total in totals.items()}
+    return {"sessions": len(sessions), "prompts": prompts, **means}

@@ -10,9 +10,9 @@ NO_EPISODES = "Nothing was recorded here yet. Try `munshi install`, or `munshi i
 
 
 def brief(text: str, limit: int = 160) -> str:
-    """One printable line, so that stored text cannot pass for a part of the report."""
+    """Return one short printable line, so that stored text cannot pass for part of the report."""
     words = " ".join(text[: 4 * limit].split())
-    flat = "".join("\ufffd" if x < " " or "\x7f" <= x <= "\x9f" else x for x in words)
+    flat = "".join("\ufffd" if char < " " or "\x7f" <= char <= "\x9f" else char for char in words)
     return flat if len(flat) <= limit else f"{flat[: limit - 1]}…"
 
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from munshi import Episode
 
-LEAST_SESSIONS = 3
+MIN_SESSIONS = 3
 
-_LONGEST = 8
+_MAX_STEPS = 8
 _SHELL_CALL = re.compile(r"\w*(?:bash|shell|terminal|exec|command)\w*: (.+)", re.IGNORECASE)
 _PART = re.compile(r"""(?:"[^"]*"|'[^']*'|(?<!&)&(?!&)|[^;&])+""")  # Ends at ; or &&.
 _PROGRAM = re.compile(r"\s*(?:\w+=\S*\s+)*(?:\S*/)?([A-Za-z][\w.-]*)(?!\S)(.*)")
@@ -24,6 +24,8 @@ _ONLY_LOOKS = re.compile(
 
 
 class Step(NamedTuple):
+    """One shell command, and the id of the episode that ran it."""
+
     gist: str
     """The program and its verb, such as "git commit". Arguments differ from run to run."""
     command: str
@@ -32,26 +34,28 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Workflow:
+    """A run of commands, and the number of sessions in which it recurred."""
+
     steps: Sequence[Step]
-    """As they were last run."""
+    """The commands as they were last run."""
     sessions: int
 
 
 def workflows(episodes: Iterable[Episode]) -> Iterator[Workflow]:
-    """Those that account for most commands first. One that mostly repeats another is left out."""
+    """Yield recurring runs, most commands first, except any that mostly repeats another."""
     sessions = defaultdict[str, list[Step]](list)
-    for episode in sorted(filter(_ran, episodes), key=lambda each: each.at):
+    for episode in sorted(filter(_ran, episodes), key=lambda episode: episode.at):
         steps = sessions[episode.session]
         for step in _steps(episode):
             if steps and steps[-1].gist == step.gist:
                 steps.pop()
             steps.append(step)
     covered = set[frozenset[str]]()
-    for each in sorted(_recurring(sessions), key=lambda w: -w.sessions * len(w.steps)):
-        links = {frozenset(pair) for pair in pairwise(step.gist for step in each.steps)}
+    for workflow in sorted(_recurring(sessions), key=lambda w: -w.sessions * len(w.steps)):
+        links = {frozenset(pair) for pair in pairwise(step.gist for step in workflow.steps)}
         if 2 * len(links & covered) <= len(links):
             covered |= links
-            yield each
+            yield workflow
 
 
 def _ran(episode: Episode) -> bool:
@@ -69,9 +73,9 @@ def _steps(episode: Episode) -> Iterator[Step]:
 
 
 def _recurring(sessions: Mapping[str, Sequence[Step]]) -> Iterator[Workflow]:
-    """A run can recur only if its start does, so each round extends the last round's survivors."""
+    """Yield every run that recurs. Its start must recur too, so each round extends the last."""
     starts = [(name, place) for name, steps in sessions.items() for place in range(len(steps))]
-    for length in range(2, _LONGEST + 1):
+    for length in range(2, _MAX_STEPS + 1):
         runs = defaultdict[tuple[str, ...], list[tuple[str, int]]](list)
         for name, place in starts:
             gists = tuple(step.gist for step in sessions[name][place : place + length])
@@ -79,7 +83,7 @@ def _recurring(sessions: Mapping[str, Sequence[Step]]) -> Iterator[Workflow]:
                 runs[gists].append((name, place))
         starts = []
         for places in runs.values():
-            if (spread := len({name for name, _ in places})) >= LEAST_SESSIONS:
+            if (spread := len({name for name, _ in places})) >= MIN_SESSIONS:
                 starts += places
                 name, place = places[-1]
                 yield Workflow(sessions[name][place : place + length], spread)
