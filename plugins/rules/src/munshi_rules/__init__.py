@@ -8,7 +8,7 @@ munshi_api = 1
 
 
 class EnglishRules(Extractor):
-    """Its modules load on first use, since most hooks carry no prompt to read."""
+    """The built-in extractor. Its modules load on first use, as most hooks carry no prompt."""
 
     name = "rules"
 

@@ -9,7 +9,7 @@ from munshi import Claim
 from munshi_rules.frames import frame_of
 from munshi_rules.lexicon import CHOICE_OF, COMPATIBLE
 
-_MOST = 12
+_MAX_NAMES = 12
 _FILE = re.compile(
     r"(?<![\w/:.@-])(?:\./)?((?:[\w.-]+/)+[\w.-]*\w|[\w.-]*\w\.[a-z]{1,5}\b|\w+file)"
 )
@@ -43,8 +43,8 @@ def annotate(claim: Claim) -> Claim:
     prose = _PROSE.match(text)
     forbids = frame_of(text).negated  # "Never commit secrets.env" holds without that file too.
     found: dict[str, Any] = {
-        "files": () if forbids else tuple(dict.fromkeys(_FILE.findall(text)))[:_MOST],
-        "entities": tuple(dict.fromkeys(named))[:_MOST],
+        "files": () if forbids else tuple(dict.fromkeys(_FILE.findall(text)))[:_MAX_NAMES],
+        "entities": tuple(dict.fromkeys(named))[:_MAX_NAMES],
         "rationale": next(iter(_RATIONALE.findall(text)), None),
         "unless": _topics(_UNLESS.findall(text)),
         "when": _topics([*_ONLY.findall(text), *(prose.groups() if prose else ())]),
@@ -65,11 +65,12 @@ def annotate(claim: Claim) -> Claim:
 
 
 def _topics(phrases: list[str]) -> tuple[str, ...]:
-    parts = (part.strip() for each in phrases for part in re.split(r",|\b(?:and|or)\b", each))
+    parts = (part.strip() for phrase in phrases for part in re.split(r",|\b(?:and|or)\b", phrase))
     return tuple(filter(None, parts))
 
 
 def _slot(text: str) -> dict[str, str]:
+    """Return the entity, attribute and value, if the text clearly sets exactly one value."""
     frame = frame_of(text)
     unsure = frame.negated or frame.adds or frame.values.keys() & {"choice", "means", *COMPATIBLE}
     if len(frame.values) != 1 or unsure:

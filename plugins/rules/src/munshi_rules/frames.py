@@ -37,20 +37,22 @@ _CHANGE = re.compile(
 )
 _NAMING = re.compile(r"\b(?:named|called|set to|(?:lives?|is|are|kept|stored) (?:in|at|under)) $")
 _PICKING = re.compile(r"\b(?:us(?:e|es|ing)|(?:switch|mov|migrat)\w* to|with|chose|on|prefer) $")
-_LONGEST = 400
+_MAX_CHARS = 400
 
 
 @dataclass(frozen=True)
 class Frame:
+    """A claim reduced to a subject and its values, so that two claims can be compared."""
+
     subject: tuple[str, ...] = ()
-    """Its words, in order."""
+    """The words that say what the claim is about, in order."""
     values: dict[str, str] = field(default_factory=dict)
-    """By what kind of value each is."""
+    """Each value by its kind, such as {"database": "postgres"}."""
     negated: bool = False
     changes: bool = False
-    """It is worded as a change, with "now" or "switch"."""
+    """Whether it is worded as a change, with "now" or "switch"."""
     adds: bool = False
-    """It is one of several, by "also" or "too"."""
+    """Whether it is one of several, by "also" or "too"."""
     displaces: frozenset[str] = frozenset()
     """The terms of what it says to stop using."""
 
@@ -61,24 +63,26 @@ class Frame:
 
 @lru_cache(maxsize=4096)
 def frame_of(text: str) -> Frame:
-    if len(text) > _LONGEST:
+    if len(text) > _MAX_CHARS:
         return Frame()
     said = _PHRASES.sub(r"\1_\2", without_lead_in(text).replace("’", "'").replace("‘", "'"))
     said = _GIVEN_UP.sub(r"\2 instead of \1", without_reason(said).rstrip("."))
     displaced = " ".join(m["old"] or m["source"] for m in _DISPLACED.finditer(said)).lower()
-    reader = _Reader(_DISPLACED.sub("", said))
+    parser = _FrameParser(_DISPLACED.sub("", said))
     members = (lexicon.CHOICE_OF.get(word, ("", word))[1] for word in displaced.split())
     return Frame(
-        reader.subject(),
-        reader.values,
-        reader.negated,
+        parser.subject(),
+        parser.values,
+        parser.negated,
         bool(displaced or _CHANGE.search(text)),
         bool(_ADDITION.search(said)),
         frozenset(terms(" ".join(members))),
     )
 
 
-class _Reader:
+class _FrameParser:
+    """Sorts a sentence's tokens into values and the words of its subject."""
+
     def __init__(self, text: str) -> None:
         self.values: dict[str, str] = {}
         self.negated = False
@@ -90,7 +94,7 @@ class _Reader:
         self._unit_at: int | None = None
         for place, token in enumerate(self._tokens):
             if place != self._unit_at:
-                self._take(place, token)
+                self._read_token(place, token)
 
     def subject(self) -> tuple[str, ...]:
         if self._affix_at is not None and (named := self._named_thing(self._affix_at)):
@@ -98,7 +102,7 @@ class _Reader:
         chosen = any(kind in lexicon.CHOICES for kind in self.values)
         return tuple(w for w in self._words.values() if not (chosen and w in lexicon.FAMILY_WORDS))
 
-    def _take(self, place: int, token: re.Match[str]) -> None:
+    def _read_token(self, place: int, token: re.Match[str]) -> None:
         literal = token["code"] or (token["quoted"] or "").rstrip(".,")
         word, before = (literal or token[0]).lower(), self._text[: token.start()].lower()
         if token["number"]:
@@ -157,6 +161,7 @@ class _Reader:
             self._words[place] = value  # A second of one kind is part of what is spoken of.
 
     def _affix(self, token: str, literal: bool, before: str) -> str | None:
+        """Return "prefix" or "suffix" if the token is given as one, and otherwise None."""
         naming = re.search("nam|prefix|suffix", self._text, re.IGNORECASE)
         verbs = re.findall(r"\b(start|begin|prefix|end|suffix)(?:s|es|ed|ing|ning)?\b", before)
         if re.fullmatch(r"[A-Za-z0-9]+_|_[A-Za-z0-9]+", token) and (verbs or naming):
@@ -173,7 +178,7 @@ class _Reader:
         return bool(copula and last and copula[1] in lexicon.SINGLE_VALUED)
 
     def _is_a_means(self, place: int, word: str) -> bool:
-        """As in "use celery for jobs": perhaps a product, typed in lower case."""
+        """Say whether a word may be a product typed in lower case, as in "use celery for jobs"."""
         plain = word.isalpha() and not word.endswith(("s", "ing")) and terms(word)
         return bool(plain and self._lower[place + 1 : place + 2] == ["for"])
 
@@ -184,7 +189,7 @@ class _Reader:
         return literal or (token[0].isupper() and token != "I")
 
     def _named_thing(self, affix: int) -> tuple[str, ...]:
-        """What gets the affix: the nearest phrase like "private methods", before it if possible."""
+        """Return what gets the affix: the nearest phrase like "private methods", ideally before."""
         heads = [p for p, word in self._words.items() if _singular(word) in lexicon.NAMED_THINGS]
         earlier = [place for place in heads if place < affix]
         if not heads:
@@ -201,7 +206,7 @@ class _Reader:
 
 
 def _stem(word: str) -> str:
-    """A path, a host or a dotted name is compared whole."""
+    """Stem a plain word. A path, a host or a dotted name stays whole."""
     return "".join(terms(word)) or word if word.isalpha() else word
 
 

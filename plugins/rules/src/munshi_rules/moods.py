@@ -84,7 +84,8 @@ _IDENTITY = any_pattern(
 )
 
 
-def mood(sentence: str, *, amid_custom: bool = False) -> Kind | None:
+def mood(sentence: str, *, near_convention: bool = False) -> Kind | None:
+    """Return the kind of belief that a sentence states, or None if it states nothing lasting."""
     said = without_reason(sentence.replace("’", "'"))
     if polite := _POLITE.match(said):
         said = said[polite.end() :].rstrip("?")
@@ -99,7 +100,7 @@ def mood(sentence: str, *, amid_custom: bool = False) -> Kind | None:
         return "preference"
     if _DECISION.search(unquoted):
         return "decision"
-    if is_rule(said, amid_custom=amid_custom):
+    if is_rule(said, near_convention=near_convention):
         return "rule"
     if _IDENTITY.search(said):
         return "identity"
@@ -110,6 +111,6 @@ def mood(sentence: str, *, amid_custom: bool = False) -> Kind | None:
 
 
 def kind_of(note: str) -> Kind:
-    """For words that someone has asked to be remembered, so that even a bare order is a rule."""
+    """Classify a note that someone asked to have remembered. Even a bare order is then a rule."""
     opening = without_lead_in(note.strip())[:400]
     return mood(opening) or ("rule" if is_order(opening) else "fact")

@@ -3,7 +3,7 @@
 import re
 
 from munshi_rules.lexicon import MANNER_VERBS, any_of
-from munshi_rules.patterns import CUSTOM, HENCEFORTH, VERB, any_pattern
+from munshi_rules.patterns import CONVENTION_TALK, HENCEFORTH, VERB, any_pattern
 
 _FRONTED = (
     r"(?:(?:when(?:ever)?|for|in|on|before|after|if|as for|regarding|to \w+|as you|(?:every|each"
@@ -79,8 +79,11 @@ _FINITE = re.compile(
 _ERRAND = re.compile(r"^ \S+ to (?!install|manage|format|run|build)\w+", re.IGNORECASE)
 
 
-def is_rule(sentence: str, *, amid_custom: bool) -> bool:
-    """`amid_custom`: a sentence next to it speaks of conventions."""
+def is_rule(sentence: str, *, near_convention: bool) -> bool:
+    """Say whether a sentence lays down a lasting rule.
+
+    `near_convention` means that it or a sentence next to it speaks of conventions.
+    """
     unquoted = re.sub(r'"[^"]*"|“[^”]*”|`[^`]*`', '"…"', sentence)
     if _ABSOLUTE.search(unquoted) or _DUTY.search(unquoted):
         return True
@@ -88,29 +91,29 @@ def is_rule(sentence: str, *, amid_custom: bool) -> bool:
     wished = bool(order or _WISH.search(unquoted))
     if _AFFIX.search(sentence) and (wished or _SPELT_OUT.search(unquoted)):
         return True
-    if CUSTOM.search(unquoted) and not re.search(r"['\"`]\S+['\"`]", sentence):
+    if CONVENTION_TALK.search(unquoted) and not re.search(r"['\"`]\S+['\"`]", sentence):
         return bool(_SPELT_OUT.search(unquoted))  # Otherwise it only says that there is one.
     if re.search(HENCEFORTH, unquoted, re.I) and not _COMMENT.search(unquoted):
         return wished
-    return order is not None and _is_for_good(order, amid_custom)
+    return order is not None and _is_lasting(order, near_convention)
 
 
 def is_order(sentence: str) -> bool:
-    """A sentence like "Release managers are on call" only starts like one."""
+    """Say whether a sentence is an order. "Release managers are on call" only starts like one."""
     order = _ORDER.match(sentence)
     if not order or order["we"] or order["verb"].endswith("ing"):
         return False
     return not _FINITE.match(order["rest"])
 
 
-def _is_for_good(order: re.Match[str], amid_custom: bool) -> bool:
+def _is_lasting(order: re.Match[str], near_convention: bool) -> bool:
     front, asking, rest = order["front"], order["asking"].lower(), _HERE.sub("", order["rest"])
     stance, verb = (order["stance"] or "").lower(), order["verb"].lower()
     if verb.endswith("ing") and not (order["we"] or stance.startswith(_TAKES_GERUND)):
         return False
     if stance.startswith(("always", "never", "no longer")) or "ever" in stance:
         return not verb.endswith("ing") and bool(rest.strip(" .!") or not order["we"])
-    if order["we"] and not (amid_custom or "now" in order["we"]):
+    if order["we"] and not (near_convention or "now" in order["we"]):
         return False
     if _OCCASION.search(front + rest):
         return not re.match(r" (?:it|this|that)\b", rest)
@@ -127,7 +130,7 @@ def _is_for_good(order: re.Match[str], amid_custom: bool) -> bool:
     if not _MANNER.fullmatch(verb) or verb in ("start", "begin", "end") or _ERRAND.match(rest):
         return False
     return bool(
-        amid_custom
+        near_convention
         or _GENERAL.search(stance + rest)
         or "you to" in asking
         or verb in ("avoid", "prefer")

@@ -1,4 +1,4 @@
-"""Pieces of English that more than one reader needs."""
+"""Patterns of English that several modules share."""
 
 import re
 
@@ -14,7 +14,7 @@ HENCEFORTH = (
     r"(?:from (?:now|here|today|this point) on(?:wards?)?|(?:going|moving) forward"
     r"|in (?:the )?future|henceforth|as a rule|by default)"
 )
-CUSTOM = any_pattern(
+CONVENTION_TALK = any_pattern(
     r"\b(?:conventions?|guidelines?|polic(?:y|ies)|style guide)\b",
     r"\b(?:house|team|new|our|a) (?:rules?|standards?)\b",
     r"\bcoding (?:standards?|style|practices?)\b",
@@ -45,7 +45,7 @@ def without_lead_in(sentence: str) -> str:
 
 
 def without_reason(sentence: str) -> str:
-    """A reason that comes first is left, as in "Now, to keep things tidy, always rebase"."""
+    """Cut off a trailing reason. A leading one stays: "Now, to keep things tidy, always rebase"."""
     reason = _REASON.search(sentence, 10)
     return (
         sentence[: reason.start()]

@@ -1,4 +1,4 @@
-"""Going through an episode, sentence by sentence."""
+"""Finding claims and amendments in an episode, sentence by sentence."""
 
 import re
 from collections.abc import Iterator
@@ -8,10 +8,10 @@ from munshi import Amendment, Claim, Episode, Finding, Kind, own_words, sentence
 from munshi_rules.frames import frame_of
 from munshi_rules.moods import kind_of, mood
 from munshi_rules.orders import is_order
-from munshi_rules.patterns import CUSTOM, without_lead_in
+from munshi_rules.patterns import CONVENTION_TALK, without_lead_in
 
 # Past these a text is a paste or an essay, and no place where someone lays down a rule.
-_EDGE_CHARS, _LONGEST_SENTENCE, _LONGEST_NOTE = 6000, 400, 2000
+_EDGE_CHARS, _MAX_SENTENCE_CHARS, _MAX_NOTE_CHARS = 6000, 400, 2000
 
 _REMEMBER = re.compile(
     r"(?:^|(?<=[.!?,] ))[ \t]{0,9}(?:(?:please|and|also|oh|ok|now),? ){0,3}"
@@ -75,13 +75,13 @@ def read(episode: Episode) -> Iterator[Finding | Amendment]:
         rest += paragraph.splitlines()
     found = list(_stated(rest))
     # "My linter has five rules. Remove rule 2." is not about ours.
-    amendments = sum(isinstance(each, Amendment) for each in found)
+    amendments = sum(isinstance(item, Amendment) for item in found)
     ours = len(re.findall(r"\b(?:rule|guideline)s?\b", own, re.I)) == amendments and own == text
-    yield from (each for each in found if ours or isinstance(each, Finding))
+    yield from (item for item in found if ours or isinstance(item, Finding))
 
 
 def _remembered(note: str, text: str, *, whole: bool) -> Iterator[Finding]:
-    """The note as it was given, less any question or request that follows it."""
+    """Yield a note that follows "remember", without any question or request after it."""
     first, *others = list(sentences(note)) or [note]
     errands = [
         s for s in others[:20] if is_order(re.sub(r"^(?:Now|Then),? ", "", s)) and not mood(s)
@@ -91,18 +91,21 @@ def _remembered(note: str, text: str, *, whole: bool) -> Iterator[Finding]:
         note = note[: note.index(ask, len(first))].strip()
     items = [item[1] for line in note.splitlines() if (item := _ITEM.match(line.strip()))]
     listed = len(items) == len(note.splitlines())
-    for each in items if listed else [note if note in text else first]:
-        yield _finding(each[:_LONGEST_NOTE], each[:_LONGEST_NOTE], kind_of(each), confidence=1.0)
+    for claim in items if listed else [note if note in text else first]:
+        yield _finding(
+            claim[:_MAX_NOTE_CHARS], claim[:_MAX_NOTE_CHARS], kind_of(claim), confidence=1.0
+        )
 
 
 def _stated(lines: list[str]) -> Iterator[Finding | Amendment]:
+    """Yield what the lines state unprompted: listed rules, tags, amendments and plain claims."""
     said: list[str] = []
     listing = False
     for line in filter(None, map(str.strip, lines)):
         item = _ITEM.match(line) if listing else None
         listing = bool(item or _LIST_OF_RULES.fullmatch(line))
         if item:
-            yield _finding(item[1][:_LONGEST_NOTE], item[1][:_LONGEST_NOTE], "rule")
+            yield _finding(item[1][:_MAX_NOTE_CHARS], item[1][:_MAX_NOTE_CHARS], "rule")
         elif listing:
             continue
         elif rewording := _REWORDING.fullmatch(line):
@@ -110,15 +113,15 @@ def _stated(lines: list[str]) -> Iterator[Finding | Amendment]:
         elif tagged := _tagged(line):
             yield tagged
         else:
-            said += (each for each in sentences(line) if len(each) <= _LONGEST_SENTENCE)
+            said += (text for text in sentences(line) if len(text) <= _MAX_SENTENCE_CHARS)
     for place, sentence in enumerate(said):
         core = without_lead_in(sentence)
         if removal := _REMOVAL.fullmatch(core):
             yield Amendment(int(removal[1]))
             continue
-        amid_custom = any(map(CUSTOM.search, said[max(0, place - 1) : place + 2]))
-        kind = mood(core, amid_custom=amid_custom)
-        if kind and place and _leans_back(core):
+        near_convention = any(map(CONVENTION_TALK.search, said[max(0, place - 1) : place + 2]))
+        kind = mood(core, near_convention=near_convention)
+        if kind and place and _refers_back(core):
             before = without_lead_in(said[place - 1])
             yield _finding(f"{before} {sentence}", sentence, kind)
         elif kind and _has_substance(core):
@@ -129,8 +132,9 @@ def _stated(lines: list[str]) -> Iterator[Finding | Amendment]:
 
 
 def _tagged(line: str) -> Finding | None:
+    """Return the finding in a line with a tag such as "#decision" or "Rule:", if it has one."""
     tag = _TAG.search(line)
-    if not tag or len(line) > _LONGEST_NOTE:
+    if not tag or len(line) > _MAX_NOTE_CHARS:
         return None
     before, after = line[: tag.start()].strip(), line[tag.end() :].strip()
     text = after if terms(after) else before
@@ -139,20 +143,20 @@ def _tagged(line: str) -> Finding | None:
 
 
 def _has_substance(sentence: str) -> bool:
-    """Orders like "always do that" mean nothing on their own."""
+    """Say whether a sentence means something on its own, as "always do that" does not."""
     frame = frame_of(sentence)
     return bool(frame.values or (not _POINTS.search(sentence) and set(terms(sentence)) - _EMPTY))
 
 
-def _leans_back(sentence: str) -> bool:
-    """It sets a value for "them", whom the sentence before must name."""
+def _refers_back(sentence: str) -> bool:
+    """Say whether a sentence sets a value for "them", whom the sentence before must name."""
     frame = frame_of(sentence)
     unnamed = not set(frame.subject) - {"name", "names", "start", "end"}
     return bool(frame.values and unnamed and re.search(r"\b(?:them|their)\b", sentence))
 
 
 def _parts(sentence: str) -> list[str]:
-    """A sentence that sets two values becomes two claims, so that each can change alone."""
+    """Split a sentence that sets two values into two claims, so that each can change alone."""
     pair = _PAIR.fullmatch(sentence)
     if not pair:
         return [sentence]

@@ -38,6 +38,7 @@ def relate(old: Claim, new: Claim) -> Relation | None:
 def _rival_values(
     one: Frame, other: Frame, same_subject: bool, *, decided: bool
 ) -> Relation | None:
+    """Relate two affirmative claims by the values in which they differ."""
     differing = {
         k for k in one.values.keys() & other.values.keys() if one.values[k] != other.values[k]
     }
@@ -62,7 +63,7 @@ def _rival_values(
 
 
 def _rival_versions(one: Frame, other: Frame) -> Relation | None:
-    """A bare "moved to 3.13" is about whatever the subject had a version 3 of."""
+    """Compare a bare "moved to 3.13" with whatever the subject had a version 3 of."""
     for bare, named in ((one, other), (other, one)):
         version = bare.values.get("version")
         for kind, value in named.values.items():
@@ -76,7 +77,7 @@ def _rival_versions(one: Frame, other: Frame) -> Relation | None:
 
 
 def _names_as_replaced(earlier: Frame, later: Frame) -> bool:
-    """As "use B instead of A" does to "use A"."""
+    """Say whether the later claim displaces the earlier, as "use B instead of A" does "use A"."""
     if not later.displaces or earlier.negated or later.negated:
         return False
     held = set(terms(" ".join([*earlier.subject, *earlier.values.values()])))
@@ -91,7 +92,10 @@ def _names_as_replaced(earlier: Frame, later: Frame) -> bool:
 
 
 def _reversal(stated: Frame, denied: Frame) -> Relation | None:
-    """Giving a thing up altogether ends its narrower uses. A narrower denial is an exception."""
+    """Relate a claim and a denial. Giving a thing up ends its narrower uses.
+
+    A narrower denial may be only an exception.
+    """
     ours, theirs = set(stated.stems), set(denied.stems)
     size = len(ours & theirs) + len(denied.values)
     if theirs < ours and denied.changes and (size >= 2 or denied.values):
