@@ -29,6 +29,8 @@ munshi_api = 1
 
 
 class ToolSettings(Section, frozen=True):
+    """The `[tools]` settings. `budget` is the most characters in a tool's result."""
+
     table = "tools"
     agents_may_set = ("budget",)
 

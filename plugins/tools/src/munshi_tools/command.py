@@ -20,7 +20,7 @@ def tool(console: Console, name: str | None, arguments: str, toolset: str) -> No
         tools = memory.toolset(toolset).tools
         console.emit(
             [{"name": t.name, "description": t.description, "parameters": t.schema} for t in tools],
-            (f"{each.name}({', '.join(each.arguments)})  {each.description}" for each in tools),
+            (f"{tool.name}({', '.join(tool.arguments)})  {tool.description}" for tool in tools),
         )
         return
     given = console.read() if arguments == "-" else arguments

@@ -8,17 +8,17 @@ from munshi_tools.common import (
     BELIEF,
     KINDS,
     PROJECT,
-    Offer,
+    ToolSpec,
     belief_line,
+    boolean,
+    for_project,
+    integer,
     labelled,
     string,
-    switch,
-    told,
-    whole,
-    within,
+    within_budget,
 )
 
-_NEAR, _LONGEST_TURN = 3, 2000
+_AROUND, _MAX_TURN_CHARS = 3, 2000
 _UNNAMED = "(unnamed)"
 """Stands for the session of the turns that name none."""
 
@@ -27,7 +27,7 @@ def recall(memory: Memory, query: str = "", budget: int = 4000, project: str = "
     """What memory holds that bears on a request, or nothing. With no query: the standing rules,
     open tasks and where work stopped."""
     most = min(budget, memory.settings(ToolSettings).budget)
-    found = within(memory, project).recall(query.strip() or None, budget=most, agent="tool")
+    found = for_project(memory, project).recall(query.strip() or None, budget=most, agent="tool")
     return found.text or "Nothing in memory bears on this."
 
 
@@ -42,7 +42,7 @@ def search(
 ) -> str:
     """Rank beliefs and past turns against a query, even weak matches. Give a hit's id to
     read_session for the turns around it, or to why."""
-    hits = within(memory, project).search(
+    hits = for_project(memory, project).search(
         query, limit=limit, all_projects=all_projects, kind=kind, mode=mode
     )
     lines = [
@@ -58,7 +58,7 @@ def search(
         )
         for hit in hits
     ]
-    return told(memory, lines, "Nothing matches.")
+    return within_budget(memory, lines, "Nothing matches.")
 
 
 def read_session(
@@ -66,56 +66,56 @@ def read_session(
 ) -> str:
     """Read a past session in order, or the turns around a search hit. With neither argument, list
     the sessions. These are the words as they were said, so some may have been reversed since."""
-    memory = within(memory, project)
+    memory = for_project(memory, project)
     if around:
         centre = memory.episode(around)
         turns = memory.named(centre.scope).session(centre.session)
         place = turns.index(centre)
-        lines = list(map(_turn_line, turns[max(0, place - _NEAR) : place + _NEAR + 1]))
+        lines = list(map(_turn_line, turns[max(0, place - _AROUND) : place + _AROUND + 1]))
         heading = f"Turn {place + 1} of {len(turns)} in session {centre.session or _UNNAMED}:"
         share = memory.settings(ToolSettings).budget // (len(lines) + 2)
-        return told(memory, [heading, *lines], "", share)
+        return within_budget(memory, [heading, *lines], "", share)
     if session:
         turns = memory.session("" if session == _UNNAMED else session)
         lines = list(map(_turn_line, turns[skip:]))
-        return told(memory, lines, "There are no more turns.", _LONGEST_TURN)
+        return within_budget(memory, lines, "There are no more turns.", _MAX_TURN_CHARS)
     lines = [
         labelled(s.id or _UNNAMED, s.ended.date(), s.agent, s.branch, f"{s.episodes} turns")
         for s in memory.sessions()[skip:]
     ]
-    return told(memory, lines, "There are no sessions.")
+    return within_budget(memory, lines, "There are no sessions.")
 
 
 def list_beliefs(
     memory: Memory, kind: str = "", ended: bool = False, skip: int = 0, project: str = ""
 ) -> str:
     """Show the memory: the numbered rules first, then the other beliefs, the newest first."""
-    beliefs = [b for b in within(memory, project).beliefs(all=ended) if kind in ("", b.kind)]
+    beliefs = [b for b in for_project(memory, project).beliefs(all=ended) if kind in ("", b.kind)]
     beliefs.sort(key=lambda b: (not b.number, b.number or 0, -b.affirmed.timestamp()))
-    return told(memory, list(map(belief_line, beliefs[skip:])), "There are no beliefs.")
+    return within_budget(memory, list(map(belief_line, beliefs[skip:])), "There are no beliefs.")
 
 
 def why(memory: Memory, belief: str, project: str = "") -> str:
     """Account for a belief: who said it and where, what it replaced, and what happened to it."""
-    account = within(memory, project).why(belief)
-    quotes = {each.episode: each.quote for each in account.belief.evidence}
+    explanation = for_project(memory, project).why(belief)
+    quotes = {cited.episode: cited.quote for cited in explanation.belief.evidence}
     lines = [
-        belief_line(account.belief),
-        *(f"Evidence {_turn_line(each, quotes[each.id])}" for each in account.episodes),
-        *(f"Replaced {belief_line(each)}" for each in account.replaced),
-        *(f"{each.at.date()}: {each.what}" for each in account.history if not each.undone),
-        f"Served to agents {len(account.served)} times.",
+        belief_line(explanation.belief),
+        *(f"Evidence {_turn_line(turn, quotes[turn.id])}" for turn in explanation.episodes),
+        *(f"Replaced {belief_line(old)}" for old in explanation.replaced),
+        *(f"{step.at.date()}: {step.what}" for step in explanation.history if not step.undone),
+        f"Served to agents {len(explanation.served)} times.",
     ]
-    return told(memory, lines, "")
+    return within_budget(memory, lines, "")
 
 
 def inbox(memory: Memory, skip: int = 0, project: str = "") -> str:
     """List the changes that wait for the user. They do not hold yet, so do not follow them."""
     lines = [
-        labelled("; ".join(each.effects), each.id[:8], f"waits because {each.reason}")
-        for each in within(memory, project).inbox()[skip:]
+        labelled("; ".join(proposal.effects), proposal.id[:8], f"waits because {proposal.reason}")
+        for proposal in for_project(memory, project).inbox()[skip:]
     ]
-    return told(memory, lines, "The inbox is empty.")
+    return within_budget(memory, lines, "The inbox is empty.")
 
 
 def _turn_line(turn: Episode, quote: str = "") -> str:
@@ -124,15 +124,15 @@ def _turn_line(turn: Episode, quote: str = "") -> str:
     return labelled(quote or turn.text, *about)
 
 
-_SKIP = {"skip": whole("How many to pass over, to see what did not fit.", 0, 10**9)}
+_SKIP = {"skip": integer("How many to pass over, to see what did not fit.", 0, 10**9)}
 
-_OFFERED: list[Offer] = [
+_SPECS: list[ToolSpec] = [
     (
         recall,
         "Recall",
         {
             "query": string("The user's request, in their words."),
-            "budget": whole("The most characters to return. Default: 4000.", 200, 10**6),
+            "budget": integer("The most characters to return. Default: 4000.", 200, 10**6),
         },
     ),
     (
@@ -140,10 +140,10 @@ _OFFERED: list[Offer] = [
         "Search memory",
         {
             "query": string("Words, or a question."),
-            "all_projects": switch("Search every project, and name each."),
+            "all_projects": boolean("Search every project, and name each."),
             "kind": string("Only these.", enum=["episode", "belief", *KINDS]),
             "mode": string("Default: hybrid.", enum=["hybrid", "keyword", "semantic"]),
-            "limit": whole("Default: 8.", 1, 50),
+            "limit": integer("Default: 8.", 1, 50),
         },
     ),
     (
@@ -156,11 +156,11 @@ _OFFERED: list[Offer] = [
         "Show memory",
         {
             "kind": string("Only these.", enum=KINDS),
-            "ended": switch("Include the superseded, archived and forgotten."),
+            "ended": boolean("Include the superseded, archived and forgotten."),
             **_SKIP,
         },
     ),
     (why, "Explain a belief", BELIEF),
     (inbox, "Show the inbox", _SKIP),
 ]
-TOOLS = [Tool(run, takes | PROJECT, read_only=True, title=title) for run, title, takes in _OFFERED]
+TOOLS = [Tool(run, args | PROJECT, read_only=True, title=title) for run, title, args in _SPECS]
