@@ -17,13 +17,16 @@ if TYPE_CHECKING:
 
 @dataclass(eq=False)
 class Client(App):
+    """An app that lists its MCP servers in a settings file."""
+
     name: str
     title: str
     folder: Path
-    """It is on this machine if this is."""
+    """The app's settings folder. The app counts as installed if this exists."""
     file: str
     table: str = "mcpServers"
     in_repository: str = ""
+    """The settings file for one repository, if the app has one."""
     entry: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -44,7 +47,7 @@ class Client(App):
 
 @dataclass(eq=False)
 class ByHand(App):
-    """It keeps its servers in no file that can be edited."""
+    """An app with no settings file that can be edited, so the user is told what to do."""
 
     name: str
     title: str

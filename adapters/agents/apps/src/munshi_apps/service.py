@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from munshi import Setup
 
 _LABEL = "munshi.daemon"
-# It is always started again, since it leaves whenever an upgrade replaces its code.
+# The daemon is always restarted, because it exits whenever an upgrade replaces its code.
 _UNIT = """\
 [Unit]
 Description=Munshi, the memory for coding agents
@@ -31,11 +31,13 @@ WantedBy=default.target
 
 
 class Service(App):
+    """The system's service manager, which `munshi install --service` sets up."""
+
     name = "service"
     title = "the service"
 
     def present(self) -> bool:
-        return False  # It is only ever asked for.
+        return False  # It is installed only when asked for by name.
 
     def wire(self, setup: "Setup") -> None:
         command = [*setup.munshi, "daemon", "run", "--stay"]

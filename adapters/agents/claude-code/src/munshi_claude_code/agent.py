@@ -54,6 +54,8 @@ class _Payload(_Call, kw_only=True):
 
 
 class ClaudeCode(Agent):
+    """The adapter for Claude Code."""
+
     name = NAME
     title = "Claude Code"
     server_variables = ("CLAUDE_CODE_ENTRYPOINT",)
@@ -116,7 +118,7 @@ class ClaudeCode(Agent):
     def instructions(self, root: Path) -> list[Path]:
         own = [root / name for name in ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")]
         notes = self.transcripts() / re.sub(r"[^A-Za-z0-9]", "-", str(root)) / "memory/MEMORY.md"
-        own = own if any(each.exists() for each in own) else [root / "AGENTS.md"]
+        own = own if any(file.exists() for file in own) else [root / "AGENTS.md"]
         return [_folder() / "CLAUDE.md", *own, notes]
 
     def transcripts(self) -> Path:
@@ -133,6 +135,7 @@ def _folder() -> Path:
 
 
 def _prompt(sent: _Payload, variables: Mapping[str, str]) -> Turn | None:
+    """Make a turn of a hook's prompt, marked if a script, an agent or a schedule sent it."""
     from munshi_claude_code.schedules import is_scheduled
 
     if not (turn := prompt_turn(sent.prompt or "", variables.get("CLAUDE_CODE_ENTRYPOINT"))):
@@ -165,7 +168,7 @@ def _turns(sent: _Payload, variables: Mapping[str, str]) -> Iterator[Turn | None
             yield tool_turn(sent.tool_use_id, sent.tool_name, sent.tool_input, None)
         case "PostToolUseFailure" if not sent.is_interrupt:
             yield tool_turn(sent.tool_use_id, sent.tool_name, sent.tool_input, sent.error or "")
-        case "PostToolBatch":  # The only word of a call that was refused before it ran.
+        case "PostToolBatch":  # The only report of a call that was refused before it ran.
             for call in sent.tool_calls:
                 if isinstance(error := call.tool_response, str) and error.startswith("<tool_use_e"):
                     yield tool_turn(call.tool_use_id, call.tool_name, call.tool_input, error)

@@ -1,4 +1,4 @@
-"""Recognises a prompt that Claude Code sends to itself on a schedule.
+"""Recognition of the prompts that Claude Code sends to itself on a schedule.
 
 The hook's payload looks like a typed prompt's, and the transcript row that marks it is usually
 written after the hook has answered. So the prompt is compared with what was scheduled earlier.
@@ -24,7 +24,7 @@ _JUST_NOW, _FLUSH_SECONDS = 2.0, 0.25
 
 
 def is_scheduled(prompt: str, prompt_id: str | None, transcript: str | None, project: str) -> bool:
-    """Return whether the host sent this prompt, and not a person."""
+    """Say whether the host sent this prompt, and not a person."""
     prompt, tasks = prompt.strip(), Path(project, _TASKS_FILE)
     if transcript and prompt_id and (row := _own_row(Path(transcript), prompt, prompt_id)):
         return bool(row.get("isMeta"))
@@ -37,26 +37,27 @@ def is_scheduled(prompt: str, prompt_id: str | None, transcript: str | None, pro
     if not transcript:
         return False
     own = Path(transcript)
-    searched = [(own, None), *((each, _NEIGHBOUR_BYTES) for each in _neighbours(own))]
-    return any(hash(prompt) in _index(path).update(path, most) for path, most in searched)
+    searched = [(own, None), *((path, _NEIGHBOUR_BYTES) for path in _neighbours(own))]
+    return any(hash(prompt) in _index(path).update(path, limit) for path, limit in searched)
 
 
 @dataclass
 class _Index:
     """The prompts that one transcript schedules. The daemon reads each part of it only once."""
 
-    read: int = 0
+    offset: int = 0
     hashes: set[int] = field(default_factory=set)
 
-    def update(self, path: Path, most_bytes: int | None) -> set[int]:
+    def update(self, path: Path, max_bytes: int | None) -> set[int]:
+        """Read the transcript's new rows, and return the hashes of all its scheduled prompts."""
         size = _size(path)
-        start = self.read if self.read <= size else 0
-        start = max(start, size - most_bytes) if most_bytes else start
+        start = self.offset if self.offset <= size else 0
+        start = max(start, size - max_bytes) if max_bytes else start
         for row in _rows_with(_PROMPT_FIELD, path, start):
-            self.hashes.update(hash(each.strip()) for each in _scheduled_in(row))
+            self.hashes.update(hash(prompt.strip()) for prompt in _scheduled_in(row))
         # The end is read again, since its last row may be unfinished or may be taken back.
-        if not most_bytes:
-            self.read = max(0, size - _BLOCK_BYTES)
+        if not max_bytes:
+            self.offset = max(0, size - _BLOCK_BYTES)
         return self.hashes
 
 
@@ -133,5 +134,5 @@ def _rows_with(mark: re.Pattern[bytes], path: Path, start: int) -> Iterator[dict
 
 
 def _size(path: Path) -> int:
-    """Return 0 for a transcript that does not exist, as at a session's first prompt."""
+    """Return a transcript's size, or 0 if it does not exist, as at a session's first prompt."""
     return path.stat().st_size if path.is_file() else 0

@@ -44,17 +44,19 @@ class _Row(msgspec.Struct, rename="camel"):
 
 
 class ClaudeTranscripts(Transcripts):
+    """The importer for Claude Code's transcripts."""
+
     name = NAME
     title = "Claude Code"
     mark = b'"parentUuid"'
 
     def turns(self, file: Path) -> Iterator[Turn]:
         calls: dict[str, _Block] = {}
-        began: str | None = None  # The project is where the session began, wherever it went.
+        origin: str | None = None  # The project is where the session began, wherever it went.
         for row in self.rows(file, _Row, lambda row: row.get("type") in ("user", "assistant")):
-            began = began or row.cwd
+            origin = origin or row.cwd
             branch = None if row.git_branch == "HEAD" else row.git_branch
-            about = {"session": row.session_id, "origin": began, "branch": branch}
+            about = {"session": row.session_id, "origin": origin, "branch": branch}
             for turn in filter(None, _turns(row, calls)):
                 yield replace(turn, id=turn.id or row.uuid, at=row.timestamp, **about)
 

@@ -22,6 +22,8 @@ _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
 
 
 class Codex(Agent):
+    """The adapter for Codex."""
+
     name = NAME
     title = "Codex"
     per_repository = True
@@ -97,10 +99,10 @@ def _folder() -> Path:
 def _tool_turn(payload: dict[str, Any]) -> Turn | None:
     from munshi_codex.transcripts import command_error
 
-    tool, given, call = payload["tool_name"], payload.get("tool_input"), payload.get("tool_use_id")
+    tool, call = payload["tool_name"], payload.get("tool_use_id")
     if tool == "apply_patch":
         names = re.findall(_PATCHED, payload["tool_input"]["command"])
         files = [str(Path(payload["cwd"], name.strip())) for name in names]
         return TOOLS.turn(tool, None, call=call, files=files)
     error = command_error(payload.get("transcript_path"), call) if tool == "Bash" else None
-    return TOOLS.turn(tool, given, call=call, error=error)
+    return TOOLS.turn(tool, payload.get("tool_input"), call=call, error=error)

@@ -30,7 +30,7 @@ def obstacles(hooks_file: Path, hooks: Any, config: Path, settings: Any) -> Iter
 
 
 def _approves(state: dict[str, Any], event: str, group: Any, handler: Any) -> bool:
-    """An approval is of a hash of the handler, so any edit voids it."""
+    """Say whether a handler is approved. Codex approves its hash, so any edit voids that."""
     if state.get("enabled") is False:
         return False
     if group.keys() != {"hooks"} or handler.keys() != {"type", "command", "timeout"}:

@@ -1,4 +1,4 @@
-"""Codex's rollouts: for an import, and for what its hooks are not told."""
+"""Codex's transcripts ("rollouts"), read for imports and for what its hooks are not told."""
 
 import os
 import re
@@ -75,6 +75,8 @@ class _Row(_Undated):
 
 
 class Rollouts(Transcripts):
+    """The importer for Codex's transcripts."""
+
     name = NAME
     title = "Codex"
     mark = b'"session_meta"'
@@ -117,12 +119,12 @@ def live_prompt(text: str, transcript: str | None) -> Turn:
     with Path(transcript).open("rb") as file:
         meta = _decoded(file.readline(_TAIL_BYTES))
     starts = (_decoded(line) for line in _last_lines(transcript) if b'"task_started"' in line)
-    start = next((each for each in starts if each.type == "task_started"), _Payload())
+    start = next((event for event in starts if event.type == "task_started"), _Payload())
     return _prompt(text, meta, start.trigger)
 
 
 def command_error(transcript: str | None, call: str | None) -> str | None:
-    """The hook is given a command's output, but only the transcript has its exit code."""
+    """Return a failed command's error from the transcript, since the hook gets no exit code."""
     if not (call and transcript and Path(transcript).is_file()):
         return None
     for line in _last_lines(transcript):
@@ -162,11 +164,11 @@ def _turn(event: _Payload, meta: _Payload, trigger: str | None) -> Turn | None:
         # Older versions of Codex wrote messages in this form alone.
         older = event.message and meta.history_mode != "paginated"
         by_user = event.type == "user_message"
-        return _said(event.message, by_user, None, meta, trigger) if older else None
+        return _message(event.message, by_user, None, meta, trigger) if older else None
     match item.type:
         case "UserMessage" | "AgentMessage":
             text = "\n".join(part.text for part in item.content if part.text is not None)
-            return _said(
+            return _message(
                 text, item.type == "UserMessage", f"{event.turn_id}:{item.id}", meta, trigger
             )
         case "CommandExecution":
@@ -181,7 +183,7 @@ def _turn(event: _Payload, meta: _Payload, trigger: str | None) -> Turn | None:
     return None
 
 
-def _said(
+def _message(
     text: str, by_user: bool, id: str | None, meta: _Payload, trigger: str | None
 ) -> Turn | None:
     delegated = isinstance(meta.source, dict) and "subagent" in meta.source
@@ -191,7 +193,7 @@ def _said(
 
 
 def _prompt(text: str, meta: _Payload, trigger: str | None) -> Turn:
-    """Judge a prompt by what started its turn, since a script can resume a person's session."""
+    """Make a turn of a prompt, judged by its trigger: a script can resume a person's session."""
     typed = _TYPED_TRIGGER.fullmatch(trigger or "")
     scripted = trigger == "exec" or (not typed and meta.source in ("exec", "mcp"))
     automated = _AGENTS_TRIGGER.match(trigger or "") or (

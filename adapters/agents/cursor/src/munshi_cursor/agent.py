@@ -25,7 +25,10 @@ _EVENTS = (
 
 
 class Cursor(Agent):
-    """Its documentation gives a prompt's hook no way to add context, so that is left to MCP."""
+    """The adapter for Cursor.
+
+    Its documentation gives a prompt's hook no way to add context, so that is left to MCP.
+    """
 
     name = "cursor"
     title = "Cursor"
@@ -58,8 +61,8 @@ class Cursor(Agent):
                     call=payload.get("tool_use_id"),
                     error=payload.get("error_message", "") if refused else _exit_error(payload),
                 )
-                told = turn and turn.failed and not refused  # Only postToolUse takes context.
-                return replace(moment, turns=[turn], wants="recall" if told else None)
+                recalls = turn and turn.failed and not refused  # Only postToolUse takes context.
+                return replace(moment, turns=[turn], wants="recall" if recalls else None)
         return moment
 
     def answer(self, moment: Moment, context: str, notice: str) -> str:
@@ -79,11 +82,11 @@ class Cursor(Agent):
 
 
 def _exit_error(payload: dict[str, Any]) -> str | None:
-    """A shell's result is JSON in a string, and has the exit code."""
+    """Return a failed shell command's error. Its result is JSON in a string, with the exit code."""
     output = payload.get("tool_output") or ""
     if payload["tool_name"] != "Shell" or not re.match(r'\{\s*"', output):
         return None
     result = json.loads(output)
-    said = (result.get(stream) for stream in ("output", "stdout", "stderr"))
+    streams = (result.get(stream) for stream in ("output", "stdout", "stderr"))
     code = result.get("exitCode")
-    return "\n".join([f"Exit code {code}", *filter(None, said)]) if code else None
+    return "\n".join([f"Exit code {code}", *filter(None, streams)]) if code else None

@@ -19,6 +19,8 @@ _EVENTS = ("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "PreCompres
 
 
 class GeminiCli(Agent):
+    """The adapter for Gemini CLI."""
+
     name = NAME
     title = "Gemini CLI"
     aliases = ("gemini",)

@@ -1,4 +1,4 @@
-"""Recognises the prompt of a headless run, which neither a hook nor a chat file marks.
+"""Recognition of the prompt of a headless run, which neither a hook nor a chat file marks.
 
 A headless run takes one prompt, so that prompt is the first since Gemini CLI started or resumed
 the chat. The terminal interface adds all that is typed to the project's `logs.json` before it
@@ -26,7 +26,7 @@ def project_folder(chat: Path) -> Path | None:
 
 
 def awaits_first_prompt(chat: Path) -> bool:
-    """Return whether the model has yet to answer since the chat was started or resumed."""
+    """Say whether the model has yet to answer since the chat was started or resumed."""
     if not chat.is_file():
         return True
     with chat.open("rb") as file:
@@ -37,20 +37,23 @@ def awaits_first_prompt(chat: Path) -> bool:
 
 
 def was_not_typed(prompt: str, at: datetime | None, chat: Path) -> bool:
-    """Return whether the project's log lacks the prompt. Its session ids go stale on `/clear`."""
+    """Say whether the project's log lacks the prompt.
+
+    It is matched by words and time, because the log's session ids go stale on `/clear`.
+    """
     if not (folder := project_folder(chat)):
         return False
     words, at = _words(prompt), at or datetime.now(UTC)
     try:
         return not any(
-            _words(each["message"]) == words
-            and abs(parse_time(each["timestamp"]) - at) < _SAME_MOMENT
-            for each in reversed(json.loads((folder / "logs.json").read_bytes()))
+            _words(entry["message"]) == words
+            and abs(parse_time(entry["timestamp"]) - at) < _SAME_MOMENT
+            for entry in reversed(json.loads((folder / "logs.json").read_bytes()))
         )
     except (OSError, ValueError, LookupError, TypeError, MunshiError):
         return True  # A project that has had only headless runs has no log.
 
 
 def _words(prompt: str) -> str:
-    """Leave out each @path and all spacing, which the host rewrites."""
+    """Return a prompt without its @paths and spacing, which the host rewrites."""
     return re.sub(r"@(?:\\ |\S)*|\s", "", prompt)

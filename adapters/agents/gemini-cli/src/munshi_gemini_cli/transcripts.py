@@ -41,18 +41,21 @@ class _Row(msgspec.Struct, rename="camel"):
 
 
 class Chats(Transcripts):
-    """A `$patch` row is passed over: it trims the model's history, and unsays nothing."""
+    """The importer for Gemini CLI's chats.
+
+    A `$patch` row is skipped: it trims the model's history, but what was said was still said.
+    """
 
     name = NAME
     title = "Gemini CLI"
     mark = b'"projectHash"'
 
     def turns(self, file: Path) -> Iterator[Turn]:
-        """All that the model said to one prompt is one reply, as its hook has it."""
+        """Yield a chat's turns, joining the model's messages into one reply as its hook does."""
         replies: list[Turn] = []
         for turn in chain(self._messages(file), [None]):
             if replies and (turn is None or turn.role == "user"):
-                yield replace(replies[-1], text="\n".join(each.text for each in replies))
+                yield replace(replies[-1], text="\n".join(reply.text for reply in replies))
                 replies = []
             if turn and turn.role == "assistant":
                 replies.append(turn)
@@ -77,28 +80,28 @@ class Chats(Transcripts):
 
     def costs(self, folder: Path) -> Iterator[HostSession]:
         for file in sorted(folder.glob("*/chats/*.jsonl")):
-            used = {row.id: row.tokens for row in self._latest(file) if row.tokens}.values()
+            usages = {row.id: row.tokens for row in self._latest(file) if row.tokens}.values()
             prompts = [turn for turn in self.turns(file) if turn.role == "user"]
             if prompts and prompts[0].at and prompts[0].origin:
-                cached = sum(each.get("cached") or 0 for each in used)
+                cached = sum(usage.get("cached") or 0 for usage in usages)
                 yield HostSession(
                     id=prompts[0].session,
                     folder=prompts[0].origin,
                     started=prompts[0].at,
                     prompts=len(prompts),
-                    input_tokens=sum(each.get("input") or 0 for each in used) - cached,
+                    input_tokens=sum(usage.get("input") or 0 for usage in usages) - cached,
                     cached_tokens=cached,
-                    output_tokens=sum(each.get("output") or 0 for each in used),
+                    output_tokens=sum(usage.get("output") or 0 for usage in usages),
                 )
 
     def _latest(self, file: Path) -> Iterator[_Row]:
-        """A message is written again each time that it grows."""
-        held: _Row | None = None
+        """Yield the last version of each row. A message is written again whenever it grows."""
+        previous: _Row | None = None
         for row in self.rows(file, _Row, _is_wanted):
-            if held and (row.id != held.id or not held.id):
-                yield held
-            held = row
-        yield from filter(None, [held])
+            if previous and (row.id != previous.id or not previous.id):
+                yield previous
+            previous = row
+        yield from filter(None, [previous])
 
 
 def _is_wanted(row: dict[str, Any]) -> bool:
@@ -107,7 +110,7 @@ def _is_wanted(row: dict[str, Any]) -> bool:
 
 
 def _origin(file: Path) -> str | None:
-    """A chat names its project only by a hash, but the folder above says where that is."""
+    """Return a chat's project. The chat has only a hash of it, but a folder above has the path."""
     folder = project_folder(file)
     return (folder / ".project_root").read_text("utf-8-sig").strip() if folder else None
 

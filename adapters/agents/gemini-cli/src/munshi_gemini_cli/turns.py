@@ -18,15 +18,16 @@ _BY_HOST = (
 
 
 def prompt_turn(text: str) -> Turn | None:
+    """Make a turn of a prompt, or return None for one of the host's own notices."""
     own = re.sub(_HOOK_CONTEXT, "", text).partition(_REFERENCED)[0].strip()
     return Turn(text=own, role="user") if own and not re.match(_BY_HOST, own) else None
 
 
 def tool_turn(tool: str, arguments: Any, output: Any, error: str | None) -> Turn | None:
-    """A command that fails is no error to the host. Its exit code is a line of its output."""
+    """Make a turn of a tool call. A failed command shows only as an exit code in its output."""
     if tool == SHELL and isinstance(output, str):
         endings = list(re.finditer(r"(?m)^Exit Code: (-?\d+)$", output))
         if endings and int(endings[-1][1]):
-            said = output[: endings[-1].start()].removeprefix("<untrusted_context>\n")
-            error = f"Exit code {endings[-1][1]}\n{said.removeprefix('Output: ')}"
+            printed = output[: endings[-1].start()].removeprefix("<untrusted_context>\n")
+            error = f"Exit code {endings[-1][1]}\n{printed.removeprefix('Output: ')}"
     return _TOOLS.turn(tool, arguments, error=error and re.sub(_HOOK_CONTEXT, "", error))

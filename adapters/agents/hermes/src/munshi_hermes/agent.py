@@ -1,4 +1,4 @@
-"""What the provider sends, and where it is put."""
+"""Reading what the memory provider sends, and installing it in Hermes."""
 
 import json
 import os
@@ -23,6 +23,8 @@ _BY_HOST = re.compile(
 
 
 class Hermes(Agent):
+    """The adapter for Hermes."""
+
     name = "hermes"
     title = "Hermes"
     most_bytes = 1_000_000
@@ -70,7 +72,7 @@ def _folder() -> Path:
 
 
 def _calls(messages: list[dict[str, Any]]) -> Iterator[Turn | None]:
-    results = {each.get("tool_call_id"): _object(each.get("content")) for each in messages}
+    results = {m.get("tool_call_id"): _object(m.get("content")) for m in messages}
     for call in (call for message in messages for call in message.get("tool_calls") or ()):
         result, function = results.get(call["id"], {}), call["function"]
         error = str(result["error"]) if result.get("error") else None
@@ -81,7 +83,7 @@ def _calls(messages: list[dict[str, Any]]) -> Iterator[Turn | None]:
 
 
 def _object(text: Any) -> dict[str, Any]:
-    """Most tools answer with a JSON object, and some with prose."""
+    """Parse a JSON object, or return an empty one. Some tools answer with prose."""
     try:
         return found if isinstance(found := json.loads(text), dict) else {}
     except (TypeError, ValueError):

@@ -12,6 +12,7 @@ _ADDED = "memory:\n  provider: munshi\n"
 
 
 def choose_provider(text: str, setup: "Setup") -> str:
+    """Return config.yaml with Munshi set or unset as provider. Another provider is left alone."""
     try:
         before = _provider(text)
         if setup.removing != (before == "munshi"):
@@ -22,7 +23,7 @@ def choose_provider(text: str, setup: "Setup") -> str:
                 "To switch, run `hermes config set memory.provider munshi`."
             )
             return text
-        changed = _without(text) if setup.removing else _with(text)
+        changed = _without_munshi(text) if setup.removing else _with_munshi(text)
         if _provider(changed) != (None if setup.removing else "munshi"):
             raise ValueError("its memory section is not a plain mapping")
         return changed
@@ -39,7 +40,7 @@ def _provider(text: str) -> Any:
     return memory.get("provider") or None
 
 
-def _with(text: str) -> str:
+def _with_munshi(text: str) -> str:
     top = yaml.compose(text)
     if (memory := _child(top, "memory")) is None:
         if isinstance(top, yaml.MappingNode) and top.flow_style:
@@ -56,13 +57,13 @@ def _with(text: str) -> str:
     return f"{text[: first.index]}provider: munshi{gap}{text[first.index :]}"
 
 
-def _without(text: str) -> str:
+def _without_munshi(text: str) -> str:
     text, removed = re.subn(rf"(?m)^{_ADDED}(?!(?:\s*#.*)*\n* )", "", text)
     if removed:
         return text
     memory = _child(yaml.compose(text), "memory")
     key, value = memory.value[0]
-    if key.value == "provider" and len(memory.value) > 1:  # Where `_with` puts it.
+    if key.value == "provider" and len(memory.value) > 1:  # Where `_with_munshi` puts it.
         following = memory.value[1][0].start_mark.index
         if "#" not in text[value.end_mark.index : following]:
             return text[: key.start_mark.index] + text[following:]

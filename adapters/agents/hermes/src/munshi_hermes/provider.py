@@ -11,6 +11,7 @@ from typing import Any
 from agent.memory_provider import MemoryProvider
 from agent.runtime_cwd import resolve_agent_cwd
 
+# `munshi install` writes both commands into its copy of this file.
 HOOK: list[str] = []
 MUNSHI: list[str] = []
 
@@ -20,11 +21,14 @@ _log = logging.getLogger(__name__)
 
 
 class MunshiProvider(MemoryProvider):  # type: ignore[misc]
+    """The provider, which passes Hermes's events to the hook client and offers Munshi's tools."""
+
     name = "munshi"
 
     def __init__(self) -> None:
         self._session = ""
-        self._asked: list[str] = []  # Turns are synced on another thread, and can fall behind.
+        # Prompts that `prefetch` has recorded. `sync_turn` runs on another thread, and can lag.
+        self._prefetched: list[str] = []
         self._headless = False
         self._tools: list[dict[str, Any]] | None = None
         self._notify = _log.info
@@ -45,7 +49,7 @@ class MunshiProvider(MemoryProvider):  # type: ignore[misc]
         self._hook("start", session_id)
 
     def prefetch(self, query: str, *, session_id: str = "") -> str:
-        self._asked.append(query)
+        self._prefetched.append(query)
         return self._hook("prompt", session_id, prompt=query)
 
     def sync_turn(
@@ -57,11 +61,12 @@ class MunshiProvider(MemoryProvider):  # type: ignore[misc]
         messages: list[dict[str, Any]] | None = None,
     ) -> None:
         history = list(messages or [])
-        began = max((n for n, each in enumerate(history) if each.get("role") == "user"), default=0)
+        began = max((n for n, m in enumerate(history) if m.get("role") == "user"), default=0)
         # A prompt with an image is not prefetched for, and so has not been recorded.
         prompt = user_content
-        if prompt in self._asked:
-            del self._asked[: self._asked.index(prompt) + 1]  # With any that were interrupted.
+        if prompt in self._prefetched:
+            # Any earlier ones were interrupted.
+            del self._prefetched[: self._prefetched.index(prompt) + 1]
             prompt = ""
         self._hook(
             "turn", session_id, prompt=prompt, reply=assistant_content, messages=history[began:]
@@ -81,9 +86,9 @@ class MunshiProvider(MemoryProvider):  # type: ignore[misc]
 
     def get_tool_schemas(self) -> list[dict[str, Any]]:
         if self._tools is None:
-            offered = _answer([*MUNSHI, "tool", "--json"], None, 30) or []
-            wanted = (each for each in offered if each["name"] != "log_turn")
-            self._tools = [each | {"name": _PREFIX + each["name"]} for each in wanted]
+            offered = _run_for_json([*MUNSHI, "tool", "--json"], None, 30) or []
+            wanted = (tool for tool in offered if tool["name"] != "log_turn")
+            self._tools = [tool | {"name": _PREFIX + tool["name"]} for tool in wanted]
         return self._tools
 
     def handle_tool_call(self, tool_name: str, args: dict[str, Any], **_: Any) -> str:
@@ -94,16 +99,17 @@ class MunshiProvider(MemoryProvider):  # type: ignore[misc]
 
     def _hook(self, event: str, session: str, **fields: Any) -> str:
         about = {"event": event, "session": session or self._session, "headless": self._headless}
-        answer = _answer(HOOK, about | fields, 3) or {}
+        answer = _run_for_json(HOOK, about | fields, 3) or {}
         if notice := answer.get("systemMessage"):
             self._notify(notice)
         return str(answer.get("hookSpecificOutput", {}).get("additionalContext", ""))
 
 
 def _is_single_query() -> bool:
-    """`hermes chat -q` loads the terminal interface, but never starts its loop.
+    """Say whether this is `hermes chat -q`.
 
-    That loop hands itself to the plugin manager before it reads a prompt.
+    That loads the terminal interface but never starts its loop, which would hand itself to the
+    plugin manager before it read a prompt.
     """
     if not hasattr(sys.modules.get("cli") or sys.modules["__main__"], "HermesCLI"):
         return False
@@ -112,14 +118,14 @@ def _is_single_query() -> bool:
     return getattr(get_plugin_manager(), "_cli_ref", None) is None
 
 
-def _answer(command: list[str], payload: object, seconds: float) -> Any:
+def _run_for_json(command: list[str], payload: object, seconds: float) -> Any:
     done = _run(command, payload, seconds)
     if done.returncode:
         _log.warning("Munshi failed: %s", done.stderr)
     return json.loads(done.stdout) if done.stdout and not done.returncode else None
 
 
-def _run(command: list[str], payload: object, seconds: float) -> "subprocess.CompletedProcess[str]":
+def _run(command: list[str], payload: object, seconds: float) -> subprocess.CompletedProcess[str]:
     try:
         return subprocess.run(
             command,

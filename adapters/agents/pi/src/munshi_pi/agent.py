@@ -1,4 +1,4 @@
-"""What the extension sends, and where it is put."""
+"""Reading what the extension sends, and installing it in pi."""
 
 import json
 import os
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Pi(Agent):
-    """A payload is one of pi's own events, with the session, its folder and its mode added."""
+    """The adapter for pi. A payload is a pi event, with the session, folder and mode added."""
 
     name = NAME
     title = "pi"
@@ -61,9 +61,9 @@ class Pi(Agent):
         from munshi_pi.tools import TOOLS
 
         tools = [
-            {"name": each.name, "label": each.title, "description": each.description}
-            | {"parameters": each.schema}
-            for each in TOOLS.tools
+            {"name": tool.name, "label": tool.title, "description": tool.description}
+            | {"parameters": tool.schema}
+            for tool in TOOLS.tools
         ]
         wiring = json.dumps({"hook": setup.hook, "munshi": setup.munshi, "tools": tools}, indent=2)
         source = Path(__file__).with_name("extension.ts").read_text("utf-8")

@@ -34,12 +34,18 @@ class _Row(msgspec.Struct):
 
 
 class PiSessions(Transcripts):
+    """The importer for pi's session files."""
+
     name = NAME
     title = "pi"
     mark = rb'^(?=.*"type": ?"session").*"cwd"'
 
     def turns(self, file: Path) -> Iterator[Turn]:
-        """A session records no mode, but a script's prompt comes the moment that pi is set up."""
+        """Yield a session's turns.
+
+        The file records no mode, so a first prompt that comes as soon as pi is set up is taken for
+        a script's.
+        """
         header, calls, begun = None, dict[str, Any](), False
         ready: Stamp | None = None
         for row in self._rows(file):
@@ -55,16 +61,16 @@ class PiSessions(Transcripts):
     def costs(self, folder: Path) -> Iterator[HostSession]:
         for file in sorted(folder.rglob("*.jsonl")):
             rows = list(self._rows(file))
-            used = [row.message.usage for row in rows if row.message and row.message.usage]
+            usages = [row.message.usage for row in rows if row.message and row.message.usage]
             if rows and rows[0].cwd:
                 yield HostSession(
                     id=rows[0].id,
                     folder=rows[0].cwd,
                     started=rows[0].timestamp,
                     prompts=sum(turn.role == "user" for turn in self.turns(file)),
-                    input_tokens=sum(each["input"] + each["cacheWrite"] for each in used),
-                    cached_tokens=sum(each["cacheRead"] for each in used),
-                    output_tokens=sum(each["output"] for each in used),
+                    input_tokens=sum(usage["input"] + usage["cacheWrite"] for usage in usages),
+                    cached_tokens=sum(usage["cacheRead"] for usage in usages),
+                    output_tokens=sum(usage["output"] for usage in usages),
                 )
 
     def _rows(self, file: Path) -> Iterator[_Row]:

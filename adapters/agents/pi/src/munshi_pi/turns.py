@@ -10,7 +10,7 @@ SHELLS = ("bash", "powershell")
 
 _TOOLS = Toolbox(shells=SHELLS, writers=("edit", "write"))
 _OURS = ("memory_write", "memory_search", "session_search")
-# What @file and /skill stand for. One that is never closed is matched too, or each would be tried.
+# The text that @file and /skill expand to. An unclosed tag matches too, to keep the search linear.
 _INLINED = r"(?s)<(file|skill) name=.*?(</\1>|\Z)"
 
 
