@@ -1,4 +1,4 @@
-"""Each line is a `SourceBelief`, with its claim's fields beside its own."""
+"""The format of `munshi export`: a `SourceBelief` a line, with its claim's fields flattened in."""
 
 import re
 from collections.abc import Iterator
@@ -16,6 +16,8 @@ class _Line(SourceBelief, frozen=True, kw_only=True):
 
 
 class Beliefs(Format):
+    """The importer and exporter of beliefs as JSON Lines."""
+
     name, title, aliases, order = "beliefs", "`munshi export`", ("jsonl",), 20
 
     def recognises(self, path: Path) -> bool:
@@ -43,12 +45,12 @@ class Beliefs(Format):
 
 
 def _with_its_quotes(belief: SourceBelief) -> Iterator[Item]:
-    """The conversations stay behind, so each quote becomes a note for the belief to rest on."""
+    """Yield a belief after a note for each of its quotes, since conversations are not exported."""
     evidence = []
-    for each in (each for each in belief.evidence if each.quote):
-        evidence.append(Evidence(f"{belief.id}-{each.episode}", each.quote))
+    for cited in (cited for cited in belief.evidence if cited.quote):
+        evidence.append(Evidence(f"{belief.id}-{cited.episode}", cited.quote))
         yield Turn(
-            text=each.quote,
+            text=cited.quote,
             role="note",
             standing=belief.author,
             session="evidence",
@@ -56,6 +58,6 @@ def _with_its_quotes(belief: SourceBelief) -> Iterator[Item]:
             at=belief.at,
             origin=belief.origin,
             dreamt=True,
-            copy_of=each.episode,
+            copy_of=cited.episode,
         )
     yield msgspec.structs.replace(belief, evidence=tuple(evidence))

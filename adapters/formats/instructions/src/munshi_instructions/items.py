@@ -1,4 +1,4 @@
-"""Cutting a Markdown file into the things that it says."""
+"""Splitting a Markdown file into statements."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,9 @@ _LISTS = ("bullet_list", "ordered_list")
 _CODE = ("fence", "code_block")
 
 
-class Said(NamedTuple):
+class Statement(NamedTuple):
+    """One paragraph or list item, with the headings above it and its line number."""
+
     text: str
     """Whole lines as they were written, less a list's marker."""
     headings: tuple[str, ...]
@@ -23,7 +25,7 @@ class Said(NamedTuple):
 
     @property
     def in_context(self) -> str:
-        """Without its headings, an item under "Do not" would say the opposite."""
+        """The text after its headings. Alone, an item under "Do not" would say the opposite."""
         return " › ".join((*self.headings, self.text))
 
 
@@ -34,8 +36,8 @@ class _Span:
     headings: tuple[str, ...]
 
 
-def things_said(markdown: str) -> Iterator[Said]:
-    """Each item of a list and each paragraph. What a colon introduces stays with it."""
+def statements(markdown: str) -> Iterator[Statement]:
+    """Yield each list item and each paragraph. What a colon introduces stays with it."""
     from markdown_it import MarkdownIt
     from markdown_it.tree import SyntaxTreeNode
 
@@ -45,7 +47,7 @@ def things_said(markdown: str) -> Iterator[Said]:
         written = "\n".join(line.rstrip() for line in lines[span.start : span.end])
         text = _LIST_MARKER.sub("", written).strip()
         if re.search(r"\w", text):
-            yield Said(text, span.headings, span.start + 1)
+            yield Statement(text, span.headings, span.start + 1)
 
 
 def _spans(blocks: "list[SyntaxTreeNode]", lines: list[str]) -> list[_Span]:
@@ -59,7 +61,7 @@ def _spans(blocks: "list[SyntaxTreeNode]", lines: list[str]) -> list[_Span]:
             spans[-1].end = _range(block)[1]
         else:
             parts = block.children if block.type in _LISTS else [block]
-            spans += (_Span(*_range(each), headings) for each in parts)
+            spans += (_Span(*_range(part), headings) for part in parts)
         before = block
     return spans
 
@@ -67,7 +69,7 @@ def _spans(blocks: "list[SyntaxTreeNode]", lines: list[str]) -> list[_Span]:
 def _under_headings(
     blocks: "list[SyntaxTreeNode]",
 ) -> "Iterator[tuple[SyntaxTreeNode, tuple[str, ...]]]":
-    """Each block, with the headings above it. The file's title is not one of them."""
+    """Yield each block with the headings above it, leaving out the file's title."""
     tops = [block for block in blocks if block.tag == "h1"]
     title = tops[0] if len(tops) == 1 and not _FORBIDS.search(_words(tops[0])) else None
     above: dict[str, str] = {}  # By tag, from "h1" down.

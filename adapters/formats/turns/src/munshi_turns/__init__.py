@@ -1,4 +1,4 @@
-"""The plain way in: JSON Lines of `text` and `role`, with `session`, `at`, `speaker` and `id`."""
+"""The simplest import: JSON Lines of `text` and `role`, with `session`, `at`, `speaker`, `id`."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -26,6 +26,8 @@ class _Line(msgspec.Struct):
 
 
 class Turns(Format):
+    """The importer for JSON Lines of one turn each."""
+
     name = "turns"
     order = 90
 

@@ -44,8 +44,8 @@ class _Call(msgspec.Struct):
     arguments: str | None = None
 
     @property
-    def given(self) -> dict[str, Any]:
-        """A model wrote them, so they may be no JSON. The call is then known by its name alone."""
+    def parsed_arguments(self) -> dict[str, Any]:
+        """The arguments as an object. A model wrote them, so they may be no JSON: then empty."""
         try:
             return msgspec.convert(json.loads(self.arguments or "{}"), dict[str, Any])
         except (ValueError, msgspec.ValidationError):
@@ -60,6 +60,8 @@ class _Message(msgspec.Struct, rename="camel"):
 
 
 class Workspace(Format):
+    """The importer for Eclipse Peon's guidelines and chats."""
+
     name, title, aliases, order = "eclipse-peon", "Eclipse Peon", ("eclipse",), 20
 
     def recognises(self, path: Path) -> bool:
@@ -75,20 +77,19 @@ class Workspace(Format):
         guidelines, calls = self._guidelines(_workspace(path) / _PREFERENCES), list[_Call]()
         for file in _histories(path):
             messages = list(self.rows(file, _Message))
-            calls += (call for each in messages for call in each.tool_execution_requests or ())
+            calls += (call for m in messages for call in m.tool_execution_requests or ())
             yield from _turns(file, messages)
-        for each in guidelines or ():
-            claim = Claim(text=each.text, kind="rule")
-            yield SourceBelief(id=_id(each.text), claim=claim, author="user", at=each.created_at)
+        for rule in guidelines or ():
+            claim = Claim(text=rule.text, kind="rule")
+            yield SourceBelief(id=_id(rule.text), claim=claim, author="user", at=rule.created_at)
 
         # What a chat added, and the list no longer holds, was removed or replaced. A chat without
         # its list cannot tell which, so if it removed any then none is kept.
-        added = {
-            str(c.given.get("text", "")) for c in calls if c.name in ("memoryAdd", "memoryReplace")
-        }
+        adds = (call for call in calls if call.name in ("memoryAdd", "memoryReplace"))
+        added = {str(call.parsed_arguments.get("text", "")) for call in adds}
         removes = any(c.name in ("memoryRemove", "memoryReplace", "memoryReset") for c in calls)
         if removes or guidelines is not None:
-            held = {_id(each.text) for each in guidelines or ()}
+            held = {_id(guideline.text) for guideline in guidelines or ()}
             gone = (text for text in sorted(added) if text and _id(text) not in held)
             known = guidelines is not None
             yield from (SourceDeletion(id=_id(t) if known else f"?{_id(t)}", text=t) for t in gone)
@@ -107,7 +108,8 @@ class Workspace(Format):
 
 
 def _workspace(path: Path) -> Path:
-    return next((each.parent for each in (path, *path.parents) if each.name == ".metadata"), path)
+    folders = (path, *path.parents)
+    return next((folder.parent for folder in folders if folder.name == ".metadata"), path)
 
 
 def _histories(path: Path) -> list[Path]:
@@ -118,19 +120,20 @@ def _histories(path: Path) -> list[Path]:
 
 
 def _turns(file: Path, messages: list[_Message]) -> Iterator[Turn]:
-    """They have no ids or times, so each is known by its words and dated by its file."""
+    """Yield a chat's turns. With no ids or times, each is named by its words and dated by file."""
     seen, at = Counter[str](), datetime.fromtimestamp(file.stat().st_mtime, UTC)
     about = {"session": file.name.removesuffix(_HISTORY), "agent": "eclipse-peon", "at": at}
-    for turn in filter(None, (turn for message in messages for turn in _said(message))):
+    for turn in filter(None, (turn for message in messages for turn in _turns_of(message))):
         seen[name := _id(f"{turn.role} {turn.text}")] += 1
         yield msgspec.structs.replace(turn, id=f"{name}-{seen[name]}", dreamt=True, **about)
 
 
-def _said(message: _Message) -> Iterator[Turn | None]:
+def _turns_of(message: _Message) -> Iterator[Turn | None]:
     parts = [message.text, *(part.text for part in message.contents or ())]
     if (text := "\n".join(filter(None, parts))) and message.type in ("USER", "AI"):
         yield Turn(text=text, role="user" if message.type == "USER" else "assistant")
-    yield from (_TOOLS.turn(c.name, c.given) for c in message.tool_execution_requests or ())
+    for call in message.tool_execution_requests or ():
+        yield _TOOLS.turn(call.name, call.parsed_arguments)
 
 
 def _id(text: str) -> str:

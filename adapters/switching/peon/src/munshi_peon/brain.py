@@ -67,39 +67,41 @@ class _State(msgspec.Struct, rename="camel"):
 
 
 class Brain(Format):
+    """The importer for peon-mem's store."""
+
     name, title, aliases, order = "peon-mem", "peon-mem", ("peon",), 10
 
     def recognises(self, path: Path) -> bool:
-        return bool(_project(path) or _global(path))
+        return bool(_project_brain(path) or _global_brain(path))
 
     def places(self, project: Path) -> Iterator[Path]:
         home = Path.home() / _HOME
         yield from (home, project / ".peon")
         if (listed := home / "projects.json").exists():
             folders = self.parsed(self.text(listed), list[str], listed)
-            yield from (Path(each, ".peon") for each in folders)
+            yield from (Path(folder, ".peon") for folder in folders)
 
     def read(self, path: Path) -> Iterator[Item]:
-        if brain := _project(path):
+        if brain := _project_brain(path):
             origin = str(brain.parent if brain.name == ".peon" else brain)
             memories = list(self.rows(brain / "brain" / _MEMORIES, _Memory))
             yield from self._turns(brain, origin)
-            yield from (_belief(each, origin) for each in memories)
+            yield from (_belief(memory, origin) for memory in memories)
             yield from self._deleted(brain / "brain", memories, origin)
-        elif file := _global(path):
-            yield from (_belief(each, None) for each in self.rows(file, _Memory))
+        elif file := _global_brain(path):
+            yield from (_belief(memory, None) for memory in self.rows(file, _Memory))
         else:
             raise InputError(f"{path} holds no peon-mem brain.", hint="Name a `.peon` folder.")
 
     def _turns(self, brain: Path, origin: str) -> Iterator[Turn]:
-        """`tool-calls.jsonl` only repeats some of the events."""
+        """Yield the recorded turns. `tool-calls.jsonl` is skipped, as it only repeats events."""
         files = (brain / "raw" / name for name in ("messages.jsonl", "events.jsonl"))
         events = sorted(
             (e for f in files for e in self.rows(f, _Event)), key=lambda e: e.created_at
         )
         saved = brain / "brain/processing-state.json"
         state = self.parsed(self.text(saved), _State, saved) if saved.exists() else _State()
-        cursor = (each.created_at for each in events if each.id == state.last_processed_event_id)
+        cursor = (e.created_at for e in events if e.id == state.last_processed_event_id)
         processed, agents = next(cursor, state.last_processed_at), dict[str, str]()
         for event in events:
             if event.type == "session_started":
@@ -116,34 +118,37 @@ class Brain(Format):
                 )
 
     def _deleted(self, folder: Path, memories: list[_Memory], origin: str) -> Iterator[Item]:
-        """It keeps no tombstones. What is in a backup or a list, and in no belief, was deleted."""
+        """Yield the deletions: whatever is in a backup or a list, but in no belief.
+
+        peon-mem keeps no tombstones.
+        """
         if not memories:  # A file that was lost or emptied is no sign that all was deleted.
             return
         raw = (folder / _MEMORIES).read_text("utf-8", "replace")  # With any unreadable lines.
-        ids, held = {*re.findall(r"mem_\w+", raw)}, {normalized(each.content) for each in memories}
+        ids, held = {*re.findall(r"mem_\w+", raw)}, {normalized(m.content) for m in memories}
         backups = sorted(folder.glob("backups/memories-*.jsonl"))
-        once = {each.id: each.content for file in backups for each in self.rows(file, _Memory)}
+        former = {m.id: m.content for file in backups for m in self.rows(file, _Memory)}
         for name, kind in _LISTS.items():
             listed = self.text(folder / name) if (folder / name).exists() else ""
-            once |= {_id_of(kind, text): text for text in re.findall(r"(?m)^- (.+)", listed)}
-        for known, text in once.items():
+            former |= {_id_of(kind, text): text for text in re.findall(r"(?m)^- (.+)", listed)}
+        for known, text in former.items():
             if known not in ids and normalized(text) not in held:
                 yield SourceDeletion(id=known, text=text, origin=origin)
 
 
-def _project(path: Path) -> Path | None:
+def _project_brain(path: Path) -> Path | None:
     marks = (f"brain/{_MEMORIES}", "raw/messages.jsonl", "raw/events.jsonl")
     folders = (path / ".peon", path, *(path.parents[1:2] if path.name == _MEMORIES else ()))
-    return next((each for each in folders if any((each / m).is_file() for m in marks)), None)
+    return next((folder for folder in folders if any((folder / m).is_file() for m in marks)), None)
 
 
-def _global(path: Path) -> Path | None:
+def _global_brain(path: Path) -> Path | None:
     files = (path / "global" / _MEMORIES, path / _MEMORIES, path)
     return next((f for f in files if f.parts[-2:] == ("global", _MEMORIES) and f.is_file()), None)
 
 
 def _id_of(kind: str, text: str) -> str:
-    """As peon-mem makes it: 32-bit FNV-1a over UTF-16 units."""
+    """Compute a memory's id as peon-mem does: 32-bit FNV-1a over UTF-16 units."""
     value = 0x811C9DC5
     for unit in memoryview(f"{kind}:{normalized(text)}".encode("utf-16-le")).cast("H"):
         value = (value ^ unit) * 0x01000193 & 0xFFFFFFFF
@@ -158,7 +163,7 @@ def _turn(event: _Event) -> Turn | None:
         return Turn(text=event.content, role="assistant")
     if event.type != "tool_use":
         return Turn(text=event.content, role="note", standing="agent")
-    call = event.content.partition("\nOutput:")[0]  # Whose input may be cut short of whole JSON.
+    call = event.content.partition("\nOutput:")[0]  # Its input may be truncated JSON.
     tool = call.partition("\n")[0].rpartition(": ")[2]
     found = re.findall(r'"(\w+)": ?"((?:[^"\\]|\\.)*)', call)
     return _TOOLS.turn(tool, {key: re.sub(r'\\(["\\/])', r"\1", value) for key, value in found})

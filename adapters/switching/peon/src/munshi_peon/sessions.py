@@ -22,14 +22,14 @@ def start_session(memory: Memory, projectPath: str, client: str, cwd: str = "", 
 
 def record_message(memory: Memory, sessionId: str, role: str, content: str, **_: Any) -> str:
     """Record one message of a session, word for word."""
-    said = _record(memory, sessionId, content, "tool" if role == "system" else role)
-    return as_json(said | {"type": "message", "role": role})
+    event = _record(memory, sessionId, content, "tool" if role == "system" else role)
+    return as_json(event | {"type": "message", "role": role})
 
 
 def record_event(memory: Memory, sessionId: str, type: str, content: str, **_: Any) -> Reply | str:
     """Record something that happened. A decision, preference or open_question becomes a belief."""
-    said = _record(memory, sessionId, content, "tool" if type == "tool_use" else "assistant")
-    event = said | {"type": type}
+    role = "tool" if type == "tool_use" else "assistant"
+    event = _record(memory, sessionId, content, role) | {"type": type}
     if type in ("decision", "preference", "open_question"):
         memory = _session(memory, sessionId)[0]
         if proposal := memory.remember(content, kind=KINDS[type]).proposal:
@@ -62,9 +62,9 @@ def maybe_process_memory(
     gate = memory.dream_gate()
     reason = "threshold_reached" if gate.due else "below_threshold"
     reason = "empty_memory" if not gate.recorded else "forced" if force else reason
-    goes = reason in ("forced", "threshold_reached")
+    runs = reason in ("forced", "threshold_reached")
     decision = {
-        "action": "process" if goes else "skip",
+        "action": "process" if runs else "skip",
         "reason": reason,
         "trigger": trigger,
         "rawChars": gate.recorded,
@@ -72,8 +72,8 @@ def maybe_process_memory(
         "flushMinChars": gate.needed,
         "estimatedTokens": gate.new // 4,
     }
-    result = {"result": _process(memory)} if goes else {}
-    return as_json({"status": "processed" if goes else "skipped", "decision": decision, **result})
+    result = {"result": _process(memory)} if runs else {}
+    return as_json({"status": "processed" if runs else "skipped", "decision": decision, **result})
 
 
 def _process(memory: Memory) -> dict[str, Any]:
@@ -113,6 +113,7 @@ def _process(memory: Memory) -> dict[str, Any]:
 
 
 def _session(memory: Memory, reference: str) -> tuple[Memory, Any]:
+    """Find a session by its id, and return it with the memory of its project."""
     scope = reference.partition("-")[0]
     if any(scope in project.scopes for project in memory.projects()):
         memory = memory.named(scope)

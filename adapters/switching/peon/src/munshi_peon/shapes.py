@@ -30,6 +30,7 @@ def normalized(text: str) -> str:
 
 
 def record(belief: Belief) -> dict[str, Any]:
+    """Return a belief in the shape of a peon-mem record."""
     return {
         "id": belief.id,
         "type": type_of(belief),
@@ -49,7 +50,7 @@ def record(belief: Belief) -> dict[str, Any]:
 
 
 def as_json(value: object) -> str:
-    """With `<` escaped, so that stored text holds no tag for a host to read."""
+    """Encode a value with `<` escaped, so that stored text holds no tag for a host to read."""
     text = json.dumps(value, ensure_ascii=False, indent=1, default=datetime.isoformat)
     return text.replace("<", "\\u003c")
 

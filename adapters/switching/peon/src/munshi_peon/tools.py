@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from munshi import Tool, Toolset
-from munshi_peon import asking, checking, everywhere, sessions
+from munshi_peon import global_beliefs, quality, recall, sessions
 from munshi_peon.shapes import KINDS
 
 _TEXT, _NUMBER, _SWITCH = ({"type": kind} for kind in ("string", "number", "boolean"))
@@ -55,12 +55,12 @@ TOOLS = Toolset(
         ),
         _tool(sessions.record_event, "Record an event", sessionId=_TEXT, type=_TEXT, content=_TEXT),
         _tool(sessions.end_session, "End a session", sessionId=_TEXT),
-        _tool(asking.get_context, "Get context", True, **_ASKED, maxChars=_NUMBER),
-        _tool(asking.inspect_brain, "Inspect memory", True, **_ASKED, maxChars=_NUMBER),
-        _tool(asking.search_memory, "Search", True, **_ASKED, limit=_NUMBER, maxChars=_NUMBER),
-        _tool(checking.quality_report, "Quality", True, projectPath=_TEXT, staleAfterDays=_NUMBER),
+        _tool(recall.get_context, "Get context", True, **_ASKED, maxChars=_NUMBER),
+        _tool(recall.inspect_brain, "Inspect memory", True, **_ASKED, maxChars=_NUMBER),
+        _tool(recall.search_memory, "Search", True, **_ASKED, limit=_NUMBER, maxChars=_NUMBER),
+        _tool(quality.quality_report, "Quality", True, projectPath=_TEXT, staleAfterDays=_NUMBER),
         _tool(
-            asking.build_injection,
+            recall.build_injection,
             "Build an injection",
             True,
             **_ASKED,
@@ -68,25 +68,27 @@ TOOLS = Toolset(
             includeInactive=_SWITCH,
         ),
         _tool(
-            asking.query_projects,
+            recall.query_projects,
             "Search all projects",
             True,
             **_ASKED,
             excludeProjectPath=_TEXT,
             limit=_NUMBER,
         ),
-        _tool(everywhere.remember_global, "Remember everywhere", memory=_BELIEF, source=_SOURCE),
         _tool(
-            everywhere.search_global_memory,
+            global_beliefs.remember_global, "Remember everywhere", memory=_BELIEF, source=_SOURCE
+        ),
+        _tool(
+            global_beliefs.search_global_memory,
             "Search global beliefs",
             True,
             query=_TEXT,
             type=_TYPE,
             status=_STATUS,
         ),
-        _tool(everywhere.import_global_memory, "List global beliefs", True, projectPath=_TEXT),
+        _tool(global_beliefs.import_global_memory, "List global beliefs", True, projectPath=_TEXT),
         _tool(
-            checking.evaluate_project,
+            quality.evaluate_project,
             "Evaluate",
             True,
             projectPath=_TEXT,

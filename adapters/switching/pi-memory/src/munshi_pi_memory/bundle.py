@@ -58,7 +58,7 @@ class _Session(msgspec.Struct):
     profile_id: str | None = None
 
 
-class _Whole(msgspec.Struct):
+class _Bundle(msgspec.Struct):
     schema_version: int
     records: list[Any]
     project: str | None = None
@@ -71,6 +71,8 @@ class _Whole(msgspec.Struct):
 
 
 class Bundle(Format):
+    """The importer and exporter of pi-governance bundles."""
+
     name, title, order = "pi-governance", "PI", 10
     foreign = redacts = True
 
@@ -87,32 +89,32 @@ class Bundle(Format):
         write_bundle(export)
 
     def read(self, path: Path) -> Iterator[Item]:
-        whole = self.parsed(self.text(path), _Whole, path)
-        if whole.schema_version > SCHEMA:
+        bundle = self.parsed(self.text(path), _Bundle, path)
+        if bundle.schema_version > SCHEMA:
             raise InputError(
-                f"{path} has schema {whole.schema_version}, and Munshi reads {SCHEMA}.",
+                f"{path} has schema {bundle.schema_version}, and Munshi reads {SCHEMA}.",
                 hint="Upgrade Munshi.",
             )
 
         def listed(name: str, shape: Any) -> list[Any]:
-            return list(self.shaped(getattr(whole, name), shape, f"{path}, item {{n}} of {name}"))
+            return list(self.shaped(getattr(bundle, name), shape, f"{path}, item {{n}} of {name}"))
 
         records: list[_Record] = listed("records", _Record)
-        heirs = {old: each.id for each in records for old in each.supersedes}
+        successors = {old: record.id for record in records for old in record.supersedes}
         sessions: list[_Session] = listed("sessions", _Session)
         return rows.Contents(
-            records=[_record(each, heirs.get(each.id)) for each in records],
-            candidates=[c for each in listed("patches", _Patch) for c in self._patch(each, path)],
-            proofs=listed("evidence", rows.Proof),
+            records=[_record(record, successors.get(record.id)) for record in records],
+            candidates=[c for p in listed("patches", _Patch) for c in self._patch(p, path)],
+            evidence=listed("evidence", rows.EvidenceRow),
             inquiries=listed("inquiries", rows.Inquiry),
             tombstones=listed("tombstones", rows.Tombstone),
             reinforcements=listed("reinforcement", rows.Reinforcement),
-            project=whole.project,
+            project=bundle.project,
             notes=[
                 note
-                for each in sessions
+                for session in sessions
                 for note in rows.notes(
-                    each.created_at, [each.text], rows.project_of(each.profile_id)
+                    session.created_at, [session.text], rows.project_of(session.profile_id)
                 )
             ],
         ).items()
@@ -134,11 +136,11 @@ class Bundle(Format):
         yield replace(belief, status="waiting" if waits else "archived", note=rows.WAITED)
 
 
-def _record(record: _Record, heir: str | None) -> SourceBelief:
+def _record(record: _Record, successor: str | None) -> SourceBelief:
     scope, status = record.scope, str(record.status)
     if record.munshi and record.munshi.claim.text == record.claim:
         return record.munshi
-    if status == "tombstoned":  # The extension's word for deprecated, and the other's for deleted.
+    if status == "tombstoned":  # Deprecated to the extension, but deleted to pi-governance-rs.
         status = "deleted" if record.superseded_by is None else "archived"
     identity = record.layer == "l1_identity" or record.kind == "identity_rule"
     observed = record.kind in ("observation", "project_state", "evidence_note")
@@ -162,6 +164,6 @@ def _record(record: _Record, heir: str | None) -> SourceBelief:
         author="user",
         at=record.created_at,
         updated=record.updated_at,
-        superseded_by=next(iter(record.superseded_by or ()), heir),
+        superseded_by=next(iter(record.superseded_by or ()), successor),
         note="deprecated in PI" if status == "archived" else None,
     )

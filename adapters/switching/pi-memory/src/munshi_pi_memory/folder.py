@@ -1,4 +1,4 @@
-"""PI's memory folder. Its applied patches, reports and rendered pages are only leftovers."""
+"""PI's memory folder. Its applied patches, reports and rendered pages are not imported."""
 
 import os
 import re
@@ -85,6 +85,8 @@ class _Patch(msgspec.Struct):
 
 
 class Folder(Format):
+    """The importer for PI's memory folder."""
+
     name, title, order = "pi-memory", "PI", 10
 
     def recognises(self, path: Path) -> bool:
@@ -106,12 +108,12 @@ class Folder(Format):
             raise InputError(f"{path} is no memory folder of PI's.", hint="Name `pi-memory`.")
         memory = root / "memory"
         files = (file for pattern in _RECORDS for file in sorted(memory.glob(pattern)))
-        records = [each for file in files for each in self.rows(file, _Record)]
+        records = [record for file in files for record in self.rows(file, _Record)]
         candidates = list(self.rows(root / "inbox/captured.jsonl", _Candidate))
         contents = rows.Contents(
             records=list(map(_record, records)),
             candidates=list(map(_candidate, candidates)),
-            proofs=list(self.rows(memory / "evidence.jsonl", rows.Proof)),
+            evidence=list(self.rows(memory / "evidence.jsonl", rows.EvidenceRow)),
             inquiries=list(self.rows(memory / "inquiries.jsonl", rows.Inquiry)),
             tombstones=list(self.rows(memory / "tombstones.jsonl", rows.Tombstone)),
             reinforcements=list(self.rows(memory / "reinforcement.jsonl", rows.Reinforcement)),
@@ -125,17 +127,17 @@ class Folder(Format):
         yield from contents.items()
         if (scratchpad := root / "scratchpad.md").exists():
             for mark, text in re.findall(r"(?m)^\s*[-*] \[([ xX])\] +(.+)", self.text(scratchpad)):
-                yield SourceTask(text=text, done=mark != " ", origin=contents.main)
+                yield SourceTask(text=text, done=mark != " ", origin=contents.main_project)
 
     def _proposed(self, file: Path, contents: rows.Contents) -> list[SourceBelief]:
-        """What a patch that waits would add, beyond the candidates that the inbox has."""
+        """List what a waiting patch would add, beyond the candidates that the inbox has."""
         patch = self.parsed(self.text(file), _Patch, file)
         if patch.status != "proposed":
             return []
-        caught, deleted, proposed = {each.id for each in contents.candidates}, contents.deleted, []
+        in_inbox, deleted, proposed = {c.id for c in contents.candidates}, contents.deleted, []
         for number, row in enumerate(patch.ops, 1):
             for step in self.shaped([row], _Step, place := f"{file}: step {number}"):
-                if rows.record_id(step.candidate_id or "") in caught or step.target_id in deleted:
+                if rows.record_id(step.candidate_id or "") in in_inbox or step.target_id in deleted:
                     continue
                 if record := step.record or step.to_record:
                     belief = _record(record)
@@ -148,22 +150,25 @@ class Folder(Format):
         return proposed
 
     def _daily(self, root: Path, candidates: list[_Candidate]) -> Iterator[Turn]:
-        """One log serves every project. A day goes to that in which its candidates were caught."""
+        """Yield the daily logs as notes.
+
+        One log serves all projects. A day goes to its candidates' project, if they share one.
+        """
         for file in sorted(root.glob("daily/*.md")):
             try:
                 day = datetime.fromisoformat(file.stem)
             except ValueError:
                 self.skip(InputError(f"{file} is not named for a day.", hint="Rename a copy."))
                 continue
-            caught = {_project(c) for c in candidates if c.source.ref == f"daily/{file.name}"}
+            projects = {_project(c) for c in candidates if c.source.ref == f"daily/{file.name}"}
             paragraphs = re.split(r"\n\s*\n", self.text(file))
-            yield from rows.notes(day, paragraphs, caught.pop() if len(caught) == 1 else None)
+            yield from rows.notes(day, paragraphs, projects.pop() if len(projects) == 1 else None)
 
 
 def _root(path: Path) -> Path | None:
-    marks = (*(f"memory/{each}" for each in _RECORDS), "inbox/captured.jsonl")
+    marks = (*(f"memory/{pattern}" for pattern in _RECORDS), "inbox/captured.jsonl")
     folders = (path, path / "pi-memory", path.parent if path.name == "memory" else path)
-    return next((each for each in folders if any(any(each.glob(mark)) for mark in marks)), None)
+    return next((root for root in folders if any(any(root.glob(mark)) for mark in marks)), None)
 
 
 def _project(candidate: _Candidate) -> str | None:
@@ -171,7 +176,7 @@ def _project(candidate: _Candidate) -> str | None:
 
 
 def _record(record: _Record) -> SourceBelief:
-    doubts = [each.note for each in record.evidence if each.ref.startswith("patch_") and each.note]
+    doubts = [e.note for e in record.evidence if e.ref.startswith("patch_") and e.note]
     notes = {"contested": doubts[-1] if doubts else None, "active": None}
     return SourceBelief(
         id=record.id,

@@ -1,4 +1,4 @@
-"""What PI's folder and its bundles have in common, and what each becomes."""
+"""The rows that PI's folder and its bundles have in common, and what each is imported as."""
 
 import re
 from collections import Counter, defaultdict
@@ -21,7 +21,9 @@ _OWN_HEADINGS = ("## Session ended", "## Consolidation")  # PI's bookkeeping, in
 USERS = ("direct_user_instruction", "user_correction", "repeated_user_preference", "human_review")
 
 
-class Proof(msgspec.Struct):
+class EvidenceRow(msgspec.Struct):
+    """A quote or summary that bears on some records. It becomes a note."""
+
     id: str
     created_at: Stamp | None = None
     profile_id: str | None = None
@@ -36,6 +38,8 @@ class Proof(msgspec.Struct):
 
 
 class Inquiry(msgspec.Struct):
+    """A question that PI keeps track of. It becomes a belief of the kind `question`."""
+
     id: str
     question: str
     status: str = "open"
@@ -47,11 +51,15 @@ class Inquiry(msgspec.Struct):
 
 
 class Tombstone(msgspec.Struct):
+    """The mark that a record was deleted."""
+
     deleted_record_id: str | None = None
     memory_id: str | None = None
 
 
 class Reinforcement(msgspec.Struct):
+    """An outcome of using a record. An explicit reinforcement counts as an update of it."""
+
     memory_id: str | None = None
     timestamp: Stamp | None = None
     outcome: str = ""
@@ -59,11 +67,13 @@ class Reinforcement(msgspec.Struct):
 
 @dataclass
 class Contents:
+    """Everything that was read from a folder or a bundle."""
+
     records: list[SourceBelief]
-    """The status "forgotten" is for one that was deleted."""
+    """PI's records. One that was deleted has the status "forgotten"."""
     candidates: list[SourceBelief]
-    """By the id that each has or would have as a record, and "waiting" if it still does."""
-    proofs: list[Proof]
+    """PI's inbox, under the ids that they have or would have as records. Some are "waiting"."""
+    evidence: list[EvidenceRow]
     inquiries: list[Inquiry]
     tombstones: list[Tombstone]
     reinforcements: list[Reinforcement]
@@ -71,55 +81,56 @@ class Contents:
     notes: list[Turn] = field(default_factory=list)
 
     @property
-    def main(self) -> str | None:
-        """The project for what names none, such as the scratchpad."""
-        counts = Counter(each.origin for each in self.records if each.origin)
+    def main_project(self) -> str | None:
+        """The project for items that name none, such as the scratchpad's."""
+        counts = Counter(record.origin for record in self.records if record.origin)
         return self.project or next((name for name, _ in counts.most_common(1)), None)
 
     @property
     def deleted(self) -> set[str]:
-        buried = {each.deleted_record_id or each.memory_id or "" for each in self.tombstones}
-        return buried | {each.id for each in self.records if each.status == "forgotten"}
+        tombstoned = {row.deleted_record_id or row.memory_id or "" for row in self.tombstones}
+        return tombstoned | {record.id for record in self.records if record.status == "forgotten"}
 
     def items(self) -> Iterator[Item]:
-        main, deleted, recorded = self.main, self.deleted, {each.id for each in self.records}
+        main, deleted = self.main_project, self.deleted
+        decided = deleted | {record.id for record in self.records}
         yield from self._deletions(deleted)
         yield from (replace(note, origin=note.origin or main) for note in self.notes)
         yield from self._records(deleted)
-        for each in self.candidates:
-            if each.status == "waiting" and each.id not in deleted and each.id not in recorded:
-                yield each if each.everywhere else replace(each, origin=each.origin or main)
+        for belief in self.candidates:
+            if belief.status == "waiting" and belief.id not in decided:
+                yield belief if belief.everywhere else replace(belief, origin=belief.origin or main)
         yield from (_question(q, main) for q in self.inquiries if q.question not in _PLACEHOLDERS)
 
     def _deletions(self, deleted: set[str]) -> Iterator[SourceDeletion]:
-        """A purged record has lost its words, but its candidate still has them."""
+        """Yield the deletions. A purged record has lost its words, but its candidate has them."""
         found: dict[str, SourceDeletion] = {}
-        for each in (x for x in (*self.records, *self.candidates) if x.id in deleted):
-            gone = SourceDeletion(id=each.id, origin=each.origin, everywhere=each.everywhere)
-            if not found.setdefault(each.id, gone).text and each.claim.text not in _PLACEHOLDERS:
-                found[each.id] = replace(found[each.id], text=each.claim.text)
+        for item in (item for item in (*self.records, *self.candidates) if item.id in deleted):
+            gone = SourceDeletion(id=item.id, origin=item.origin, everywhere=item.everywhere)
+            if not found.setdefault(item.id, gone).text and item.claim.text not in _PLACEHOLDERS:
+                found[item.id] = replace(found[item.id], text=item.claim.text)
         return iter(found.values())
 
     def _records(self, deleted: set[str]) -> Iterator[Item]:
-        """With the evidence for them, as notes."""
-        main, homes = self.main, {each.id: each.origin for each in self.records}
+        """Yield the evidence as notes, and then the records that cite it."""
+        main, origin_of = self.main_project, {record.id: record.origin for record in self.records}
         cited: defaultdict[str, list[Evidence]] = defaultdict(list)
-        for proof in self.proofs:
-            about = [*proof.related_memory_ids, *filter(None, [proof.record_id])]
-            words = (proof.source_excerpt, proof.source_summary)
-            text = next((each for each in words if each and each not in _PLACEHOLDERS), "").strip()
-            if text and proof.redaction_status != "deleted" and deleted.isdisjoint(about):
-                origins = (*map(homes.get, about), project_of(proof.profile_id), main)
-                yield _proof(proof, text, next(filter(None, origins), None))
-                for each in about if proof.polarity == "supports" else ():
-                    cited[each].append(Evidence(proof.id, text))
-        again = sorted(
-            (each.timestamp, each.memory_id)
-            for each in self.reinforcements
-            if each.timestamp and each.memory_id and each.outcome == "explicit_reinforcement"
+        for row in self.evidence:
+            about = [*row.related_memory_ids, *filter(None, [row.record_id])]
+            words = (row.source_excerpt, row.source_summary)
+            text = next((w for w in words if w and w not in _PLACEHOLDERS), "").strip()
+            if text and row.redaction_status != "deleted" and deleted.isdisjoint(about):
+                origins = (*map(origin_of.get, about), project_of(row.profile_id), main)
+                yield _evidence_note(row, text, next(filter(None, origins), None))
+                for belief in about if row.polarity == "supports" else ():
+                    cited[belief].append(Evidence(row.id, text))
+        reinforced = sorted(
+            (row.timestamp, row.memory_id)
+            for row in self.reinforcements
+            if row.timestamp and row.memory_id and row.outcome == "explicit_reinforcement"
         )
-        affirmed = {belief: at for at, belief in again}
-        for record in (each for each in self.records if each.id not in deleted):
+        affirmed = {belief: at for at, belief in reinforced}
+        for record in (record for record in self.records if record.id not in deleted):
             later = affirmed.get(record.id) if record.status == "active" else None
             updated = max(filter(None, [record.updated, later]), default=None)
             yield replace(record, evidence=tuple(cited[record.id]), updated=updated)
@@ -136,6 +147,7 @@ def kind_of(identity: bool, rule_type: str | None, memory_kind: str | None) -> K
 
 
 def record_id(candidate: str) -> str:
+    """Return the id that a candidate gets when it becomes a record."""
     return re.sub("^cap_", "mem_", candidate)
 
 
@@ -144,7 +156,7 @@ def project_of(profile: str | None) -> str | None:
 
 
 def notes(day: datetime, paragraphs: Iterable[str], origin: str | None) -> Iterator[Turn]:
-    """A day's log. An agent wrote it, and PI has taken what it wanted of it."""
+    """Yield a day's log as notes. They count as dreamt, since PI has already distilled them."""
     for paragraph in paragraphs:
         stamp = re.match(r"\s*<!-- (\d{4}-\d\d-\d\dT[\d:.]+Z) -->", paragraph)
         text = paragraph[stamp.end() if stamp else 0 :].strip()
@@ -161,17 +173,17 @@ def notes(day: datetime, paragraphs: Iterable[str], origin: str | None) -> Itera
             )
 
 
-def _proof(proof: Proof, text: str, origin: str | None) -> Turn:
+def _evidence_note(row: EvidenceRow, text: str, origin: str | None) -> Turn:
     return Turn(
         text=text,
         role="note",
-        standing="user" if proof.trust_class in USERS else "agent",
+        standing="user" if row.trust_class in USERS else "agent",
         session="evidence",
-        id=proof.id,
-        at=proof.created_at,
+        id=row.id,
+        at=row.created_at,
         origin=origin,
         dreamt=True,
-        copy_of=(proof.source_ref or "").partition(OUR_EPISODE)[2],
+        copy_of=(row.source_ref or "").partition(OUR_EPISODE)[2],
     )
 
 

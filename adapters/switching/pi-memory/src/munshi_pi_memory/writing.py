@@ -36,15 +36,15 @@ _REMOVED = [
 
 
 def write_bundle(export: Export) -> None:
-    records, proofs, patches = list[Any](), list[Any](), list[Any]()
+    records, evidence, patches = list[Any](), list[Any](), list[Any]()
     replaced: defaultdict[str | None, list[str]] = defaultdict(list)
-    for belief in (each for part in export.parts for each in part.beliefs):
+    for belief in (belief for part in export.parts for belief in part.beliefs):
         replaced[belief.superseded_by].append(belief.id)
     for part in export.parts:
         for belief in part.beliefs:
-            own = [] if export.redacted else _proofs(belief)
+            own = [] if export.redacted else _evidence(belief)
             records.append(_record(belief, part, own, replaced[belief.id], export.redacted))
-            proofs += own
+            evidence += own
         patches += [] if export.redacted or not part.origin else _patches(part)
     if export.redacted:
         export.notes.append(
@@ -69,7 +69,7 @@ def write_bundle(export: Export) -> None:
         "project": None,
         "records": records,
         "patches": patches,
-        "evidence": proofs,
+        "evidence": evidence,
         **{name: [] for name in ("inquiries", "sessions", "reinforcement", "events", "tombstones")},
     }
     with export.file() as file:
@@ -79,7 +79,7 @@ def write_bundle(export: Export) -> None:
 
 
 def _record(
-    belief: Belief, part: Part, proofs: list[Any], supersedes: list[str], redacted: bool
+    belief: Belief, part: Part, evidence: list[Any], supersedes: list[str], redacted: bool
 ) -> dict[str, Any]:
     kind, memory_kind, rule_type = _KINDS.get(belief.kind, ("observation", "fact", None))
     ours = part.described(belief)
@@ -99,8 +99,8 @@ def _record(
         "durability": "project" if part.origin else "long_term",
         "source_kind": "imported_bundle",
         "confidence": belief.confidence,
-        "evidence_ids": [each["id"] for each in proofs],
-        "evidence": [{"kind": "conversation", "uri": each["source_ref"]} for each in proofs],
+        "evidence_ids": [row["id"] for row in evidence],
+        "evidence": [{"kind": "conversation", "uri": row["source_ref"]} for row in evidence],
         "scope": _scope(part),
         "tags": belief.tags,
         "created_at": belief.at,
@@ -117,24 +117,24 @@ def _scope(part: Part) -> dict[str, Any]:
     )
 
 
-def _proofs(belief: Belief) -> list[dict[str, Any]]:
+def _evidence(belief: Belief) -> list[dict[str, Any]]:
     return [
         {
-            "id": f"{belief.id}-{each.episode}",
+            "id": f"{belief.id}-{cited.episode}",
             "resource_id": "munshi",
             "profile_id": "munshi",
             "created_at": belief.at,
             "source_kind": "conversation",
-            "source_ref": OUR_EPISODE + each.episode,
-            "source_summary": each.quote[:300],
-            "source_excerpt": each.quote,
+            "source_ref": OUR_EPISODE + cited.episode,
+            "source_summary": cited.quote[:300],
+            "source_excerpt": cited.quote,
             "trust_class": _TRUST[belief.author],
             "polarity": "supports",
             "related_memory_ids": [belief.id],
             "redaction_status": "none",
         }
-        for each in belief.evidence
-        if each.quote
+        for cited in belief.evidence
+        if cited.quote
     ]
 
 

@@ -56,6 +56,8 @@ class _Rule(msgspec.Struct):
 
 
 class Database(Format):
+    """The importer for RemAgent's database."""
+
     name, title, order = "remagent", "RemAgent", 10
 
     def recognises(self, path: Path) -> bool:
@@ -71,15 +73,15 @@ class Database(Format):
     def read(self, path: Path) -> Iterator[Item]:
         rows, profiles, audits = _tables(_file(path))
         turns = {t.turn_id: t for t in self.shaped(rows, _Turn, f"{path}, row {{n}} of raw_turns")}
-        dreamers = {
+        dreamt_by = {
             turn: str(audit["agent_id"])
             for audit in audits
             for turn in self._listed(audit, "consolidated_turn_ids_json", str, path)
         }
-        yield from _turns(list(turns.values()), dreamers, profiles)
+        yield from _turns(list(turns.values()), dreamt_by, profiles)
         for profile in profiles:
             agent = str(profile["agent_id"])
-            facts = {each.id: each for each in self._listed(profile, "facts_json", _Fact, path)}
+            facts = {fact.id: fact for fact in self._listed(profile, "facts_json", _Fact, path)}
             for fact in facts.values():
                 yield _fact(fact, facts.get(fact.superseded_by or ""), turns, agent)
             yield from (_rule(r, agent) for r in self._listed(profile, "rules_json", _Rule, path))
@@ -95,7 +97,7 @@ def _file(path: Path) -> Path:
 
 
 def _tables(file: Path) -> list[list[dict[str, Any]]]:
-    """From a copy, since even to read a database with a WAL, SQLite writes beside it."""
+    """Read the tables from a copy: even a read makes SQLite write beside a database with a WAL."""
     with tempfile.TemporaryDirectory() as folder:
         shutil.copyfile(file, copy := Path(folder, "copy"))
         if (journal := file.with_name(f"{file.name}-wal")).exists():
@@ -104,7 +106,7 @@ def _tables(file: Path) -> list[list[dict[str, Any]]]:
             with closing(sqlite3.connect(copy)) as database:
                 database.row_factory = sqlite3.Row
                 queries = (f"SELECT * FROM {table} ORDER BY rowid" for table in _TABLES)
-                return [list(map(dict, database.execute(each))) for each in queries]
+                return [list(map(dict, database.execute(query))) for query in queries]
         except sqlite3.Error as error:
             raise InputError(
                 f"{file} is not a sound RemAgent database: {error}",
@@ -113,13 +115,13 @@ def _tables(file: Path) -> list[list[dict[str, Any]]]:
 
 
 def _turns(
-    turns: list[_Turn], dreamers: dict[str, str], profiles: list[dict[str, Any]]
+    turns: list[_Turn], dreamt_by: dict[str, str], profiles: list[dict[str, Any]]
 ) -> Iterator[Turn]:
-    """A turn names no agent. It is taken for that of its dream, its session, or the last dream."""
-    by_session = {t.session_id: dreamers[t.turn_id] for t in turns if t.turn_id in dreamers}
-    latest = [*(str(each["agent_id"]) for each in profiles[:1]), *dreamers.values()][-1:]
+    """Yield the turns. Each takes the agent of its dream, of its session, or of the last dream."""
+    by_session = {t.session_id: dreamt_by[t.turn_id] for t in turns if t.turn_id in dreamt_by}
+    latest = [*(str(profile["agent_id"]) for profile in profiles[:1]), *dreamt_by.values()][-1:]
     for turn in turns:
-        agent = dreamers.get(turn.turn_id) or by_session.get(turn.session_id)
+        agent = dreamt_by.get(turn.turn_id) or by_session.get(turn.session_id)
         yield Turn(
             text=turn.content,
             role=_ROLES.get(turn.role, "tool"),
@@ -132,11 +134,15 @@ def _turns(
         )
 
 
-def _fact(fact: _Fact, heir: _Fact | None, turns: dict[str, _Turn], agent: str) -> SourceBelief:
-    # Its turns are a whole dream's. Those that hold its value, and not its successor's, said it.
-    read = (*fact.source_turn_ids, *(heir.source_turn_ids if heir else ()))
+def _fact(
+    fact: _Fact, successor: _Fact | None, turns: dict[str, _Turn], agent: str
+) -> SourceBelief:
+    # A fact cites a whole dream's turns. Keep those with its value, and without its successor's.
+    read = (*fact.source_turn_ids, *(successor.source_turn_ids if successor else ()))
     value = re.compile(rf"(?<!\w){re.escape(fact.worded)}(?!\w)", re.IGNORECASE)
-    later = heir.worded.casefold() if heir and not value.fullmatch(heir.worded) else None
+    later = (
+        successor.worded.casefold() if successor and not value.fullmatch(successor.worded) else None
+    )
     evidence = [
         Evidence(turn.turn_id, found[0])
         for turn in filter(None, map(turns.get, read))
@@ -154,11 +160,11 @@ def _fact(fact: _Fact, heir: _Fact | None, turns: dict[str, _Turn], agent: str) 
             entities=(fact.entity,),
         ),
         origin=agent,
-        status="active" if fact.is_active else "superseded" if heir else "archived",
+        status="active" if fact.is_active else "superseded" if successor else "archived",
         at=fact.timestamp,
-        updated=heir.timestamp if heir else None,
-        superseded_by=heir.id if heir else None,
-        note=None if fact.is_active or heir else "it had faded or been retired in RemAgent",
+        updated=successor.timestamp if successor else None,
+        superseded_by=successor.id if successor else None,
+        note=None if fact.is_active or successor else "it had faded or been retired in RemAgent",
         evidence=tuple(evidence),
     )
 

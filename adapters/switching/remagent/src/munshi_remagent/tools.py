@@ -9,6 +9,13 @@ from munshi import Belief, BusyError, InputError, Memory, Tool, Toolset
 _HERE = "claude_code"
 _CHARS_PER_TOKEN = 3.8
 _GUIDELINES = ("rule", "preference")
+_CATEGORIES = (
+    "user_preference",
+    "coding_standard",
+    "architecture_heuristic",
+    "operational_directive",
+    "domain_constraint",
+)
 _ROLES: dict[str, Any] = {
     "user": "user",
     "assistant": "assistant",
@@ -21,10 +28,8 @@ def remagent_recall(
     memory: Memory, query_context: str = "", max_tokens: int = 6000, agent_id: str = _HERE, **_: Any
 ) -> str:
     """Recall the rules and facts that hold, and a block for the prompt within max_tokens."""
-    memory, room = (
-        _project(memory, agent_id),
-        int(min(max(max_tokens, 0), 10**6) * _CHARS_PER_TOKEN),
-    )
+    memory = _project(memory, agent_id)
+    room = int(min(max(max_tokens, 0), 10**6) * _CHARS_PER_TOKEN)
     query = query_context.strip()
     matching = memory.recall(query, budget=room // 2, agent="tool").text if query else ""
     briefing = memory.recall(budget=room - len(matching) - 1, agent="tool").text
@@ -105,7 +110,7 @@ def _fact(belief: Belief) -> dict[str, Any]:
         "value": belief.value if slotted else belief.text,
         "confidence": belief.confidence,
         "timestamp": belief.affirmed,
-        "source_turn_ids": [each.episode for each in belief.evidence],
+        "source_turn_ids": [evidence.episode for evidence in belief.evidence],
         "superseded_by": None,
         "is_active": True,
     }
@@ -115,7 +120,7 @@ def _rule(belief: Belief) -> dict[str, Any]:
     usual = "user_preference" if belief.kind == "preference" else "operational_directive"
     return {
         "id": belief.id,
-        "category": belief.category if belief.category in CATEGORIES else usual,
+        "category": belief.category if belief.category in _CATEGORIES else usual,
         "rule": belief.text,
         "rationale": belief.rationale or "",
         "priority": belief.priority,
@@ -125,7 +130,7 @@ def _rule(belief: Belief) -> dict[str, Any]:
 
 
 def _json(**fields: Any) -> str:
-    """With `<` escaped, so that stored text holds no tag for a host to read."""
+    """Encode fields with `<` escaped, so that stored text holds no tag for a host to read."""
     text = json.dumps(fields, ensure_ascii=False, default=datetime.isoformat)
     return text.replace("<", "\\u003c")
 
@@ -134,13 +139,6 @@ def _text(default: str | None = None) -> dict[str, str]:
     return {"type": "string"} if default is None else {"type": "string", "default": default}
 
 
-CATEGORIES = (
-    "user_preference",
-    "coding_standard",
-    "architecture_heuristic",
-    "operational_directive",
-    "domain_constraint",
-)
 _WHERE = {"agent_id": _text(_HERE), "db_path": _text("remagent_memory.db")}
 _TOKENS = {"type": "integer", "default": 6000}
 

@@ -26,7 +26,7 @@ def get_context(
     beliefs = _ranked(memory, query)
     share, sections = room // (len(_SECTIONS) + 2) - 20, []
     for kind, heading in _SECTIONS.items():
-        text = block([_line(each) for each in beliefs if type_of(each) == kind], share)
+        text = block([_line(b) for b in beliefs if type_of(b) == kind], share)
         if kind == "timeline":  # What was said, which peon-mem's own timeline also holds.
             said = memory.recall(query.strip() or None, budget=min(2 * share, 4000), agent="tool")
             text = f"{text}\n{said.text}".strip()
@@ -40,9 +40,9 @@ def inspect_brain(
     """Count a project's beliefs by status, and preview what would be injected."""
     memory = memory.at(projectPath)
     beliefs = memory.beliefs(all=True)
-    counts = Counter(record(each)["status"] for each in beliefs)
+    counts = Counter(record(belief)["status"] for belief in beliefs)
     statuses = ("active", "stale", "conflicted", "superseded", "archived")
-    nodes = len(beliefs) + len({entity for each in beliefs for entity in each.entities})
+    nodes = len(beliefs) + len({entity for belief in beliefs for entity in belief.entities})
     preview = memory.recall(query.strip() or None, budget=min(int(maxChars), 6000)).text
     return "\n".join(
         [
@@ -84,17 +84,17 @@ def query_projects(
     **_: Any,
 ) -> str:
     """Search every project, or the one given, and name the project of each hit."""
-    most = _count(limit)
+    count = _count(limit)
     if projectPath:
-        hits = memory.at(projectPath).search(query, limit=most)
+        hits = memory.at(projectPath).search(query, limit=count)
     else:
         left_out = memory.at(excludeProjectPath).project.id if excludeProjectPath else None
-        others = (memory.named(each.id) for each in memory.projects() if each.id != left_out)
+        others = (memory.named(p.id) for p in memory.projects() if p.id != left_out)
         best = {hit.id: hit for other in others for hit in other.search(query, limit=6)}
-        ranked = memory.search(query, limit=100 + most, all_projects=True)
+        ranked = memory.search(query, limit=100 + count, all_projects=True)
         ranks = {hit.id: rank for rank, hit in enumerate(ranked)}
         hits = sorted(best.values(), key=lambda hit: ranks.get(hit.id, len(ranks)))
-    lines = [f"- [{hit.project} · {_type(hit)}] {hit.passage}" for hit in _current(hits)[:most]]
+    lines = [f"- [{hit.project} · {_type(hit)}] {hit.passage}" for hit in _current(hits)[:count]]
     return block(lines, 8000) or _NOTHING
 
 
@@ -108,8 +108,8 @@ def build_injection(
 ) -> str:
     """The block that a prompt would get, with what was selected and left out, and why."""
     memory = memory.at(projectPath)
-    told = memory.recall(query.strip() or None, budget=int(maxChars))
-    beliefs = {each.id: record(each) for each in memory.beliefs(all=True)}
+    recall = memory.recall(query.strip() or None, budget=int(maxChars))
+    beliefs = {belief.id: record(belief) for belief in memory.beliefs(all=True)}
     turn = {"scope": "project", "type": "timeline", "status": "active", "source": {"kind": "hook"}}
 
     def about(id: str, score: float) -> dict[str, Any]:
@@ -121,21 +121,22 @@ def build_injection(
         }
 
     selected = [
-        about(each.id, each.score)
-        | {"whySelected": ", ".join(each.parts) or "briefing", "chars": len(each.text)}
-        | {"source": beliefs.get(each.id, turn)["source"]}
-        for each in told.served
+        about(item.id, item.score)
+        | {"whySelected": ", ".join(item.parts) or "briefing", "chars": len(item.text)}
+        | {"source": beliefs.get(item.id, turn)["source"]}
+        for item in recall.served
     ]
-    over = (each for each in told.rejected if each.verdict == "budget")
-    omitted = [about(each.id, each.score) | {"reason": "max_chars"} for each in over]
+    over = (item for item in recall.rejected if item.verdict == "budget")
+    omitted = [about(item.id, item.score) | {"reason": "max_chars"} for item in over]
     # A reversed decision is never injected, so `includeInactive` only lists those that ended.
-    ended = (id for id, each in beliefs.items() if each["status"] in ("superseded", "archived"))
+    ended = (id for id, b in beliefs.items() if b["status"] in ("superseded", "archived"))
     omitted += [about(id, 0) | {"reason": "suppressed_status"} for id in ended if includeInactive]
-    sizes = {"totalChars": len(told.text), "maxChars": int(maxChars)}
-    return as_json({"preview": told.text, "selected": selected, "omitted": omitted, **sizes})
+    sizes = {"totalChars": len(recall.text), "maxChars": int(maxChars)}
+    return as_json({"preview": recall.text, "selected": selected, "omitted": omitted, **sizes})
 
 
 def _ranked(memory: Memory, query: str) -> list[Belief]:
+    """List the beliefs: those that match the query first, then the pinned, then the newest."""
     hits = memory.search(query, limit=50, kind="belief") if query.strip() else []
     ranks = {hit.id: rank for rank, hit in enumerate(hits)}
     return sorted(

@@ -7,17 +7,17 @@ from typing import Any
 from munshi import Memory, terms
 from munshi_peon.shapes import as_json, record
 
-_MATCH = 0.6
+_MATCH = 0.6  # The share of an expected statement's terms that a belief must hold.
 
 
 def quality_report(memory: Memory, projectPath: str, staleAfterDays: float = 120, **_: Any) -> str:
     """Report a project's duplicate, conflicting and stale beliefs. It changes nothing."""
     beliefs = memory.at(projectPath).beliefs()
     kept, duplicates = dict[str, dict[str, Any]](), []
-    for each in map(record, beliefs):
-        key = f"{each['type']}:{each['normalized']}"
-        if kept.setdefault(key, each) is not each:
-            duplicates.append({"duplicateId": each["id"], "keptId": kept[key]["id"], "key": key})
+    for row in map(record, beliefs):
+        key = f"{row['type']}:{row['normalized']}"
+        if kept.setdefault(key, row) is not row:
+            duplicates.append({"duplicateId": row["id"], "keptId": kept[key]["id"], "key": key})
     conflicts = [
         {"entity": b.entity or "", "leftId": b.id, "rightId": rival, "reason": "contested"}
         for b in beliefs
@@ -43,18 +43,18 @@ def evaluate_project(
 ) -> str:
     """Check which of some expected statements a project's beliefs hold."""
     memory = memory.at(projectPath)
-    observed = [{"id": each.id, "content": each.text} for each in memory.beliefs()]
+    observed = [{"id": belief.id, "content": belief.text} for belief in memory.beliefs()]
     expected = [
-        {"id": f"expected-{number}"} | (each if isinstance(each, dict) else {"content": each})
-        for number, each in enumerate(expectedMemories, 1)
+        {"id": f"expected-{number}"} | (item if isinstance(item, dict) else {"content": item})
+        for number, item in enumerate(expectedMemories, 1)
     ]
-    words, matches = {each["id"]: set(terms(each["content"])) for each in observed}, []
-    for each in expected:
-        wanted = set(terms(each["content"]))
+    words, matches = {item["id"]: set(terms(item["content"])) for item in observed}, []
+    for item in expected:
+        wanted = set(terms(item["content"]))
         shares = ((len(wanted & held) / max(1, len(wanted)), id) for id, held in words.items())
         score, best = max(shares, default=(0, ""))
         if score >= _MATCH:
-            matches.append({"expectedId": each["id"], "observedId": best, "score": score})
+            matches.append({"expectedId": item["id"], "observedId": best, "score": score})
     found, used = ({match[key] for match in matches} for key in ("expectedId", "observedId"))
     return as_json(
         {
@@ -64,8 +64,8 @@ def evaluate_project(
             "matchedObservedItemCount": len(used),
             "recall": len(matches) / len(expected) if expected else 1,
             "coverage": len(used) / len(observed) if observed else 1,
-            "missingExpectedItems": [each for each in expected if each["id"] not in found],
-            "unexpectedNoisyItems": [each for each in observed if each["id"] not in used],
+            "missingExpectedItems": [item for item in expected if item["id"] not in found],
+            "unexpectedNoisyItems": [item for item in observed if item["id"] not in used],
             "matches": matches,
             "costSummary": {"tokensToday": memory.status().tokens_today},
         }

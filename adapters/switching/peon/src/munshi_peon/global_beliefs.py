@@ -38,7 +38,7 @@ def search_global_memory(
     memory: Memory, query: str = "", type: str = "", status: str = "", **_: Any
 ) -> str:
     """Find beliefs that hold in every project."""
-    records = {each.id: record(each) for each in memory.beliefs(only_global=True)}
+    records = {belief.id: record(belief) for belief in memory.beliefs(only_global=True)}
     if query.strip():
         hits = memory.search(query, limit=1000, kind="belief", mode="keyword")
         records = {hit.id: records[hit.id] for hit in hits if hit.id in records}
@@ -49,4 +49,4 @@ def search_global_memory(
 
 def import_global_memory(memory: Memory, projectPath: str, **_: Any) -> str:
     """List the global beliefs. Every project sees them, so nothing needs copying."""
-    return as_json([record(each) for each in memory.at(projectPath).beliefs(only_global=True)])
+    return as_json([record(belief) for belief in memory.at(projectPath).beliefs(only_global=True)])
