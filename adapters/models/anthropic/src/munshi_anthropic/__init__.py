@@ -32,6 +32,8 @@ def _without_debug_log() -> Iterator[None]:
 
 
 class Anthropic(Provider):
+    """The chat provider for Anthropic's Messages API."""
+
     name = "anthropic"
 
     def complete(self, request: ChatRequest, settings: ProviderSettings) -> ChatReply:
@@ -40,7 +42,7 @@ class Anthropic(Provider):
         url, key = settings.base_url or "https://api.anthropic.com", settings.key or "none"
         headers = {"Authorization": f"Bearer {key}", "anthropic-version": _API_VERSION}
         try:
-            # Each is given, since the SDK would take what is left out from the environment.
+            # Every option is given, since the SDK reads any that is missing from the environment.
             with (
                 _without_debug_log(),
                 anthropic.Anthropic(

@@ -16,6 +16,8 @@ munshi_api = 1
 
 
 class Gemini(Provider):
+    """The chat provider for Google's Gemini API."""
+
     name = "gemini"
 
     def complete(self, request: ChatRequest, settings: ProviderSettings) -> ChatReply:
@@ -26,7 +28,7 @@ class Gemini(Provider):
         url = settings.base_url or "https://generativelanguage.googleapis.com/"
         key = settings.key.strip() or "none"
         connection = http_client(url, {"x-goog-api-key": key}, settings.timeout)
-        # Each is given, since the SDK would take what is left out from the environment.
+        # Every option is given, since the SDK reads any that is missing from the environment.
         no_recording = DebugConfig(client_mode=None, replays_directory=None, replay_id=None)
         http = types.HttpOptions(
             base_url=url,

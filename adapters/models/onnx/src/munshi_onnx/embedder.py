@@ -21,13 +21,15 @@ WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx
 
 
 class OnnxSettings(Section, frozen=True):
+    """The `[onnx]` settings: where the local models are."""
+
     table = "onnx"
     agents_may_set = ("folder", "reranker")
 
     folder: str = ""
-    """Holds tokenizer.json and the weights. With it, nothing is ever fetched."""
+    """A folder with tokenizer.json and the weights. If it is set, nothing is ever fetched."""
     reranker: str = ""
-    """The same for a cross-encoder, which the `rerank` stage needs."""
+    """Such a folder for a cross-encoder, which the `rerank` stage needs."""
 
 
 def find_weights(folder: Path) -> Path | None:
@@ -43,21 +45,23 @@ def no_model(folder: Path | str, setting: str) -> InputError:
 
 
 class OnnxEmbedder(Embedder):
+    """The local embedder. It loads its model on first use."""
+
     name = "onnx"
 
     def __init__(self, settings: OnnxSettings) -> None:
-        self._named = Path(settings.folder).expanduser() if settings.folder else None
+        self._configured = Path(settings.folder).expanduser() if settings.folder else None
         self._id: str | None = None
         self._model: Model | None = None
         self._loading = threading.Lock()
 
     def model(self) -> str | None:
         if self._id is None and (weights := self._weights()) and find_spec("onnxruntime"):
-            total = 0
+            checksum = 0
             with weights.open("rb") as file:
                 while chunk := file.read(1 << 16):  # A third of the time of reading it whole.
-                    total = zlib.crc32(chunk, total)
-            self._id = f"onnx-{total:08x}"
+                    checksum = zlib.crc32(chunk, checksum)
+            self._id = f"onnx-{checksum:08x}"
         return self._id
 
     def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
@@ -71,7 +75,7 @@ class OnnxEmbedder(Embedder):
     def missing(self) -> str | None:
         if not find_spec("onnxruntime"):
             return "onnxruntime, which runs the embedding model"
-        if self._named or self._weights():
+        if self._configured or self._weights():
             return None
         return f"the embedding model {REPOSITORY} (23 MB) from the Hugging Face hub"
 
@@ -97,10 +101,10 @@ class OnnxEmbedder(Embedder):
         import platformdirs
 
         cache = platformdirs.user_cache_path("munshi", appauthor=False)
-        return self._named or cache / "models" / REPOSITORY.partition("/")[2]
+        return self._configured or cache / "models" / REPOSITORY.partition("/")[2]
 
     def _weights(self) -> Path | None:
         weights = find_weights(self._folder())
-        if self._named and not weights:
-            raise no_model(self._named, "onnx.folder")
+        if self._configured and not weights:
+            raise no_model(self._configured, "onnx.folder")
         return weights

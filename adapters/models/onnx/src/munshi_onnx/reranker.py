@@ -1,4 +1,4 @@
-"""A cross-encoder reads query and passage together: slower than a cosine, and more exact."""
+"""Reranking by a cross-encoder, which reads query and passage together: slower, but more exact."""
 
 from functools import cached_property
 from itertools import islice
@@ -15,11 +15,13 @@ _RERANKED = 30
 
 
 class Reranker:
+    """The `rerank` stage, which runs for searches only."""
+
     def __init__(self, folder: str) -> None:
         self._folder = folder
 
     def __call__(self, ranking: "Ranking") -> None:
-        """The best candidates' scores gain as much spread again, from the model's opinion."""
+        """Add the model's scores to the best candidates', scaled to have the same spread."""
         import numpy as np
 
         if ranking.query.purpose != "search":
@@ -27,10 +29,10 @@ class Reranker:
         passages = list(islice(ranking.best(), _RERANKED))
         if len(passages) < 2:
             return
-        said = [
+        texts = [
             f"{getattr(p.source, 'speaker', None) or ''}: {p.text}".lstrip(": ") for p in passages
         ]
-        logits = np.array([self._model.run((ranking.query.text, each))[0] for each in said])
+        logits = np.array([self._model.run((ranking.query.text, text))[0] for text in texts])
         places = ranking.numbers.searchsorted([passage.number for passage in passages])
         gains = np.zeros(len(ranking.numbers))
         gains[places] = (

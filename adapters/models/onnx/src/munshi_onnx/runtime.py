@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 
 from munshi import InputError
 
-_MOST_TOKENS = 256
+_MAX_TOKENS = 256
 
 
 class Model:
+    """A tokenizer and its ONNX Runtime session."""
+
     def __init__(self, weights: Path, tokenizer: Path) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read when the runtime is imported.
         import onnxruntime
@@ -31,15 +33,16 @@ class Model:
                 f"cannot load the model in {tokenizer.parent}: {error}",
                 hint="Delete that folder or replace its files, then run `munshi rebuild vectors`.",
             ) from error
-        self._inputs = {each.name for each in self._session.get_inputs()}
+        self._inputs = {node.name for node in self._session.get_inputs()}
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         # One at a time: int8 activations are scaled per batch, so a text's vector would otherwise
-        # depend on its company. With no padding to compute, it is no slower.
+        # depend on the others in its batch. With no padding to compute, this is no slower.
         return np.stack([self.run(text).mean(axis=0) for text in texts])
 
     def run(self, text: str | tuple[str, str]) -> NDArray[np.float32]:
-        cut = tokenizers.Truncation(_MOST_TOKENS)
+        """Return the model's output for one text, or for a pair of query and passage."""
+        cut = tokenizers.Truncation(_MAX_TOKENS)
         encoded = self._tokenizer.encode(text, padding=None, truncation=cut)
         feed = {
             "input_ids": encoded.ids,

@@ -14,20 +14,21 @@ SERVERS = {
     "llamacpp": "http://127.0.0.1:8080/v1",
 }
 
-
-_LOCAL = ("ollama", "lmstudio", "llamacpp")
+_LOCAL = ("ollama", "lmstudio", "llamacpp")  # These can enforce `_BOUNDS`.
 _BOUNDS = {"string": {"maxLength": 300}, "array": {"maxItems": 8}}
 
 
 def _bounded(node: Any) -> Any:
-    """A small model can ramble until it is cut off. These servers can hold it to lengths."""
+    """Add length limits to a schema, since a small model can ramble until it is cut off."""
     if isinstance(node, dict):
         bound = {} if "enum" in node else _BOUNDS.get(str(node.get("type")), {})
         return {key: _bounded(value) for key, value in node.items()} | bound
-    return [_bounded(each) for each in node] if isinstance(node, list) else node
+    return [_bounded(item) for item in node] if isinstance(node, list) else node
 
 
 class Chat(Provider):
+    """The chat provider for one of `SERVERS`."""
+
     def __init__(self, name: str) -> None:
         self.name = name
 

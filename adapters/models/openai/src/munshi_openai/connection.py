@@ -26,6 +26,7 @@ def connect(base_url: str, key: str, timeout: float) -> "OpenAI":
 
 @contextmanager
 def explained(server: str) -> Iterator[None]:
+    """Turn the SDK's errors into `ProviderError`."""
     import openai
 
     try:

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 
 class EmbeddingSettings(Section, frozen=True):
+    """The `[embeddings]` settings: which server and model to ask."""
+
     table = "embeddings"
 
     model: str = ""
@@ -25,6 +27,8 @@ class EmbeddingSettings(Section, frozen=True):
 
 
 class Embeddings(Embedder):
+    """The embedder for any server that speaks OpenAI's API."""
+
     name = "openai"
     batch = 64
 

@@ -14,12 +14,14 @@ munshi_api = 1
 
 
 class GitSettings(Section, frozen=True):
+    """The `[git]` settings: whether commits are read in the background, and how many."""
+
     table = "git"
     safest_values: ClassVar = {"automatic": False}
 
     automatic: bool = True
     depth: int = 2000
-    """How far back the background reads. `munshi import --format git` reads everything."""
+    """How many commits the daemon looks back. `munshi import --format git` reads everything."""
 
 
 @hookimpl

@@ -18,6 +18,8 @@ _BARE_MERGE = re.compile(r"Merge (?:branch|remote-tracking branch|tag|commit) [^
 
 
 class Commits(Format):
+    """The importer for a repository's commit messages."""
+
     name = "git"
     order = 80
 
@@ -34,7 +36,7 @@ class Commits(Format):
 
 
 def newest(root: Path, depth: int, unknown: Callable[[list[str]], list[str]]) -> Iterator[Turn]:
-    """The recent commits that the memory does not hold yet."""
+    """Return the recent commits that the memory does not hold yet, as turns."""
     hashes = _hashes(root, f"--max-count={depth}") if _in_repository(root) else []
     return _turns(root, unknown(hashes))
 
@@ -45,7 +47,7 @@ def _in_repository(folder: Path) -> bool:
 
 
 def _hashes(folder: Path, *options: str) -> list[str]:
-    """Oldest first. A subfolder has only the commits that touched it."""
+    """List the commits' hashes, oldest first. A subfolder has only the commits that touched it."""
     within = [] if (folder / ".git").exists() else ["."]
     return _git(
         folder, "rev-list", "--reverse", "--ignore-missing", *options, "HEAD", "--", *within
@@ -57,7 +59,7 @@ def _turns(folder: Path, hashes: Sequence[str]) -> Iterator[Turn]:
     options = ("--stdin", "--always", "--root", "-r", "--encoding=UTF-8", "--no-renames")
     shape = ("--name-only", "--relative", "-z", "--format=%x00%x00%x00%H %at%n%B")
     for start in range(0, len(hashes), _PER_CALL):
-        lines = "".join(f"{each}\n" for each in hashes[start : start + _PER_CALL])
+        lines = "".join(f"{commit}\n" for commit in hashes[start : start + _PER_CALL])
         log = _git(folder, "diff-tree", *options, *shape, stdin=lines)
         for record in re.split("\0{3,}", log)[1:]:
             head, *files = record.split("\0")

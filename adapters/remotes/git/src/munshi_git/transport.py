@@ -21,7 +21,7 @@ from munshi import BusyError, Channel, Line, RemoteError, Transport
 
 BRANCH = "refs/heads/munshi"
 
-_PER_FILE, _SECONDS = 500, 600
+_LINES_PER_FILE, _TIMEOUT = 500, 600
 _ERASED = "ERASED-LINES-ARE-IN-HISTORY"
 _NUMBERED = re.compile(r'\{"n":(\d{1,15}),"line":(.*)\}')
 _LOST_RACE = (
@@ -55,6 +55,8 @@ _OF_A_CHECKOUT = (
 
 
 class Git(Transport):
+    """The transport for git. It accepts any address, so it comes last."""
+
     name, order = "git", 90
 
     def accepts(self, address: str) -> bool:
@@ -65,7 +67,7 @@ class Git(Transport):
         clone = Clone(address, workspace, interactive)
         unfinished = workspace / ".git" / "munshi-at-work"
         if unfinished.exists() or not (workspace / ".git/HEAD").exists():
-            clone.start_afresh("sha1")  # It may hold git's locks.
+            clone.start_afresh("sha1")  # An interrupted run may have left git's locks.
         unfinished.touch()
         try:
             clone.fetch()
@@ -77,11 +79,14 @@ class Git(Transport):
 
 
 class Clone(Channel):
+    """Munshi's own clone of the remote's branch, open for one exchange."""
+
     def __init__(self, address: str, folder: Path, interactive: bool) -> None:
         self._address, self._folder, self._tip = address, folder, ""
         shell = os.environ | {"LC_ALL": "C"} | ({} if interactive else {"GIT_TERMINAL_PROMPT": "0"})
-        self._users = {k: v for k, v in shell.items() if k not in _OF_A_CHECKOUT}
-        self._own = {k: v for k, v in shell.items() if not k.startswith("GIT_")} | _NO_USER_SETTINGS
+        self._user_env = {k: v for k, v in shell.items() if k not in _OF_A_CHECKOUT}
+        self._isolated_env = {k: v for k, v in shell.items() if not k.startswith("GIT_")}
+        self._isolated_env |= _NO_USER_SETTINGS
 
     def start_afresh(self, algorithm: str) -> None:
         """Replace the clone with an empty one, whose objects are named by this hash algorithm."""
@@ -90,7 +95,7 @@ class Clone(Channel):
         self.git("init", "--quiet", "--template=", f"--object-format={algorithm}")
 
     def fetch(self) -> None:
-        """Only the last commit, so that neither the cost nor erased lines of history come too."""
+        """Check out the branch's last commit. History would cost time and bring erased lines."""
         if self.git("ls-remote", "--", self._address, BRANCH):
             self.git("fetch", "--quiet", "--no-tags", "--depth=1", "--", self._address, BRANCH)
             self._tip = self.git("rev-parse", "FETCH_HEAD")
@@ -99,13 +104,13 @@ class Clone(Channel):
         self.git("clean", "-fdxq")
 
     def heads(self) -> dict[str, int]:
-        streams = (each.name for each in (self._folder / "streams").glob("*"))
+        streams = (folder.name for folder in (self._folder / "streams").glob("*"))
         lasts = ((stream, self._files(stream)[-1:]) for stream in streams)
         return {stream: max(self._lines(last[0]), default=0) for stream, last in lasts if last}
 
     def read(self, stream: str, after: int) -> Iterator[Line]:
         for file in self._files(stream):
-            if int(file.stem) + _PER_FILE > after + 1:
+            if int(file.stem) + _LINES_PER_FILE > after + 1:
                 lines = self._lines(file).items()
                 yield from (Line(stream, n, text) for n, text in lines if n > after)
 
@@ -116,7 +121,8 @@ class Clone(Channel):
         self, added: Sequence[Line], erased: Sequence[Line], notes: Mapping[str, str]
     ) -> int:
         for file, lines in groupby(sorted([*added, *erased]), self._file):
-            held = (self._lines(file) if file.exists() else {}) | {x.number: x.text for x in lines}
+            held = self._lines(file) if file.exists() else {}
+            held |= {line.number: line.text for line in lines}
             self._write(
                 file, "".join(f'{{"n":{n},"line":{text}}}\n' for n, text in sorted(held.items()))
             )
@@ -141,39 +147,41 @@ class Clone(Channel):
         self._push("Start again, without the erased lines", [])
 
     def git(self, *arguments: str) -> str:
-        settings = (word for each in _SETTINGS for word in ("-c", each))
+        """Run git in the clone and return its output. Raise `BusyError` if a retry may work."""
+        settings = (word for setting in _SETTINGS for word in ("-c", setting))
         try:
             done = subprocess.run(
                 ["git", "--git-dir=.git", "--work-tree=.", *settings, *arguments],
                 cwd=self._folder,
-                env=self._users if arguments[0] in _REACHING_THE_REMOTE else self._own,
+                env=self._user_env if arguments[0] in _REACHING_THE_REMOTE else self._isolated_env,
                 input=b"",
                 capture_output=True,
-                timeout=_SECONDS,
+                timeout=_TIMEOUT,
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             cause = "it took too long" if isinstance(error, subprocess.TimeoutExpired) else error
             raise RemoteError(
                 f"cannot run git: {cause}.", hint="Check git, and the network."
             ) from None
-        said = " ".join(done.stderr.decode(errors="replace").split())
-        if done.returncode and arguments[0] == "push" and any(each in said for each in _LOST_RACE):
+        stderr = " ".join(done.stderr.decode(errors="replace").split())
+        lost_race = arguments[0] == "push" and any(sign in stderr for sign in _LOST_RACE)
+        if done.returncode and lost_race:
             raise BusyError("others keep pushing to the remote first.", hint="Sync again.")
-        if done.returncode and any(each in said for each in _OTHER_HASH):
+        if done.returncode and any(sign in stderr for sign in _OTHER_HASH):
             # An empty remote shows its algorithm only by refusing a push.
             ours = self.git("rev-parse", "--show-object-format")
             self.start_afresh("sha256" if ours == "sha1" else "sha1")
-            raise BusyError(f"git {arguments[0]} failed: {said}", hint="Sync again.")
+            raise BusyError(f"git {arguments[0]} failed: {stderr}", hint="Sync again.")
         if done.returncode:
             raise RemoteError(
-                f"git {arguments[0]} failed for {self._address}: {said}",
+                f"git {arguments[0]} failed for {self._address}: {stderr}",
                 hint="Check that `git ls-remote` reaches it. `git init --bare` makes a new one.",
             )
         return done.stdout.decode(errors="replace").strip()
 
     def _push(self, message: str, parents: list[str]) -> None:
         self.git("add", "--all", "--force")
-        lineage = (word for each in parents for word in ("-p", each))
+        lineage = (word for parent in parents for word in ("-p", parent))
         commit = self.git("commit-tree", *lineage, "-m", message, self.git("write-tree"))
         lease = f"--force-with-lease={BRANCH}:{self._tip}"  # Only if nobody has pushed since.
         self.git("push", "--quiet", "--no-verify", lease, "--", self._address, f"{commit}:{BRANCH}")
@@ -181,7 +189,7 @@ class Clone(Channel):
         self._tip = commit
 
     def _file(self, line: Line) -> Path:
-        first = (line.number - 1) // _PER_FILE * _PER_FILE + 1
+        first = (line.number - 1) // _LINES_PER_FILE * _LINES_PER_FILE + 1
         return self._folder / "streams" / line.stream / f"{first:09}.jsonl"
 
     def _files(self, stream: str) -> list[Path]:

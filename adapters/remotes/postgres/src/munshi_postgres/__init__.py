@@ -10,6 +10,8 @@ munshi_api = 1
 
 
 class Postgres(Transport):
+    """The transport for `postgresql://` addresses."""
+
     name = "postgres"
 
     def accepts(self, address: str) -> bool:

@@ -1,4 +1,4 @@
-"""Streams as rows.
+"""A remote's streams as rows in PostgreSQL.
 
 A reader goes by each stream's head, which moves in the transaction that adds its lines. There is no
 counter across streams, so one that commits late is never passed over.
@@ -13,12 +13,13 @@ import psycopg
 
 from munshi import BusyError, Channel, Line, RemoteError
 
-_CREATING = 0x6D756E736869  # An advisory lock.
+_SCHEMA_LOCK = 0x6D756E736869  # The advisory lock that is held while the tables are created.
 _PER_READ = 2000
 
 
 @contextmanager
 def connected(address: str) -> Iterator[Channel]:
+    """Open the database as a channel, and turn psycopg's errors into Munshi's."""
     try:
         with psycopg.connect(
             address, autocommit=True, connect_timeout=20, client_encoding="utf8"
@@ -39,11 +40,13 @@ def connected(address: str) -> Iterator[Channel]:
 
 
 class Database(Channel):
+    """A connection to the remote's tables, open for one exchange."""
+
     def __init__(self, connection: psycopg.Connection[Any]) -> None:
         self._connection = connection
         self._heads: dict[str, int] = {}
         self._notes: dict[str, str] = {}
-        if self._ready():
+        if self._has_tables():
             self._heads = dict(self._rows("SELECT stream, head FROM munshi_streams"))
             self._notes = dict(self._rows("SELECT name, note FROM munshi_notes"))
 
@@ -65,11 +68,11 @@ class Database(Channel):
         self, added: Sequence[Line], erased: Sequence[Line], notes: Mapping[str, str]
     ) -> int:
         with self._connection.transaction(), self._connection.cursor() as cursor:
-            if not self._ready():
-                cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_CREATING])
-                if not self._ready():
+            if not self._has_tables():
+                cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_SCHEMA_LOCK])
+                if not self._has_tables():
                     cursor.execute(Path(__file__).with_name("schema.sql").read_bytes())
-            for stream, head in sorted({each.stream: each.number for each in added}.items()):
+            for stream, head in sorted({line.stream: line.number for line in added}.items()):
                 self._move_head(cursor, stream, head)
             cursor.executemany("INSERT INTO munshi_lines VALUES (%s, %s, %s)", added)
             for name, note in sorted(notes.items()):
@@ -80,10 +83,11 @@ class Database(Channel):
                 else:
                     cursor.execute("INSERT INTO munshi_notes VALUES (%s, %s)", [name, note])
             change = "UPDATE munshi_lines SET line = %s WHERE stream = %s AND number = %s"
-            cursor.executemany(change, [(x.text, x.stream, x.number) for x in erased])
+            cursor.executemany(change, [(line.text, line.stream, line.number) for line in erased])
             return len(erased) - cursor.rowcount if erased else 0
 
     def _move_head(self, cursor: psycopg.Cursor[Any], stream: str, head: int) -> None:
+        """Advance a stream's head, unless someone else has moved it since it was read."""
         if (known := self._heads.get(stream)) is None:
             cursor.execute("INSERT INTO munshi_streams VALUES (%s, %s)", [stream, head])
             return
@@ -95,8 +99,8 @@ class Database(Channel):
                 raise psycopg.errors.InsufficientPrivilege(f"another role wrote stream {stream}")
             raise BusyError("a copy of this store keeps writing first.", hint="Sync again.")
 
-    def _ready(self) -> bool:
-        """A query, since a cached name would not show tables that were made a moment ago."""
+    def _has_tables(self) -> bool:
+        """Say whether the tables exist, by a query: a cached name would miss brand-new ones."""
         query = """
             SELECT 1 FROM pg_tables
             WHERE tablename = %s AND schemaname = ANY(current_schemas(false))"""

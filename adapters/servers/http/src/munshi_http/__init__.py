@@ -14,6 +14,8 @@ munshi_api = 1
 
 
 class HttpSettings(Section, frozen=True):
+    """The `[http]` settings: whether the daemon serves HTTP, and on which port."""
+
     table = "http"
     safest_values: ClassVar = {"enabled": False}
 

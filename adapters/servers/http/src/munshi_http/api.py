@@ -17,17 +17,17 @@ _Role = Literal["user", "assistant", "tool", "note"]
 _Count = Annotated[int, msgspec.Meta(ge=1, le=10**6)]
 
 
-class _Nothing(msgspec.Struct, forbid_unknown_fields=True, rename="camel", kw_only=True):
-    pass
+class _Arguments(msgspec.Struct, forbid_unknown_fields=True, rename="camel", kw_only=True):
+    """A route's arguments, other than `projectPath`. This base is for routes that take none."""
 
 
-class _Context(_Nothing, kw_only=True):
+class _Context(_Arguments, kw_only=True):
     query: str = ""
     max_chars: _Count | None = None
     session: str | None = None
 
 
-class _Search(_Nothing, kw_only=True):
+class _Search(_Arguments, kw_only=True):
     query: str
     limit: _Count = 10
     all_projects: bool = False
@@ -39,7 +39,7 @@ class _Search(_Nothing, kw_only=True):
     until: str | None = None
 
 
-class _Turn(_Nothing, kw_only=True):
+class _Turn(_Arguments, kw_only=True):
     text: str
     role: _Role
     session: str | None = None
@@ -48,12 +48,12 @@ class _Turn(_Nothing, kw_only=True):
     agent: str | None = None
 
 
-class _Listing(_Nothing, kw_only=True):
+class _Listing(_Arguments, kw_only=True):
     all: bool = False
     as_of: str | None = None
 
 
-class _Changes(_Nothing, kw_only=True):
+class _Changes(_Arguments, kw_only=True):
     text: str | None = None
     kind: Kind | None = None
     priority: int | None = None
@@ -66,13 +66,14 @@ class _Statement(_Changes, kw_only=True):
 
 
 def _given(arguments: msgspec.Struct) -> dict[str, Any]:
+    """Return the arguments that are not None, as keywords for a method of `Memory`."""
     return {name: value for name, value in asdict(arguments).items() if value is not None}
 
 
 def _context(memory: Memory, asked: _Context) -> object:
     query, session = asked.query.strip() or None, asked.session
-    told = memory.recall(query, budget=asked.max_chars, agent="http", session=session)
-    return {"text": told.text, "served": told.served}
+    recall = memory.recall(query, budget=asked.max_chars, agent="http", session=session)
+    return {"text": recall.text, "served": recall.served}
 
 
 def _log(memory: Memory, turn: _Turn) -> object:
@@ -81,27 +82,29 @@ def _log(memory: Memory, turn: _Turn) -> object:
     return memory.log(**_given(turn))
 
 
-_ROUTES: dict[str, tuple[type[_Nothing], Callable[..., object]]] = {
+_ROUTES: dict[str, tuple[type[_Arguments], Callable[..., object]]] = {
     "GET /context": (_Context, _context),
     "GET /search": (_Search, lambda m, given: m.search(**_given(given))),
     "POST /log": (_Turn, _log),
-    "GET /status": (_Nothing, lambda m, _: m.status()),
+    "GET /status": (_Arguments, lambda m, _: m.status()),
     "GET /beliefs": (_Listing, lambda m, given: m.beliefs(**_given(given))),
     "POST /beliefs": (_Statement, lambda m, given: m.remember(**_given(given))),
-    "GET /beliefs/{id}": (_Nothing, lambda m, _, id: m.why(id)),
+    "GET /beliefs/{id}": (_Arguments, lambda m, _, id: m.why(id)),
     "PATCH /beliefs/{id}": (_Changes, lambda m, given, id: m.edit(id, **_given(given))),
-    "DELETE /beliefs/{id}": (_Nothing, lambda m, _, id: m.forget(id)[0]),
-    "PUT /beliefs/{id}/pin": (_Nothing, lambda m, _, id: m.pin(id)),
-    "DELETE /beliefs/{id}/pin": (_Nothing, lambda m, _, id: m.pin(id, False)),
-    "POST /beliefs/{id}/confirm": (_Nothing, lambda m, _, id: m.confirm(id)),
-    "GET /inbox": (_Nothing, lambda m, _: m.inbox()),
-    "POST /inbox/{id}/accept": (_Nothing, lambda m, _, id: m.accept(id)),
-    "POST /inbox/{id}/reject": (_Nothing, lambda m, _, id: m.reject(id)),
+    "DELETE /beliefs/{id}": (_Arguments, lambda m, _, id: m.forget(id)[0]),
+    "PUT /beliefs/{id}/pin": (_Arguments, lambda m, _, id: m.pin(id)),
+    "DELETE /beliefs/{id}/pin": (_Arguments, lambda m, _, id: m.pin(id, False)),
+    "POST /beliefs/{id}/confirm": (_Arguments, lambda m, _, id: m.confirm(id)),
+    "GET /inbox": (_Arguments, lambda m, _: m.inbox()),
+    "POST /inbox/{id}/accept": (_Arguments, lambda m, _, id: m.accept(id)),
+    "POST /inbox/{id}/reject": (_Arguments, lambda m, _, id: m.reject(id)),
 }
 
 
 def api(daemon: Daemon) -> Router:
-    def route(name: str, shape: type[_Nothing], act: Callable[..., object]) -> Route:
+    """Build the router of the JSON API."""
+
+    def route(name: str, shape: type[_Arguments], act: Callable[..., object]) -> Route:
         def answer(request: Request, body: bytes) -> object:
             try:
                 sent = msgspec.json.decode(body.decode("utf-8-sig").strip() or "{}", type=dict)

@@ -8,7 +8,7 @@ from munshi import Console, InputError, StoreError
 from munshi_http import HttpSettings
 from munshi_http.token import tokens
 
-_SECONDS = 15
+_TIMEOUT = 15
 
 
 @click.command()
@@ -20,7 +20,7 @@ def http(console: Console) -> None:
         raise InputError("the token is not for agents.", hint="Use a terminal of your own.")
     if not memory.settings(HttpSettings).enabled:
         raise InputError("HTTP is switched off.", hint="Run `munshi config set http.enabled true`.")
-    deadline = time.monotonic() + _SECONDS
+    deadline = time.monotonic() + _TIMEOUT
     while not (url := console.daemon().get("url")):
         if time.monotonic() > deadline:
             raise StoreError(
@@ -28,7 +28,8 @@ def http(console: Console) -> None:
                 hint="See `munshi status`. After a change of settings, run `munshi daemon stop`.",
             )
         time.sleep(0.1)
-    own, hosts = tokens(memory.home)
-    lines = [url, f"Authorization: Bearer {own}", "That token acts as you. Give a host this one:"]
-    lines += [f"{url}/mcp", f"Authorization: Bearer {hosts}"]
-    console.emit({"url": url, "token": own, "mcp_token": hosts}, lines)
+    user_token, mcp_token = tokens(memory.home)
+    lines = [url, f"Authorization: Bearer {user_token}"]
+    lines += ["That token acts as you. Give a host this one:"]
+    lines += [f"{url}/mcp", f"Authorization: Bearer {mcp_token}"]
+    console.emit({"url": url, "token": user_token, "mcp_token": mcp_token}, lines)

@@ -1,4 +1,4 @@
-"""Who may ask, and which app answers."""
+"""Authorising each HTTP request, and passing it to the app that answers it."""
 
 import secrets
 from collections.abc import Callable
@@ -14,13 +14,13 @@ from munshi_http.api import api
 from munshi_http.passes import Passes
 from munshi_http.token import tokens
 
-_MOST_BYTES = 10_000_000
+_MAX_BYTES = 10_000_000
 
 
 class _TooLargeError(InputError):
     def __init__(self) -> None:
         super().__init__(
-            f"the body is larger than {_MOST_BYTES // 10**6} MB.",
+            f"the body is larger than {_MAX_BYTES // 10**6} MB.",
             hint="Send it in several requests, or use `munshi import`.",
         )
 
@@ -35,6 +35,8 @@ _STATUSES = {
 
 
 class Gate:
+    """The outermost ASGI app. It checks origin, token and size, and turns errors into JSON."""
+
     def __init__(self, daemon: Daemon, port: int) -> None:
         self._daemon, self._home = daemon, daemon.home
         self._hosts = {f"127.0.0.1:{port}", f"localhost:{port}"}
@@ -61,7 +63,7 @@ class Gate:
             await _error(500, "the request failed.", "See `munshi status`.")(scope, receive, send)
 
     async def _early_answer(self, request: Request) -> Response | None:
-        """The gate's own answer, or None for a request that may go on to its app."""
+        """Return the gate's own answer, or None for a request that may go on to its app."""
         if self._is_foreign(request):
             return _error(
                 403, "this comes from another site.", "Use the address from `munshi http`."
@@ -73,21 +75,24 @@ class Gate:
                 return JSONResponse({"pass": granted}, headers={"Cache-Control": "no-store"})
             return _unauthorised("the ticket is used or too old.", "Open the page afresh.")
         route, known = _route_of(request.scope), tokens(self._home)
-        for_hosts = _matches(secret, known.mcp)
-        request.scope["munshi.user"] = not for_hosts and _matches(secret, known.user)
+        is_mcp_token = _matches(secret, known.mcp)
+        request.scope["munshi.user"] = not is_mcp_token and _matches(secret, known.user)
         admitted = (
             request.scope["munshi.user"]
-            or (for_hosts and route == "mcp" and route in self._routes)
+            or (is_mcp_token and route == "mcp" and route in self._routes)
             or (route in self._routes and self._passes.opens(secret, route))
         )
         if admitted or await self._is_public(request):
             return None
-        if for_hosts:
+        if is_mcp_token:
             return _unauthorised("this token opens only /mcp.", "`munshi http` shows your own.")
         return _unauthorised("the token is missing or wrong.", "`munshi http` shows the header.")
 
     def _is_foreign(self, request: Request) -> bool:
-        """A web page can reach this port too, and a name of its own can be pointed here."""
+        """Say whether a request comes from another site.
+
+        A web page can reach this port too, and can point a host name of its own here.
+        """
         headers, origins = request.headers, {None, *(f"http://{host}" for host in self._hosts)}
         return (
             headers.get("host", "").lower() not in self._hosts
@@ -95,7 +100,10 @@ class Gate:
         )
 
     async def _is_public(self, request: Request) -> bool:
-        """A browser fetches a page and its scripts with no header, so an app may list those."""
+        """Say whether a request needs no token.
+
+        A browser fetches a page and its scripts with no header, so an app may list those.
+        """
         path, route = request.scope["path"], self._routes.get(_route_of(request.scope))
         if route and request.method == "GET":
             return path in getattr(await run_in_threadpool(route), "public_paths", ())
@@ -113,11 +121,11 @@ def _route_of(scope: Scope) -> str:
 async def _capped(scope: Scope, receive: Receive) -> Receive:
     """Read the body ahead of the app, so that every route refuses a large one in the same way."""
     request, body = Request(scope, receive), bytearray()
-    if int(request.headers.get("content-length", 0)) > _MOST_BYTES:
+    if int(request.headers.get("content-length", 0)) > _MAX_BYTES:
         raise _TooLargeError
     async for chunk in request.stream():
         body += chunk
-        if len(body) > _MOST_BYTES:
+        if len(body) > _MAX_BYTES:
             raise _TooLargeError
     unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
 

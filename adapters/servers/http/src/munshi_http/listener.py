@@ -1,4 +1,4 @@
-"""The port. The web server is loaded only once somebody connects, which most days nobody does."""
+"""The listening socket. The web server is loaded only at the first connection, which is rare."""
 
 import select
 import socket
@@ -10,6 +10,7 @@ _HOST, _TICK = "127.0.0.1", 0.2
 
 
 def listen(daemon: Daemon, port: int) -> None:
+    """Serve HTTP on a port, or on any free one if that is taken, until the daemon exits."""
     try:
         listener = socket.create_server((_HOST, port))
     except OSError:  # It is taken, as by another store's daemon. `munshi http` shows ours.

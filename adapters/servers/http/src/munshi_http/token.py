@@ -7,21 +7,23 @@ from typing import NamedTuple
 
 
 class Tokens(NamedTuple):
+    """The bearer tokens that the HTTP server accepts."""
+
     user: str
-    """It opens every route, with the user's standing."""
+    """The token that opens every route, with the user's standing."""
     mcp: str
-    """It opens `/mcp` alone. Hosts already hold the file `token`, so that must never open more."""
+    """The token for `/mcp` alone. Hosts already hold the file `token`, so it must open no more."""
 
 
 def tokens(home: Path) -> Tokens:
     """Return the tokens, and make those that are missing."""
-    users, hosts = home / "user-token", home / "token"
-    if not _read(hosts):
-        _renew(users)
-        _renew(hosts)
-    elif not _read(users):
-        _renew(users)
-    return Tokens(_read(users), _read(hosts))
+    user_file, mcp_file = home / "user-token", home / "token"
+    if not _read(mcp_file):
+        _renew(user_file)
+        _renew(mcp_file)
+    elif not _read(user_file):
+        _renew(user_file)
+    return Tokens(_read(user_file), _read(mcp_file))
 
 
 def _read(path: Path) -> str:

@@ -1,4 +1,4 @@
-"""The tools over the Model Context Protocol. Its SDK takes a second to import, so that is late."""
+"""The tools over the Model Context Protocol. Its SDK takes a second to import, so that is lazy."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any

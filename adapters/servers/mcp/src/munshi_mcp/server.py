@@ -20,7 +20,7 @@ def server_for(
     memory_for: Callable[[Any], Memory],
     report: Callable[[str, BaseException], None],
 ) -> Server[Any]:
-    """`memory_for` takes the HTTP request, if there is one."""
+    """Build an MCP server for a toolset. `memory_for` is given the HTTP request, if any."""
     consent = Consent(report)
 
     async def list_tools(*_: object) -> types.ListToolsResult:

@@ -13,20 +13,20 @@ from starlette.types import Receive, Scope, Send
 from munshi import Daemon, InputError, Memory, Toolset
 from munshi_mcp.server import server_for
 
-_MOST_BYTES = 10_000_000
+_MAX_BYTES = 10_000_000
 
 
-def over_stdio(memory: Memory, toolset: Toolset, note: Callable[[str], None]) -> None:
-    """Returns when the input ends, and raises at a message that is too large."""
-    server = server_for(toolset, lambda _: memory, lambda event, error: note(f"{event}: {error}"))
+def over_stdio(memory: Memory, toolset: Toolset, log: Callable[[str], None]) -> None:
+    """Serve MCP until standard input ends. Raise `InputError` at a message that is too large."""
+    server = server_for(toolset, lambda _: memory, lambda event, error: log(f"{event}: {error}"))
 
     too_large = False
 
     async def messages() -> AsyncIterator[str]:
         """Stand in for the SDK's reader, which takes a line of any length."""
         nonlocal too_large
-        while line := await asyncio.to_thread(sys.stdin.buffer.readline, _MOST_BYTES + 1):
-            if too_large := len(line) > _MOST_BYTES:
+        while line := await asyncio.to_thread(sys.stdin.buffer.readline, _MAX_BYTES + 1):
+            if too_large := len(line) > _MAX_BYTES:
                 return
             yield line.decode(errors="replace")
 
@@ -37,13 +37,16 @@ def over_stdio(memory: Memory, toolset: Toolset, note: Callable[[str], None]) ->
     asyncio.run(serve())
     if too_large:
         raise InputError(
-            f"a message is larger than the limit of {_MOST_BYTES // 10**6} MB.",
+            f"a message is larger than the limit of {_MAX_BYTES // 10**6} MB.",
             hint="Split it into several calls, or use `munshi import`.",
         )
 
 
 class OverHttp:
-    """The address may name a set of tools and a default project: `/mcp?tools=peon&projectPath=`."""
+    """The ASGI app that serves MCP over HTTP.
+
+    The address may name a toolset and a default project: `/mcp?tools=peon&projectPath=`.
+    """
 
     def __init__(self, daemon: Daemon) -> None:
         self._daemon = daemon
@@ -56,11 +59,11 @@ class OverHttp:
             toolset = self._daemon.memory().toolset(name)
             server = server_for(toolset, self._memory, self._daemon.report)
             self._managers[name] = asyncio.Future()
-            self._tasks.append(asyncio.create_task(self._keep(name, server)))
+            self._tasks.append(asyncio.create_task(self._run_manager(name, server)))
         await (await self._managers[name]).handle_request(scope, receive, send)
 
-    async def _keep(self, name: str, server: Any) -> None:
-        """A manager must be run by a task that outlives the requests."""
+    async def _run_manager(self, name: str, server: Any) -> None:
+        """Run a toolset's session manager, which needs a task that outlives the requests."""
         # The daemon caps the body of every route, and the SDK's own cap is lower.
         manager = StreamableHTTPSessionManager(server, max_request_body_size=sys.maxsize)
         async with manager.run():
