@@ -186,3 +186,11 @@ def test_the_whole_log_is_not_passed_off_as_one_projects(machine):
     machine.cli("remember", "The bus is blue.")
     other = machine.folder("other")
     assert not machine.cli("export", "--format", "events", "--project", other, code=1).stdout
+
+
+def test_a_backup_written_into_the_stores_own_folder_upsets_no_later_one(machine, memory):
+    memory.log("The code is quince-4471.", "user")
+    memory.backup()
+    memory.backup(machine.home / "backups")
+    memory.purge(text="quince-4471", apply=True)
+    assert (memory.verify().ok, b"quince-4471" in machine.bytes_on_disk()) == (True, False)

@@ -14,7 +14,7 @@ import pytest
 from kit import need, texts
 from munshi import Event, Memory, StoreError
 from munshi.base import files
-from munshi.store.log.log import machine_id
+from munshi.store.log.machine import machine_id
 
 LIMITED = """
 import resource, sys, munshi

@@ -232,7 +232,7 @@ def test_a_purge_that_died_after_taking_effect_is_told_and_finished(machine, mem
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr("munshi.purge.erase.clear_away", die)
+        patch.setattr("munshi.purge.erase.remove_old_generations", die)
         with pytest.raises(KeyboardInterrupt):
             memory.purge(text="quince", apply=True)
     assert on_disk(machine)

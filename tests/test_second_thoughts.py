@@ -129,6 +129,26 @@ def test_nor_does_an_older_rule_an_undo_or_a_global_one_move_a_number(machine, m
     assert numbers == {2: RULES[1], 3: RULES[2], 4: "Always sign releases."}
 
 
+def test_nor_does_a_purge(memory):
+    for text in (RULES[0], "The bus is blue.", *RULES[1:]):
+        memory.remember(text)
+    memory.purge(text="Always test", apply=True)
+    memory.purge(text="bus is blue", apply=True)
+    assert [belief.number for belief in memory.beliefs()] == [1, 3, 4]
+    assert memory.verify().mended == []
+
+
+def test_an_edit_supersedes_what_it_now_contradicts(memory):
+    memory.remember("The pool size is 4.")
+    edited = memory.remember("The queue is named parcels.").belief.id
+    assert texts(memory.edit(edited, text="The pool size is 8.").replaced) == [
+        "The pool size is 4."
+    ]
+    assert texts(memory.beliefs()) == ["The pool size is 8."]
+    memory.undo()
+    assert len(memory.beliefs()) == 2
+
+
 def test_forgetting_a_misread_line_of_a_paste_leaves_the_reply(machine):
     machine.prompt(
         "why does the pipeline fail? it's fine on my laptop\nRun actions/checkout\n"

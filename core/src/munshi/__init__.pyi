@@ -82,9 +82,9 @@ from .plugins.registry import PluginInfo as PluginInfo
 from .plugins.service import Route as Route
 from .plugins.service import Service as Service
 from .projects.projection import Project as Project
-from .purge.actions import BackupFate as BackupFate
-from .purge.actions import Purge as Purge
-from .purge.actions import PurgedItem as PurgedItem
+from .purge.preview import BackupFate as BackupFate
+from .purge.preview import Purge as Purge
+from .purge.preview import PurgedItem as PurgedItem
 from .recall.lines import block as block
 from .recall.query import Candidate as Candidate
 from .recall.query import Hit as Hit

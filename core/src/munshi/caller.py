@@ -12,7 +12,7 @@ from munshi.beliefs.handler import BeliefHandler
 from munshi.engine import Engine
 from munshi.episodes import spool
 from munshi.projects.checkout import Checkout, inspect
-from munshi.projects.projection import Project, listed
+from munshi.projects.projection import Project, list_projects
 from munshi.store.log.log import Writer
 from munshi.store.projections.contract import Rows
 
@@ -44,7 +44,7 @@ class Caller:
     def projects(self) -> list[Project]:
         """List every project in the store, by name."""
         with self.rows("projects") as rows:
-            return sorted(listed(rows), key=lambda project: project.name)
+            return sorted(list_projects(rows), key=lambda project: project.name)
 
     def as_agent(self) -> Self:
         return replace(self, standing="agent") if self.standing == "user" else self

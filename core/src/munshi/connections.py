@@ -11,7 +11,7 @@ from pathlib import Path
 
 from munshi.agents.agent import Agent
 from munshi.agents.install import entries, launch, record
-from munshi.agents.install.edits import carry_out
+from munshi.agents.install.edits import apply_edits
 from munshi.agents.install.setup import Setup
 from munshi.base.home import Home
 from munshi.hook.request import PROBE
@@ -72,7 +72,7 @@ class Connection:
     def repair(self) -> None:
         """Wire the agent again. Only a person can."""
         self._memory._caller.require_person("connect an app")
-        carry_out(self.setup.edits)
+        apply_edits(self.setup.edits)
 
     def _commands(self) -> dict[str, str]:
         files = map(self.setup.settings, self.setup.hook_files)

@@ -126,11 +126,11 @@ class Engine:
         """Return the notice, if any, that a new session shows about mistakes in the settings."""
         general = self.settings._reading(General)
         if "disabled" in general.doubted:
-            cause = [*general.mistakes, *self.settings._slips()][0]
+            cause = [*general.mistakes, *self.settings._mistakes()][0]
             return [f"nothing is recorded until the settings are mended: {cause} {cause.hint}"]
         if self.settings.get(General).disabled:
             return []
-        problems = [*self.settings._slips(), *self.settings._unread(self.plugins.sections)]
+        problems = [*self.settings._mistakes(), *self.settings._unread(self.plugins.sections)]
         if not problems:
             return []
         return [f"a setting is not in effect (see `munshi doctor`): {problems[0]}"]

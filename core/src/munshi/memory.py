@@ -59,7 +59,7 @@ from munshi.projects import actions as project_actions
 from munshi.projects.actions import existing_folder
 from munshi.projects.projection import Project
 from munshi.purge import actions as purge_actions
-from munshi.purge.actions import Purge
+from munshi.purge.preview import Purge
 from munshi.recall import actions as recall_actions
 from munshi.recall.query import Hit, Recall, searchable
 from munshi.settings import S
@@ -422,7 +422,7 @@ class Memory:
 
     def tasks(self, *, all: bool = False) -> list[Task]:
         """List this project's open tasks, oldest first. `all` includes those that are done."""
-        return task_actions.list_open_tasks(self._caller, all=all)
+        return task_actions.project_tasks(self._caller, all=all)
 
     def add_task(self, text: str) -> Task:
         """Add a task to this project's scratchpad, which each briefing shows."""

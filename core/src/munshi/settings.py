@@ -125,7 +125,7 @@ class Settings:
         """Record, once plugins have loaded, which tables exist and whether an agent ran this."""
         self._sections, self._for_agent, self._readings = sections, for_agent, {}
 
-    def _slips(self) -> list[InputError]:
+    def _mistakes(self) -> list[InputError]:
         """Return all that is wrong with the settings, in every table."""
         if self._unreadable:
             return [self._unreadable]

@@ -64,7 +64,7 @@ def read(path: Path) -> tuple[Header, Iterator[Record]]:
 
 def kept(home: Home) -> list[Path]:
     """List the backups in rotation, oldest first. They are numbered, as a clock may go back."""
-    return sorted(home.backups.glob(f"[0-9]*{SUFFIX}"))
+    return sorted(home.backups.glob(f"{'[0-9]' * 6}-*{SUFFIX}"))
 
 
 def add(home: Home, log: Log, now: datetime) -> Backup:

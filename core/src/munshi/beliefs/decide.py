@@ -171,9 +171,29 @@ def _revise(command: Revise, context: Context) -> Decision:
         asked = (p for p in context.proposals if p.status == "waiting" and p.changes == changes)
         proposal = next(asked, None) or e.ProposalMade(reason=reason, changes=changes)
         return Decision("proposed", proposal=proposal)
-    if by.standing == "user" and by.source in ("command", "turn"):
+    if policy.is_user(by):
         changes = tuple(map(_signed_by_user, changes))
-    return Decision("changed", changes=changes)
+    ending, replaced = _contradicted(changes, by, context)
+    return Decision("changed", changes=(*changes, *ending), replaced=replaced)
+
+
+def _contradicted(
+    changes: Sequence[e.Change], by: Requester, context: Context
+) -> tuple[list[e.Change], tuple[Belief, ...]]:
+    """End the beliefs that an edit's new words contradict, or contest those that are pinned."""
+    found, replaced = list[e.Change](), list[Belief]()
+    for old in context.beliefs.values():
+        if context.relations.get(old.id) is Relation.EXCLUSIVE and not old.ended:
+            edit = changes[0]
+            if old.id == edit.belief or (old.scope == GLOBAL) != (edit.scope == GLOBAL):
+                continue
+            if policy.why_displacing_waits(old, by, context.review):
+                found.append(e.Change(old.id, old.scope, e.BeliefContested(rival=edit.belief)))
+                found.append(e.Change(edit.belief, edit.scope, e.BeliefContested(rival=old.id)))
+            else:
+                found.append(e.Change(old.id, old.scope, e.BeliefSuperseded(by=edit.belief)))
+                replaced.append(old)
+    return found, tuple(replaced)
 
 
 def _why_it_waits(change: e.Change, by: Requester, context: Context) -> str | None:

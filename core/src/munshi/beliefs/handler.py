@@ -7,7 +7,7 @@ from datetime import datetime
 
 from munshi.base.vocabulary import GLOBAL
 from munshi.beliefs import events as e
-from munshi.beliefs import revisions
+from munshi.beliefs import policy, revisions
 from munshi.beliefs.commands import (
     Accept,
     Close,
@@ -24,7 +24,7 @@ from munshi.beliefs.decide import decide
 from munshi.beliefs.extractors import Extractors
 from munshi.beliefs.fold import Proposal
 from munshi.beliefs.model import GUIDELINES, Belief, Claim, Relation
-from munshi.beliefs.policy import Review
+from munshi.beliefs.policy import Requester, Review
 from munshi.beliefs.projection import BATCHES
 from munshi.beliefs.reader import BeliefReader
 from munshi.beliefs.transaction import BeliefTransaction
@@ -139,8 +139,11 @@ class BeliefHandler:
                 )
             case Revise(changes, by) if changes:
                 worded = [c.event.claim for c in changes if isinstance(c.event, e.WORDINGS)]
+                if reworded := self._new_words(changes[0], by):
+                    context = self._with_neighbours(context, reworded, (), ())
+                named = (change.belief for change in changes)
                 return replace(
-                    self._with_named(context, (change.belief for change in changes)),
+                    self._with_named(context, [*context.beliefs, *named]),
                     proposals=self.beliefs.proposals_about(changes[0].belief),
                     orders=self._orders(worded if by.standing != "user" else []),
                 )
@@ -155,6 +158,13 @@ class BeliefHandler:
                 claims = (context.beliefs[first].claim, context.beliefs[second].claim)
                 return replace(context, relations={first: self._extractors.relate(*claims)})
         return context
+
+    def _new_words(self, change: e.Change, by: Requester) -> Claim | None:
+        """Return the claim if the user is rewording a belief, as it may now contradict another."""
+        if isinstance(change.event, e.BeliefEdited) and policy.is_user(by):
+            belief = self.beliefs.get(change.belief)
+            return change.event.claim if belief and belief.text != change.event.claim.text else None
+        return None
 
     def _with_named(self, context: Context, ids: Iterable[str]) -> Context:
         histories = {belief_id: self.beliefs.history(belief_id) for belief_id in ids}

@@ -126,6 +126,11 @@ def counts_as_repeat(by: Requester) -> bool:
     return by.standing == "user" and not _why_anything_waits(by)
 
 
+def is_user(by: Requester) -> bool:
+    """Say whether the user asks for this in person, by a command or in a prompt."""
+    return by.standing == "user" and by.source in ("command", "turn")
+
+
 def from_teammate(name: str) -> str:
     """Return the reason that a teammate's proposals carry, by which they are found again."""
     return f"it comes from your teammate {name}"

@@ -11,8 +11,9 @@ from munshi.beliefs import events as e
 from munshi.beliefs.fold import Proposal, fold_belief, fold_proposal, to_refold
 from munshi.beliefs.model import GUIDELINES, Belief, Claim, Evidence, plain
 from munshi.episodes.batch_events import ImportBegan
-from munshi.episodes.batches import is_undone, note_undoing
-from munshi.store.log.envelope import Entry, Record
+from munshi.episodes.batches import is_undone, record_undo
+from munshi.purge.tombstones import Purged
+from munshi.store.log.envelope import Entry, Erased, Event, Record
 from munshi.store.projections.contract import Projection, Rows, Table
 from munshi.text.words import terms
 
@@ -52,6 +53,7 @@ BATCHES = Table[Batch]("batch", Batch)  # By id.
 CITATIONS = Table[Citation]("citation", Citation)  # By episode and event. Undo leaves them.
 INDEX = Table[str]("index", str)  # Ids, by scope, a term or "" for all beliefs, and id.
 RULES = Table[tuple[int, str]]("rule", tuple[int, str])  # Position and id, by scope and position.
+_ERASED = Table[tuple[str, int, str]]("erased", tuple[str, int, str])  # Where each lay, by its id.
 _PREDECESSORS = Table[str]("predecessor", str)  # By successor and id. Undo leaves them.
 
 
@@ -69,12 +71,15 @@ class Beliefs(Projection):
     name = "beliefs"
     version = 2
     oldest_readable = 2
-    follows = (*e.EVENTS, ImportBegan)
+    follows = (*e.EVENTS, ImportBegan, Erased, Purged)
 
     def apply(self, entries: Sequence[Entry], rows: Rows) -> None:
         touched: set[str] = set()
         batches: dict[str, Batch] = {}
         for record, event in entries:
+            if isinstance(event, Erased | Purged):
+                _keep_numbers(rows, record, event)
+                continue
             if record.batch not in batches:
                 batches[record.batch] = rows.get(BATCHES, record.batch) or Batch(record.batch, "")
             _add_step(rows, batches[record.batch], record, cast(e.HistoryEvent, event))
@@ -91,12 +96,14 @@ class Beliefs(Projection):
             _refold(rows, subject)
 
 
-def _add_step(rows: Rows, batch: Batch, record: Record, event: e.HistoryEvent | ImportBegan) -> None:
+def _add_step(
+    rows: Rows, batch: Batch, record: Record, event: e.HistoryEvent | ImportBegan
+) -> None:
     batch.last = max(batch.last, record.id)
     batch.scopes.append(record.scope)
     if isinstance(event, e.BatchUndone):
         batch.undoes.append(event.batch)
-        note_undoing(rows, record, event)
+        record_undo(rows, record, event)
         return
     if isinstance(event, ImportBegan):
         batch.imports = event.format
@@ -107,13 +114,27 @@ def _add_step(rows: Rows, batch: Batch, record: Record, event: e.HistoryEvent | 
     rows.put(STEPS, (subject, record.id), step)
     if isinstance(event, e.BeliefSuperseded):
         rows.put(_PREDECESSORS, (event.by, subject), subject)
-    if isinstance(event, e.WORDINGS) and event.claim.kind in GUIDELINES:
+    if words_a_rule(event):
         # Rules are numbered as they arrive, so that no later event changes a number.
         rows.put(RULES, (record.scope, record.position), (record.position, subject))
     for number, evidence in enumerate(evidence_in(event)):
         if evidence.quote:
             citation = Citation(subject, evidence.quote, record.batch)
             rows.put(CITATIONS, (evidence.episode, record.id, number), citation)
+
+
+def words_a_rule(event: Event | None) -> bool:
+    """Say whether an event states or edits a rule or a preference, and so takes a number."""
+    return isinstance(event, e.WORDINGS) and event.claim.kind in GUIDELINES
+
+
+def _keep_numbers(rows: Rows, record: Record, event: Erased | Purged) -> None:
+    """Leave a gap where a rule was purged. Only its tombstone, which follows, says that it was."""
+    if isinstance(event, Purged):
+        for scope, position, subject in filter(None, (rows.get(_ERASED, x) for x in event.rules)):
+            rows.put(RULES, (scope, position), (position, subject))
+    elif record.subject:
+        rows.put(_ERASED, (record.id,), (record.scope, record.position, record.subject))
 
 
 def evidence_in(event: e.HistoryEvent) -> tuple[Evidence, ...]:

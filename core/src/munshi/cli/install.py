@@ -104,7 +104,7 @@ def _named(names: tuple[str, ...], service: bool) -> "list[App]":
 def _wire(apps: "list[App]", *, removing: bool, repo: bool, dry_run: bool, asked: bool) -> bool:
     """Connect or disconnect apps, and say whether all went well. A bad file stops only its app."""
     from munshi.agents.install import record
-    from munshi.agents.install.edits import carry_out
+    from munshi.agents.install.edits import apply_edits
 
     plans, errors = dict["App", "Setup"](), list[InputError]()
     for app in apps:
@@ -118,9 +118,9 @@ def _wire(apps: "list[App]", *, removing: bool, repo: bool, dry_run: bool, asked
     lines, notes, files = [], [], []
     for app, setup in plans.items():
         try:
-            carry_out([] if dry_run else setup.edits)
+            apply_edits([] if dry_run else setup.edits)
             if setup.hook and not dry_run:
-                record.note(home(), app.name, setup, datetime.now(UTC))
+                record.record_install(home(), app.name, setup, datetime.now(UTC))
         except InputError as error:
             errors.append(error)
             continue

@@ -22,7 +22,7 @@ from munshi.cli.output import count, emit, note, progress, show
 
 if TYPE_CHECKING:
     from munshi.memory import Memory
-    from munshi.purge.actions import Purge, PurgedItem
+    from munshi.purge.preview import Purge, PurgedItem
 
 _MANY = ("episode", "recall")
 _EPISODES_SHOWN = 20

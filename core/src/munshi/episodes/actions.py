@@ -10,7 +10,7 @@ from munshi.base.vocabulary import ROLES, Role
 from munshi.caller import Caller
 from munshi.episodes import spool
 from munshi.episodes.capture import Capture, record_capture, turn_key
-from munshi.episodes.model import Episode, EpisodeRecorded, Turn, episode_of, whole
+from munshi.episodes.model import Episode, EpisodeRecorded, Turn, episode_of, require_whole
 from munshi.episodes.projection import (
     POSITIONS,
     read_episode,
@@ -56,7 +56,7 @@ def log_turn(
         at=parse_time(at) if at else None,
         **{"branch": checkout.branch, "folder": checkout.folder, **details},
     )
-    turn = caller.engine.cleaned(whole(turn), caller.standing)
+    turn = caller.engine.cleaned(require_whole(turn), caller.standing)
     if not turn.text:
         raise InputError("there is nothing to record.", hint="Give some text that is not private.")
     engine = caller.engine

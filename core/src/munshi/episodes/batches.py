@@ -9,13 +9,13 @@ from munshi.store.projections.contract import Rows, Table
 UNDOERS = Table[str]("undoer", str)  # Batches, by the batch that they undo and their own id.
 
 
-def note_undoing(rows: Rows, record: Record, event: BatchUndone) -> None:
+def record_undo(rows: Rows, record: Record, event: BatchUndone) -> None:
     """Store an undo in a projection's rows, for `is_undone` to read."""
     rows.put(UNDOERS, (event.batch, record.batch), record.batch)
 
 
 def is_undone(rows: Rows, batch: str) -> bool:
-    """Say whether a batch is undone, by the rows of a projection that calls `note_undoing`."""
+    """Say whether a batch is undone, by the rows of a projection that calls `record_undo`."""
     return undone_by(batch, lambda undone: list(rows.scan(UNDOERS, undone))) is not None
 
 

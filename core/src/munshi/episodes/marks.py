@@ -16,7 +16,13 @@ from munshi.base.files import private, replace_file
 from munshi.base.vocabulary import GLOBAL
 from munshi.episodes.declined import DECLINED, SessionDeclined, digest_of
 from munshi.episodes.model import Turn
-from munshi.episodes.projection import SESSIONS, Session, read_episode, said, session_positions
+from munshi.episodes.projection import (
+    SESSIONS,
+    Session,
+    read_episode,
+    session_positions,
+    words_digest,
+)
 from munshi.store.store import Store
 
 _MARK = re.compile(rb"^([0-9a-f]{24}) (\d{13})\b", re.MULTILINE)
@@ -113,7 +119,7 @@ class Declines:
         if turn.at:
             place = bisect(calls, 1000 * turn.at.timestamp(), key=lambda call: call.milliseconds)
             calls = calls[max(0, place - 1) : place + 1]
-        words = said(turn.session, turn.role, turn.text)
+        words = words_digest(turn.session, turn.role, turn.text)
         if own := next((call for call in calls if call.words == words), None):
             own.words = ""  # The same words may have been said on both sides of the switch.
         return not own and any(call.declined for call in calls)
@@ -144,5 +150,5 @@ class Declines:
         scopes = [part.scope for part in self._sessions[digest_of(session)]]
         for position in session_positions(self._store, scopes, session):
             if not (episode := read_episode(self._store, position)).imported:
-                words = said(episode.session, episode.role, episode.text)
+                words = words_digest(episode.session, episode.role, episode.text)
                 yield _Call(1000 * episode.at.timestamp(), declined=False, words=words)

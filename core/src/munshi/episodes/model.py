@@ -121,7 +121,7 @@ def cleaned(turn: Turn, standing: Standing, headless: Standing) -> Turn:
     )
 
 
-def whole(turn: Turn) -> Turn:
+def require_whole(turn: Turn) -> Turn:
     """Return a turn, or raise if it is too long to record whole.
 
     A person can split the turn and lose nothing. An agent's turn passes, since a hook must cut it.

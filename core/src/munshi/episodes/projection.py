@@ -10,7 +10,7 @@ import msgspec
 from munshi.base.errors import ReplacedError, only
 from munshi.base.vocabulary import Role
 from munshi.episodes.batch_events import BatchUndone, ImportBegan
-from munshi.episodes.batches import is_undone, note_undoing
+from munshi.episodes.batches import is_undone, record_undo
 from munshi.episodes.model import Episode, EpisodeRecorded, episode_of
 from munshi.store.log.envelope import Entry, Erased, Record, author_of
 from munshi.store.projections.contract import Projection, Rows, Table
@@ -54,12 +54,12 @@ ERASED = Table[int]("erased", int)  # Positions, by episode id.
 TO_DREAM = Table[Tally]("to-dream", Tally)  # By scope and author, less what came `dreamt`.
 SO_FAR = Table[Tally]("up-to", Tally)  # TO_DREAM as it stood after each episode, by position.
 AUTHORS = Table[tuple[str, int]]("author", tuple[str, int])  # With first position, by scope.
-HEARD = Table[int]("heard", int)  # How often a hook captured some words, by `said`.
+CAPTURED_BY_HOOK = Table[int]("heard", int)  # How often a hook captured some words, by `said`.
 _IMPORTS = Table[str]("import", str)  # By batch.
 _IMPORTED = Table[tuple[str, Tally]]("imported", tuple[str, Tally])  # By batch, scope and session.
 
 
-def said(session: str, role: Role, text: str) -> str:
+def words_digest(session: str, role: Role, text: str) -> str:
     """Hash a turn's session, role and text, so that an import can tell that a hook captured it."""
     return hashlib.blake2b(f"{session}\0{role}\0{text}".encode(), digest_size=12).hexdigest()
 
@@ -79,7 +79,7 @@ class Episodes(Projection):
             elif isinstance(event, ImportBegan):
                 rows.put(_IMPORTS, (record.batch,), record.batch)
             elif isinstance(event, BatchUndone):
-                note_undoing(rows, record, event)
+                record_undo(rows, record, event)
             elif record.subject:  # An erased episode, at which a dream's cursor may still point.
                 rows.put(ERASED, (record.subject,), record.position)
                 rows.put(SO_FAR, (record.position,), additions.to_dream(record, Tally()))
@@ -109,8 +109,8 @@ class _Additions:
             part = (record.batch, *key)
             self._imported[part] = self._imported.get(part, Tally()).plus(one)
         elif episode.source_id is None:
-            words = said(episode.session, episode.role, episode.text)
-            rows.put(HEARD, (words,), (rows.get(HEARD, words) or 0) + 1)
+            words = words_digest(episode.session, episode.role, episode.text)
+            rows.put(CAPTURED_BY_HOOK, (words,), (rows.get(CAPTURED_BY_HOOK, words) or 0) + 1)
 
     def to_dream(self, record: Record, more: Tally) -> Tally:
         key = (record.scope, author_of(record))

@@ -40,7 +40,7 @@ def run_checks(caller: Caller, *, fix: bool = False, watched: bool = True) -> li
 def bad_settings(caller: Caller) -> list[Sign]:
     settings, hint = caller.engine.settings, "Correct or remove it, or install its plugin."
     unread = settings._unread(caller.engine.plugins.sections)
-    mistakes = [Sign(str(error), error.hint) for error in settings._slips()]
+    mistakes = [Sign(str(error), error.hint) for error in settings._mistakes()]
     return mistakes + [Sign(problem, hint) for problem in unread]
 
 

@@ -12,7 +12,7 @@ import msgspec
 
 from munshi.base.errors import InputError
 from munshi.projects.repository import Repository
-from munshi.store.log.log import machine_id
+from munshi.store.log.machine import machine_id
 from munshi.text.redaction import redact
 
 MARKER = ".munshi"

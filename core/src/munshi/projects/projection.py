@@ -142,7 +142,7 @@ def link(writer: Writer, rows: Rows, checkout: Checkout) -> Project:
     return switched
 
 
-def listed(rows: Rows) -> list[Project]:
+def list_projects(rows: Rows) -> list[Project]:
     """Return every project, with the switches that hold for the places where it has been."""
     known = list(rows.scan(PROJECTS))
     return [_switched(rows, project, known, project.checkout) for project in known]

@@ -11,6 +11,7 @@ from munshi.backup import backups
 from munshi.base.errors import StoreError
 from munshi.base.files import locked, replace_file
 from munshi.base.vocabulary import GLOBAL
+from munshi.beliefs.projection import words_a_rule
 from munshi.engine import Engine
 from munshi.episodes import spool
 from munshi.episodes.model import EpisodeRecorded
@@ -205,6 +206,7 @@ def tombstones_for(
             turns=tuple(sorted({t.turn_digest(key, episode) for episode in episodes.values()})),
             cuts={name: found.cuts[name][:_MAX_CUTS] for name in cut},
             spoken={name: _source_digests(key, episodes[name]) for name in cut},
+            rules=tuple(record.id for record in taken if words_a_rule(found.decode(record))),
             scrubbed=tuple(r.id for r in records if r.position not in found.reasons),
         )
 

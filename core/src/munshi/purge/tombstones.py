@@ -45,6 +45,8 @@ class Purged(Event, frozen=True, kw_only=True, tag="store.purged.v1"):
     """Digests of each cut episode's session and agent, so that purging those finds what stayed."""
     scrubbed: tuple[str, ...] = ()
     """The events that stay, less a label or a secret."""
+    rules: tuple[str, ...] = ()
+    """Those of `events` that worded a rule. Its number stays taken, so that no other moves up."""
     masked: tuple[str, ...] = ()
     """The events in which redaction finds a secret, and the episodes among them."""
     secrets: tuple[Phrase, ...] = ()

@@ -16,7 +16,7 @@ from munshi.diagnostics import describe
 from munshi.engine import Engine
 from munshi.purge import erase
 from munshi.store.log.header import FORMAT, require_format
-from munshi.store.log.log import machine_id
+from munshi.store.log.machine import machine_id
 from munshi.sync.remotes import Remote
 from munshi.sync.transport import Channel, Line, Transport
 

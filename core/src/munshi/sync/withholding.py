@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from munshi.base.vocabulary import GLOBAL
 from munshi.engine import Engine
-from munshi.projects.projection import SWITCHED, listed
+from munshi.projects.projection import SWITCHED, list_projects
 from munshi.projects.switches import ProjectPlaced, SyncSwitched
 from munshi.store.log.envelope import Record, author_of, tag_of, written_at
 from munshi.store.log.log import Log
@@ -31,7 +31,7 @@ class Withholding:
     def __init__(self, engine: Engine, remote: Remote) -> None:
         self._log = log = engine.store.log
         with engine.store.read_head("projects") as rows:
-            projects, switches = listed(rows), sorted(rows.scan(SWITCHED["sync"]))
+            projects, switches = list_projects(rows), sorted(rows.scan(SWITCHED["sync"]))
         self._names = {scope: project.name for project in projects for scope in project.scopes}
         self._synced = {GLOBAL, *(scope for p in projects if p.sync for scope in p.scopes)}
         self.projects = [project.name for project in projects if not project.sync]

@@ -11,7 +11,7 @@ from munshi.tasks.projection import Task, TaskAdded, TaskTicked, list_tasks
 from munshi.text.redaction import redact
 
 
-def list_open_tasks(caller: Caller, *, all: bool = False) -> list[Task]:
+def project_tasks(caller: Caller, *, all: bool = False) -> list[Task]:
     with caller.rows("tasks") as rows:
         return [task for task in list_tasks(rows, caller.project.scopes) if all or not task.done]
 
@@ -34,10 +34,10 @@ def tick_task(caller: Caller, reference: str, done: bool = True) -> Task:
 
 def _find_task(caller: Caller, reference: str) -> Task:
     """Find a task by its number among the open ones, or by the start of its id."""
-    numbered = [task for n, task in enumerate(list_open_tasks(caller), 1) if str(n) == reference]
+    numbered = [task for n, task in enumerate(project_tasks(caller), 1) if str(n) == reference]
     named = [
         task
-        for task in list_open_tasks(caller, all=True)
+        for task in project_tasks(caller, all=True)
         if reference and task.id.startswith(reference)
     ]
     return only(numbered or named, "task", reference, "todo --all")

@@ -7,7 +7,7 @@ import msgspec
 
 from munshi.base.vocabulary import Standing
 from munshi.episodes.batch_events import BatchUndone
-from munshi.episodes.batches import is_undone, note_undoing
+from munshi.episodes.batches import is_undone, record_undo
 from munshi.store.log.envelope import Entry, Event
 from munshi.store.projections.contract import Projection, Rows, Table
 
@@ -56,7 +56,7 @@ class Tasks(Projection):
             elif isinstance(event, TaskTicked):
                 rows.put(_TICKS, (subject, record.id), event.done)
             elif isinstance(event, BatchUndone):
-                note_undoing(rows, record, event)
+                record_undo(rows, record, event)
 
 
 def list_tasks(rows: Rows, scopes: Iterable[str]) -> list[Task]:

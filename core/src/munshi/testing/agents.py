@@ -9,7 +9,7 @@ from typing import Any
 import pytest
 
 from munshi.agents.agent import Agent
-from munshi.agents.install.edits import carry_out
+from munshi.agents.install.edits import apply_edits
 from munshi.agents.install.setup import Setup
 from munshi.hook import client
 from munshi.hook.handler import Handler
@@ -73,11 +73,11 @@ class AgentContract:
         setup = self._wire(memory)
         assert setup.edits
         assert contents(Path.home()) == {}
-        carry_out(setup.edits)
+        apply_edits(setup.edits)
         assert self._wire(memory).edits == []
 
     def test_unwiring_leaves_no_mention_of_munshi(self, memory: Memory) -> None:
-        carry_out(self._wire(memory).edits)
-        carry_out((setup := self._wire(memory, removing=True)).edits)
+        apply_edits(self._wire(memory).edits)
+        apply_edits((setup := self._wire(memory, removing=True)).edits)
         left = {path: text for path, text in contents(Path.home()).items() if path in setup.files}
         assert [path for path, text in left.items() if b"munshi" in text] == []

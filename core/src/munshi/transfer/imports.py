@@ -7,7 +7,7 @@ from typing import NamedTuple
 from munshi.base.errors import InputError
 from munshi.caller import Caller
 from munshi.episodes import spool
-from munshi.episodes.model import Turn, whole
+from munshi.episodes.model import Turn, require_whole
 from munshi.maintenance import maintenance_lock
 from munshi.plugins.registry import choose
 from munshi.projects.actions import existing_folder
@@ -31,7 +31,7 @@ def import_turns(caller: Caller, turns: Iterable[Turn], *, progress: Progress = 
     places = Places(caller.engine, caller.checkout, gather=True)
     result = Import(format="turns", applied=True)
     run = ImportRun(caller.engine, result, places, caller.standing, asked_for=False)
-    TurnImporter(run).take(map(whole, turns), progress)
+    TurnImporter(run).take(map(require_whole, turns), progress)
     result.id = None
     return result
 

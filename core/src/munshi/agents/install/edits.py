@@ -46,7 +46,7 @@ def kept(first: Path) -> list[Path]:
     return list(takewhile(Path.exists, _numbered(first)))
 
 
-def carry_out(edits: Sequence[Edit]) -> None:
+def apply_edits(edits: Sequence[Edit]) -> None:
     """Write the edits, backing up each file. Refuse one that has changed since it was planned."""
     for edit in edits:
         try:

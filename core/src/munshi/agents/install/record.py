@@ -30,7 +30,7 @@ def installed(home: Home) -> list[Installed]:
         ) from None
 
 
-def note(home: Home, agent: str, setup: Setup, now: datetime) -> None:
+def record_install(home: Home, agent: str, setup: Setup, now: datetime) -> None:
     """Update the record of connected agents, after an install or an uninstall."""
     repository, before = spelt(setup.repository) if setup.repository else None, installed(home)
     same = [entry for entry in before if (entry.agent, entry.repository) == (agent, repository)]

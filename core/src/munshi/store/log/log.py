@@ -20,7 +20,7 @@ from munshi.store.log import environments
 from munshi.store.log.envelope import Entry, Event, Record, new_id, next_stamp, seal, tag_of, unseal
 from munshi.store.log.frames import frame, unframe
 from munshi.store.log.header import Header, NewerError, header_of, prefix_of
-from munshi.store.log.machine import machine_id as machine_id
+from munshi.store.log.machine import machine_id
 from munshi.store.log.opening import DAMAGE
 
 MAX_EVENT_BYTES = 8 << 20

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from munshi.base.errors import InputError
 from munshi.beliefs.model import Claim
-from munshi.episodes.model import Turn, whole
+from munshi.episodes.model import Turn, require_whole
 from munshi.store.log.envelope import new_id
 from munshi.store.projections.view import Progress
 from munshi.tasks.projection import TaskAdded, TaskTicked
@@ -75,7 +75,7 @@ def import_source(run: ImportRun, format: Format, source: Path, progress: Progre
 def _items(reader: Format, source: Path) -> Iterator[Item]:
     try:
         for each in reader.read(source):
-            yield whole(each) if isinstance(each, Turn) else each
+            yield require_whole(each) if isinstance(each, Turn) else each
     except OSError as error:
         raise InputError(f"cannot read {source}: {error}", hint="Check its rights.") from error
 

@@ -7,7 +7,7 @@ from itertools import groupby, islice
 
 from munshi.episodes.capture import turn_key
 from munshi.episodes.model import EpisodeRecorded, Turn, recorded
-from munshi.episodes.projection import HEARD, POSITIONS, said
+from munshi.episodes.projection import CAPTURED_BY_HOOK, POSITIONS, words_digest
 from munshi.projects.checkout import Checkout
 from munshi.projects.projection import Project
 from munshi.store.log.envelope import Record, new_id
@@ -76,12 +76,12 @@ class TurnImporter:
             for source, turn in turns:
                 if turn.copy_of and rows.get(POSITIONS, turn.copy_of):
                     continue
-                words = said(turn.session, turn.role, turn.text)
-                heard = rows.get(HEARD, words) if turn.session else 0
+                words = words_digest(turn.session, turn.role, turn.text)
+                heard = rows.get(CAPTURED_BY_HOOK, words) if turn.session else 0
                 if heard and self._count(project.id, words) <= heard:
                     continue  # A hook captured it as it was said.
                 when = turn.at.isoformat() if turn.at else ""
-                words = said(source.session, source.role, source.text)
+                words = words_digest(source.session, source.role, source.text)
                 which = "" if turn.id else str(self._count(project.id, words, when))
                 keys = [turn_key(store, s, source, s, words, when, which) for s in project.scopes]
                 record, key = self.run.find(keys)
