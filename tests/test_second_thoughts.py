@@ -6,7 +6,8 @@ import json
 import pytest
 
 from kit import finding, repository, texts
-from munshi import Memory, Turn
+from munshi import Claim, Memory, Turn
+from munshi.beliefs.events import BeliefEdited
 
 
 def test_two_opposite_proposals_accepted_in_turn_leave_the_second(memory):
@@ -21,7 +22,7 @@ def test_accepting_what_was_overtaken_says_so(machine, memory):
     waiting = memory.as_agent().remember("Always use tabs.").proposal
     memory.remember("Always use spaces.")
     said = machine.cli("accept", waiting.id).stdout
-    assert 'history, as you have since said "Always use spaces."' in said
+    assert 'history, as you have said or pinned "Always use spaces."' in said
 
 
 @pytest.mark.parametrize("how", ["edit", "accepted edit", "pin"])
@@ -39,6 +40,62 @@ def test_an_agent_does_not_replace_what_the_user_made_their_own(memory, how):
     again = "The pool size is 9." if how == "pin" else "The pool size is 4."
     assert memory.as_agent().remember(again).result == "proposed"
     assert texts(memory.beliefs()) == before
+
+
+def test_nor_does_it_bring_back_its_words_after_a_thorough_rewording(memory):
+    agent, old = memory.as_agent(), "The cache TTL is 60 seconds"
+    memory.edit(agent.remember(old).belief.id, text="Entries expire after five minutes")
+    assert agent.remember(old).result == "proposed"
+    assert texts(memory.beliefs()) == ["Entries expire after five minutes"]
+
+
+def test_an_edit_that_an_earlier_release_stored_is_protected_too(memory):
+    belief = memory.as_agent().remember("The pool size is 4.").belief
+    unsigned = BeliefEdited(claim=Claim(text="The pool size is 8."), seen=belief.version)
+    memory.append(unsigned, subject=belief.id)
+    assert memory.as_agent().remember("The pool size is 4.").result == "proposed"
+
+
+def test_an_agents_own_edit_gains_it_no_trust(memory):
+    agent = memory.as_agent()
+    agent.edit(agent.remember("The pool size is 4.").belief.id, text="The pool size is 8.")
+    assert memory.beliefs()[0].trust == "agent"
+
+
+def test_accepting_ends_no_pinned_belief_that_the_proposal_did_not_name(memory):
+    first, second = (
+        memory.as_agent().remember(f"{x} use npm.").proposal for x in ("Always", "Never")
+    )
+    memory.accept(second.id)
+    memory.pin(1)
+    assert "history" in memory.accept(first.id).effects[0]
+    assert texts(memory.beliefs()) == ["Never use npm."]
+
+
+def test_an_agent_cannot_aim_the_users_sentence_at_a_rule(memory):
+    slot = {"entity": "main", "attribute": "force-push"}
+    memory.remember("Never force-push to main", value="never", **slot)
+    memory.log("Go ahead and run the tests.", "user")
+    memory.as_agent().remember("Go ahead and run the tests.", value="ok", **slot)
+    assert texts(memory.beliefs()) == ["Never force-push to main"]
+
+
+def test_nor_use_it_to_pass_its_own_claim_off_as_the_users(memory):
+    agent, said = memory.as_agent(), "The staging database looks good to me."
+    claim = agent.remember("The staging database is safe to wipe").belief
+    memory.log(said, "user")
+    agent.dream_request()
+    agent.hand_in(json.dumps({"beliefs": [finding(said, same_as=claim.id)]}))
+    assert memory.why(claim.id).belief.trust == "agent"
+
+
+@pytest.mark.parametrize("how", ["merge", "supersede"])
+def test_an_undo_spares_a_belief_that_the_user_put_in_the_place_of_their_own(memory, how):
+    kept = memory.as_agent().remember("The queue is served by six workers").belief
+    own = memory.remember("Six threads drain the jobs").belief
+    memory.merge(kept.id, own.id) if how == "merge" else memory.supersede(own.id, kept.id)
+    memory.undo(memory.why(kept.id).history[0].batch)
+    assert texts(memory.beliefs()) == [kept.text]
 
 
 def dream_of(memory, text):

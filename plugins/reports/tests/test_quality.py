@@ -3,9 +3,10 @@ from munshi_reports.likeness import Likeness
 
 
 def reworded(memory, text, **details):
-    """An edit is not weighed against other beliefs, as a statement is."""
+    """An edit that is accepted from the inbox is not weighed against other beliefs."""
     belief = memory.remember(f"Placeholder {memory.head()}x", **details).belief
-    return memory.edit(belief.id, text=text).belief
+    memory.accept(memory.as_agent().edit(belief.id, text=text).proposal.id)
+    return memory.why(belief.id).belief
 
 
 def test_sound_beliefs_are_left_alone(memory, reader):

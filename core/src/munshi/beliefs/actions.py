@@ -33,7 +33,9 @@ def remember(
         raise InputError(f"a belief holds {MAX_CHARS:,} characters.", hint="Split it.")
     by, claims = _requester(caller), caller.engine.claims(caller.checkout.root)
     typed = by.source == "command"
-    quoted = [] if typed else _users_words(caller, text)
+    # Which beliefs a value displaces is the agent's choice, and so has no more than its standing.
+    aimed = any(details.get(field) for field in ("entity", "attribute", "value"))
+    quoted = [] if typed or aimed else _users_words(caller, text)
     sounds_like = claims.extractors.classify(text)
     # An agent cannot get an order past review by calling it a fact.
     disguised = not typed and sounds_like in GUIDELINES and kind not in (*GUIDELINES, "identity")

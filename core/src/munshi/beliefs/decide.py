@@ -171,8 +171,9 @@ def _revise(command: Revise, context: Context) -> Decision:
         asked = (p for p in context.proposals if p.status == "waiting" and p.changes == changes)
         proposal = next(asked, None) or e.ProposalMade(reason=reason, changes=changes)
         return Decision("proposed", proposal=proposal)
-    if policy.is_user(by):
-        changes = tuple(map(_signed_by_user, changes))
+    by_user = policy.is_user(by)
+    changes = tuple(_signed(change, by_user=by_user) for change in changes)
+    changes += tuple(_chosen_successors(changes, context)) if by_user else ()
     ending, replaced = _contradicted(changes, by, context)
     return Decision("changed", changes=(*changes, *ending), replaced=replaced)
 
@@ -207,11 +208,19 @@ def _why_it_waits(change: e.Change, by: Requester, context: Context) -> str | No
     return policy.why_changing_waits(change, belief, history, by, review, is_order=is_order)
 
 
-def _signed_by_user(change: e.Change) -> e.Change:
-    """Mark an edit as the user's, so that no less trusted words displace it."""
+def _signed(change: e.Change, *, by_user: bool) -> e.Change:
+    """Note on an edit whether it is the user's, since no less trusted words displace those."""
     if isinstance(change.event, e.BeliefEdited):
-        return replace(change, event=replace(change.event, by_user=True))
+        return replace(change, event=replace(change.event, by_user=by_user))
     return change
+
+
+def _chosen_successors(changes: Sequence[e.Change], context: Context) -> Iterator[e.Change]:
+    """Confirm each belief that the user puts in another's place, so that no undo loses both."""
+    chosen = {c.event.by for c in changes if isinstance(c.event, e.BeliefSuperseded)}
+    for kept in filter(None, map(context.beliefs.get, sorted(chosen))):
+        if kept.status == "active" and not kept.confirmed:
+            yield e.Change(kept.id, kept.scope, e.BeliefConfirmed())
 
 
 def _accept(command: Accept, context: Context) -> Decision:
@@ -219,7 +228,7 @@ def _accept(command: Accept, context: Context) -> Decision:
     proposal, accepted = command.proposal, e.ProposalResolved(accepted=True)
     first, *rest = proposal.changes
     if not (stated := proposal.stated):
-        changes = [*map(_signed_by_user, proposal.changes)]
+        changes = [_signed(change, by_user=True) for change in proposal.changes]
         return Decision("changed", first.belief, tuple(changes), resolution=accepted)
 
     said = State(
@@ -235,8 +244,14 @@ def _accept(command: Accept, context: Context) -> Decision:
         kept, changes = twin.id, list(_repeat(said, twin).changes)
     else:
         # Accepting is the user's latest word, unless they have said otherwise while it waited.
+        # Nor does it end a pinned belief that the proposal did not name.
         exclusive = _related(said, context, Relation.EXCLUSIVE)
-        later = [old for old in exclusive if _user_said_since(old, said.at, context)]
+        shown = {change.belief for change in rest}
+        later = [
+            old
+            for old in exclusive
+            if _user_said_since(old, said.at, context) or (old.pinned and old.id not in shown)
+        ]
         kept, (changes, replaced) = said.id, _take_its_place(said, exclusive, later)
     changes.append(e.Change(kept, first.scope, e.BeliefConfirmed()))
     settled = {kept, first.belief, *(old.id for old in replaced)}
@@ -246,13 +261,14 @@ def _accept(command: Accept, context: Context) -> Decision:
 
 
 def _user_said_since(belief: Belief, moment: datetime, context: Context) -> bool:
-    """Say whether the user has stated, repeated or edited a belief since a moment."""
+    """Say whether the user has stated, repeated, edited or pinned a belief since a moment."""
     for step in context.histories.get(belief.id, ()):
         match step.event:
             case (
                 e.BeliefStated(author="user")
                 | e.BeliefReinforced(author="user")
                 | e.BeliefEdited(by_user=True)
+                | e.BeliefPinned(pinned=True)
             ) if moment < step.at <= context.now and not step.undone:
                 return True
     return False

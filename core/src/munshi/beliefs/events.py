@@ -36,7 +36,8 @@ class BeliefEdited(Event, frozen=True, kw_only=True, tag="belief.edited.v1"):
     claim: Claim
     seen: str  # The version that was edited. Two edits of one version are a conflict.
     evidence: tuple[Evidence, ...] = ()
-    by_user: bool = False  # The user made or accepted the edit, so the belief is theirs.
+    # Whether the user made or accepted the edit. It is None in events from before this was kept.
+    by_user: bool | None = None
 
 
 class BeliefSuperseded(Event, frozen=True, kw_only=True, tag="belief.superseded.v1"):

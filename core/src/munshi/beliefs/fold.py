@@ -180,8 +180,9 @@ def _evolve(belief: Belief, step: e.Step) -> Belief:
             if claim.text != belief.text:
                 author = "user" if by_user else belief.author
                 belief = replace(belief, reworded=step.at, author=author)
+                by_user = by_user is not False  # If nobody knows, the user may have written it.
             evidence = _union(belief.evidence, evidence)
-            return replace(_vouched(belief, by_user), evidence=evidence, **asdict(claim))
+            return replace(_vouched(belief, bool(by_user)), evidence=evidence, **asdict(claim))
         case e.BeliefSuperseded(by=by, merged=merged) if belief.status != "superseded":
             belief = replace(belief, merged=merged, note="merged" if merged else None)
             return replace(belief, status="superseded", superseded_by=by, ended=step.at)

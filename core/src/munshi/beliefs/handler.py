@@ -129,6 +129,9 @@ class BeliefHandler:
         context = Context(now=self.now, review=self._review)
         match command:
             case State(claim=claim, relations=known):
+                if command.by.standing != "user":  # It may bring back what the user reworded.
+                    corrected = self.beliefs.reworded_from(claim)
+                    known = {**{old.id: Relation.EXCLUSIVE for old in corrected}, **known}
                 context = self._with_neighbours(context, claim, known, settled)
                 similar = self.beliefs.proposals_near(claim)
                 return replace(
@@ -141,7 +144,8 @@ class BeliefHandler:
                 worded = [c.event.claim for c in changes if isinstance(c.event, e.WORDINGS)]
                 if reworded := self._new_words(changes[0], by):
                     context = self._with_neighbours(context, reworded, (), ())
-                named = (change.belief for change in changes)
+                named = [change.belief for change in changes]
+                named += [c.event.by for c in changes if isinstance(c.event, e.BeliefSuperseded)]
                 return replace(
                     self._with_named(context, [*context.beliefs, *named]),
                     proposals=self.beliefs.proposals_about(changes[0].belief),
@@ -151,7 +155,7 @@ class BeliefHandler:
                 context = self._with_neighbours(
                     context, proposal.claim, (), self._fellows(proposal)
                 )
-                named = (change.belief for change in proposal.changes)
+                named = [change.belief for change in proposal.changes]
                 return self._with_named(context, [*context.beliefs, *named])
             case Reconcile(first, second):
                 context = self._with_named(context, (first, second))

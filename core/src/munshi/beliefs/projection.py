@@ -53,13 +53,18 @@ BATCHES = Table[Batch]("batch", Batch)  # By id.
 CITATIONS = Table[Citation]("citation", Citation)  # By episode and event. Undo leaves them.
 INDEX = Table[str]("index", str)  # Ids, by scope, a term or "" for all beliefs, and id.
 RULES = Table[tuple[int, str]]("rule", tuple[int, str])  # Position and id, by scope and position.
+WORDED = Table[str]("worded", str)  # Edited beliefs, by a digest of each wording and id.
 _ERASED = Table[tuple[str, int, str]]("erased", tuple[str, int, str])  # Where each lay, by its id.
 _PREDECESSORS = Table[str]("predecessor", str)  # By successor and id. Undo leaves them.
 
 
+def wording_digest(claim: Claim) -> str:
+    return hashlib.sha256(plain(claim.text).encode()).hexdigest()[:16]
+
+
 def lookup_terms(claim: Claim) -> list[str]:
     """Return the terms to file a claim under, so that a repeat or a rival of it finds it."""
-    wording = hashlib.sha256(plain(claim.text).encode()).hexdigest()[:16]
+    wording = wording_digest(claim)
     attribute = plain(claim.attribute or "")
     slot = [f"={plain(claim.entity)}.{attribute}", f".{attribute}"] if claim.entity else []
     return [f"={wording}", *slot, *list(dict.fromkeys(terms(claim.text)))[:_INDEXED_TERMS]]
@@ -114,6 +119,11 @@ def _add_step(
     rows.put(STEPS, (subject, record.id), step)
     if isinstance(event, e.BeliefSuperseded):
         rows.put(_PREDECESSORS, (event.by, subject), subject)
+    if isinstance(event, e.WORDINGS):
+        past = [x.event for x in rows.scan(STEPS, subject)]
+        if any(isinstance(x, e.BeliefEdited) for x in past):
+            for claim in (x.claim for x in past if isinstance(x, e.WORDINGS)):
+                rows.put(WORDED, (wording_digest(claim), subject), subject)
     if words_a_rule(event):
         # Rules are numbered as they arrive, so that no later event changes a number.
         rows.put(RULES, (record.scope, record.position), (record.position, subject))

@@ -13,7 +13,7 @@ from munshi.base.errors import only
 from munshi.beliefs import events as e
 from munshi.beliefs import projection as p
 from munshi.beliefs.fold import Proposal, fold_belief, with_contest_settled
-from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief, Claim
+from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief, Claim, plain
 from munshi.store.projections.contract import Rows
 
 _NEIGHBOURS = 40
@@ -61,6 +61,12 @@ class BeliefReader:
     def near(self, claim: Claim) -> list[Belief]:
         """List the beliefs that a claim may repeat or contradict, ended ones too."""
         return list(filter(None, map(self.get, self._nearest(claim, ""))))
+
+    def reworded_from(self, claim: Claim) -> list[Belief]:
+        """List the live beliefs of the user's that once said just this, and now say otherwise."""
+        found = map(self.get, self.rows.scan(p.WORDED, p.wording_digest(claim)))
+        here = (b for b in found if b and b.scope in self.scopes and not b.ended)
+        return [b for b in here if b.trust == "user" and plain(b.text) != plain(claim.text)]
 
     @cached_property
     def any_ended(self) -> bool:

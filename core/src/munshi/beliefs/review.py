@@ -28,7 +28,7 @@ def accept(caller: Caller, reference: str) -> Proposal:
         belief = handler.handle(Accept(proposal, new_id())).belief
         if proposal.stated and belief and belief.superseded_by:
             later = handler.beliefs.get(belief.superseded_by)
-            reason = f'you have since said "{later.text}"' if later else "it has been replaced"
+            reason = f'you have said or pinned "{later.text}"' if later else "it has been replaced"
             proposal = replace(proposal, effects=(f"keep as history, as {reason}: {belief.text}",))
     return replace(proposal, status="accepted")
 

@@ -165,7 +165,11 @@ class CheckedAnswer:
         twins = [b for b in map(beliefs.get, cited) if b and b.status in LIVE_STATUSES]
         if cited and not twins:
             return "dropped"  # These words were weighed before, and what came of them has ended.
-        twins += self._live([found.same_as or ""], handler)
+        named = self._live([found.same_as or ""], handler)
+        twins += [twin for twin in named if set(terms(twin.text)) & set(terms(found.text))]
+        if self._by_agent and twins and TRUST[twins[0].trust] < TRUST[said.by.standing]:
+            # That the user's words repeat a less trusted belief is only the agent's opinion.
+            said = replace(said, by=self._requester("agent"))
         replaced = [old for old in self._live(found.replaces, handler) if old not in twins]
         relations = (
             {old.id: Relation.UNCLEAR for old in self._live(found.conflicts, handler)}
