@@ -56,7 +56,7 @@ def build(home: Path) -> None:
     (home / "config.toml").write_text("[backups]\nkeep = 4\n")
     memory._caller.engine.diagnostics.report("an earlier problem", "its cause")
     turn = Turn(text="The spooled ledger turn.", role="user", session="s1", at=NOW)
-    spool.add(memory._caller.engine, Capture(memory._checkout, (turn,), "nonce"))
+    spool.add(memory._caller.engine, Capture(memory._caller.checkout, (turn,), "nonce"))
 
 
 def answers(memory: Memory) -> str:

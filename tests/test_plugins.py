@@ -181,3 +181,20 @@ def test_one_that_stalls_or_raises_in_a_hook_breaks_nothing_and_is_named_until_i
     assert "plugins slow" in machine.cli("doctor", code=1).stdout
     os.utime(next(machine.root.glob("site/*.py")), (time.time() + 5,) * 2)
     assert "FAILED" not in machine.cli("plugins", "list").stdout
+
+
+def test_a_stage_finds_the_passages_of_a_position_that_its_projection_knows():
+    found = []
+
+    def look(ranking):
+        found.extend(ranking.passage(n).text for n in ranking.numbers_at([wanted.position]))
+
+    class Positions:
+        @hookimpl
+        def munshi_retrieval_stages(self):
+            return [Stage("positions", "gather", look)]
+
+    memory = Memory.open(plugins=[Positions()])
+    _, wanted, _ = (memory.log(text, "user") for text in ("one", "two", "three"))
+    memory.search("anything")
+    assert found == ["two"]

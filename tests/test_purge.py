@@ -36,7 +36,7 @@ def test_purged_words_leave_no_byte_and_do_not_return(machine, embedder, dreamer
     vector = next(machine.home.rglob("rows.f32")).read_bytes()[: 4 * 384]  # The first passage's.
     dreamer._caller.engine.diagnostics.report("a stage failed", SECRET)
     waiting = Turn(text=f"again: {SECRET}", role="user")
-    spool.add(dreamer._caller.engine, Capture(dreamer._checkout, (waiting,), "nonce"))
+    spool.add(dreamer._caller.engine, Capture(dreamer._caller.checkout, (waiting,), "nonce"))
     export, copy = machine.root / "out.jsonl", machine.root / "copy"
     machine.cli("export", "--format", "events", "--output", export)
     machine.cli("backup", copy)

@@ -8,6 +8,7 @@ import pytest
 from munshi import InputError, Memory
 from munshi.base.home import Home
 from munshi.beliefs.policy import Review
+from munshi.caller import Caller
 from munshi.dream.journal import DreamSettings
 from munshi.engine import Engine
 from munshi.recall.query import RecallSettings
@@ -165,5 +166,5 @@ def test_nothing_is_sent_while_the_address_is_in_doubt(machine, model, line, ask
         Memory.open(plugins=[model]).dream()
     assert not model.requests
     engine = Engine(Home(machine.home), os.environ, plugins=[model], tolerant=True)
-    Memory(engine, machine.project, "user").dream()
+    Memory(Caller(engine, machine.project, "user", Memory)).dream()
     assert bool(model.requests) == asked

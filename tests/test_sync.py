@@ -70,7 +70,10 @@ def test_what_two_machines_learn_apart_becomes_one_belief(pair, bare):
     assert beliefs(a) == beliefs(b)
     assert sorted(texts(a.beliefs())) == ["From now on, always use tabs.", "The pool size is 8."]
     assert len(a.why(1).episodes) == 2
-    assert all(Path(each.named(each.project.id)._checkout.root) == each._place for each in pair)
+    assert all(
+        Path(each.named(each.project.id)._caller.checkout.root) == each._caller.place
+        for each in pair
+    )
 
 
 def test_a_forgotten_rule_is_not_revived_by_its_twin(pair, bare):
@@ -101,7 +104,7 @@ def test_episodes_are_dreamt_once_and_by_another_machine_if_theirs_is_gone(
     }
     clock = Clock()
     a, b = (
-        Memory.open(m.home, m._place, clock=clock, plugins=[model], environment=chosen)
+        Memory.open(m.home, m._caller.place, clock=clock, plugins=[model], environment=chosen)
         for m in pair
     )
     model.otherwise = lambda data: {"beliefs": [finding(e["text"]) for e in data["episodes"]]}

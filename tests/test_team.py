@@ -129,7 +129,7 @@ def test_a_store_withdraws_and_erases_what_it_shared_before(machine, team, remot
     tea, pool = (north.remember(x).belief.id for x in ("Tea is at 4.", "The pool size is 4."))
     north.sync(remote, team=True, name="north")
     if how == "copied":
-        north = Memory.open(shutil.copytree(north.home, machine.root / "copy"), north._place)
+        north = Memory.open(shutil.copytree(north.home, machine.root / "copy"), north._caller.place)
     else:
         (north.home / "sync/remotes.json").unlink()
     north.purge(text="quince", apply=True)
@@ -166,7 +166,7 @@ def test_one_persons_two_machines_are_asked_once_and_are_not_each_others_teammat
     machine, team, bare
 ):
     north, south = team
-    laptop = Memory.open(machine.root / "laptop", north._place)
+    laptop = Memory.open(machine.root / "laptop", north._caller.place)
     git(machine.root, "init", "--bare", own := str(machine.root / "own.git"))
     south.remember("Tea is at 4.")
     south.sync(bare, team=True, name="south")
@@ -191,7 +191,7 @@ def test_what_the_user_made_their_own_is_not_changed_by_a_trusted_teammate(machi
     (south.home / "sync/remotes.json").unlink()  # So that every line is read again.
     south.sync(bare, team=True, trust=True)
     assert sorted(texts(south.beliefs())) == ["Tea is at 5.", "The pool size is 4."]
-    where = ("--home", south.home, "--project", south._place)
+    where = ("--home", south.home, "--project", south._caller.place)
     assert "said by: your teammate north" in machine.cli("why", tea, *where).stdout
     machine.cli("export", "--format", "markdown", "--output", machine.root / "pages", *where)
     pages = "".join(each.read_text() for each in (machine.root / "pages").rglob("*.md"))

@@ -204,7 +204,7 @@ def test_a_read_only_disk_is_named(machine):
 
 
 def test_the_spool_and_the_permissions_are_mended(machine, memory):
-    waiting = Capture(memory._checkout, (Turn(text="late", role="user"),), "nonce")
+    waiting = Capture(memory._caller.checkout, (Turn(text="late", role="user"),), "nonce")
     spool.add(memory._caller.engine, waiting)
     machine.home.chmod(0o755)
     assert failing(doctor(machine)) == ["permissions", "spool"]

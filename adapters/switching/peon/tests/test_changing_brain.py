@@ -5,7 +5,7 @@ import json
 import pytest
 
 from kit import texts
-from munshi.text.block import frame
+from munshi.text.block import as_block
 
 PARCELS = {"id": "a", "content": "The queue is named parcels."}
 BOXES = {"id": "b", "content": "The queue is named boxes."}
@@ -45,7 +45,7 @@ def test_an_odd_row_is_read_as_a_plain_one(bring, odd):
 
 
 def test_a_belief_of_nothing_but_an_injected_block_is_left_out(bring):
-    assert len(bring(1, PARCELS, BOXES | {"content": frame(["- x"])})) == 1
+    assert len(bring(1, PARCELS, BOXES | {"content": as_block(["- x"])})) == 1
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ Kind = Literal[
 ]
 """What sort of thing a belief is."""
 Status = Literal["active", "contested", "stale", "superseded", "archived", "forgotten"]
-"""Where a belief is in its life. It is served while its status is one of the first three."""
+"""Where a belief is in its life. It is live, and served, with one of the first three."""
 Mode = Literal["hybrid", "keyword", "semantic"]
 """Whether a search goes by words, by meaning, or both."""
 

@@ -61,7 +61,7 @@ def list_beliefs(
     with caller.rows("beliefs") as rows:
         beliefs = BeliefReader(rows, caller.project.sees, then).all()
     seen = (belief for belief in beliefs if belief.scope == GLOBAL or not only_global)
-    return [aging(belief) for belief in seen if all or belief.status in LIVE_STATUSES]
+    return [belief for belief in map(aging, seen) if all or belief.status in LIVE_STATUSES]
 
 
 def why(caller: Caller, reference: Reference) -> Explanation:

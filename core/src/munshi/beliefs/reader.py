@@ -43,9 +43,11 @@ class BeliefReader:
         ]
 
     def by_number(self, number: int) -> Belief | None:
-        """Return the rule that has a number, or had it until it ended."""
+        """Return the rule that has a number or had it, or the one that this was merged into."""
         numbered = self._numbered()
         belief = self.get(numbered[number - 1]) if 0 < number <= len(numbered) else None
+        if belief and belief.merged and belief.superseded_by:
+            return self.get(belief.superseded_by) or belief
         return replace(belief, number=number) if belief and not belief.ended else belief
 
     def require(self, reference: str | int) -> Belief:

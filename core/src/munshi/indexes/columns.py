@@ -25,6 +25,7 @@ class Columns:
     """What is known of each passage, as arrays that are indexed by passage number."""
 
     position: Numbers
+    """Where its event lies in the log. The values ascend, and `Ranking.numbers_at` inverts them."""
     start: Numbers
     end: Numbers
     at: Numbers

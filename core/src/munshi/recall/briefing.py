@@ -60,10 +60,8 @@ def brief(
 ) -> Recall:
     """Build a briefing, less what `audience` was told before and what its host has `loaded`."""
     with store.read_head("beliefs") as rows:
-        held = (
-            b for b in BeliefReader(rows, project.sees, as_of).all() if b.status in LIVE_STATUSES
-        )
-        beliefs = [aging(belief) for belief in held]
+        aged = map(aging, BeliefReader(rows, project.sees, as_of).all())
+        beliefs = [belief for belief in aged if belief.status in LIVE_STATUSES]
     permanent = list(_permanent(beliefs))
     rest = [
         *_last_work(store, project, aging.now),

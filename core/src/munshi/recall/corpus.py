@@ -136,7 +136,8 @@ class Corpus:
                 version=record.id,
             )
             return Passage(number, worded, start, end), "status: reworded, undone or not yet said"
-        passage = Passage(number, self._aging(belief), start, end)
+        belief = self._aging(belief)
+        passage = Passage(number, belief, start, end)
         if belief.status not in LIVE_STATUSES:
             return passage, f"status: {belief.status}"
         if self.query.kind not in (None, "belief", belief.kind):

@@ -115,6 +115,10 @@ class Ranking:
         places = np.minimum(self.numbers.searchsorted(numbers), len(self.numbers) - 1)
         return np.where(self.numbers[places] == numbers, values[places], 0)
 
+    def numbers_at(self, positions: ArrayLike) -> Numbers:
+        """Return the passages of the events at some positions, as a projection knows them."""
+        return np.flatnonzero(np.isin(self.columns.position, positions)).astype(np.int64)
+
     def offer(self, numbers: ArrayLike) -> None:
         """Add candidates. Those that the query's filters exclude, and -1, are passed over."""
         new = np.asarray(numbers, np.int64)

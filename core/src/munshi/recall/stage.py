@@ -17,7 +17,9 @@ class Stage:
     """A step of the recall pipeline. Stages run by phase, then `order`, then name.
 
     Those that gather `offer` passages, those that filter or select `drop` them, those that score
-    `add` to their scores, and those that render `label` them.
+    `add` to their scores, and those that render `label` them. The bundled `floor` selects by
+    relevance and ignores scores, so a stage that knows better must `lift` its passages in the
+    select phase. With the default `order` it runs after the floor.
     """
 
     name: str

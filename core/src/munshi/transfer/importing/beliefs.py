@@ -23,7 +23,7 @@ from munshi.transfer.importing.new_beliefs import (
     prepare_claims,
 )
 from munshi.transfer.importing.run import ImportRun
-from munshi.transfer.importing.standing import waits
+from munshi.transfer.importing.status import waits
 from munshi.transfer.items import SourceBelief
 
 _PER_COMMIT = 50  # Hooks wait for the write lock meanwhile.

@@ -15,7 +15,7 @@ from munshi.beliefs.reader import BeliefReader
 from munshi.store.log.envelope import new_id
 from munshi.transfer.importing.history import ImportHistory, ImportSteps
 from munshi.transfer.importing.lineage import is_live
-from munshi.transfer.importing.standing import requester_of, status_event
+from munshi.transfer.importing.status import requester_of, status_event
 from munshi.transfer.items import SourceBelief
 
 

@@ -14,7 +14,7 @@ from munshi.store.log.envelope import Record
 from munshi.store.log.log import Writer
 from munshi.text.times import parse_time
 from munshi.transfer.importing.run import ImportRun
-from munshi.transfer.importing.standing import waits
+from munshi.transfer.importing.status import waits
 from munshi.transfer.items import SourceBelief
 
 

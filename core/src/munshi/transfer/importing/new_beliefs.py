@@ -21,7 +21,7 @@ from munshi.transfer.importing.evidence import EvidenceFinder
 from munshi.transfer.importing.history import ImportHistory
 from munshi.transfer.importing.lineage import Lineage, Name, is_live, name_of
 from munshi.transfer.importing.run import ImportRun
-from munshi.transfer.importing.standing import requester_of, status_event, waits
+from munshi.transfer.importing.status import requester_of, status_event, waits
 from munshi.transfer.items import SourceBelief
 
 

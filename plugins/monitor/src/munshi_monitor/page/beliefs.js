@@ -3,10 +3,10 @@
 import { $, dot, empty, fill, h, meta, stepThrough, tag } from "./dom.js";
 import { capital, count, day } from "./format.js";
 import * as inspector from "./inspector.js";
-import { KINDS, lookAt, matcher, sky, STANDING } from "./model.js";
+import { KINDS, lookAt, matcher, sky, LIVE_STATUSES } from "./model.js";
 
 const PAGE = 100;
-const STATUSES = [...STANDING, "superseded", "archived", "forgotten"];
+const STATUSES = [...LIVE_STATUSES, "superseded", "archived", "forgotten"];
 
 const [text, project, kind, status] = ["text", "project", "kind", "status"].map((name) =>
   $(`filter-${name}`),

@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { change, undo } from "./changes.js";
 import { $, dot, fill, h, meta, tag } from "./dom.js";
 import { capital, count, day, moment } from "./format.js";
-import { lookAt, sky, STANDING } from "./model.js";
+import { lookAt, sky, LIVE_STATUSES } from "./model.js";
 
 const AUTHORS = { user: "You", agent: "An agent", outside: "Outside text" };
 const ROLES = { user: "You", assistant: "The agent", tool: "A tool", note: "A note" };
@@ -56,7 +56,7 @@ function heading(...parts) {
 
 function draw(account) {
   const { belief } = account;
-  const standing = STANDING.includes(belief.status);
+  const standing = LIVE_STATUSES.includes(belief.status);
   const project = sky.byId.get(belief.id)?.galaxy.name;
   fill(
     box,

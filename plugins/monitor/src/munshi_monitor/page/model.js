@@ -10,7 +10,7 @@ export const KINDS = [
   "artifact",
   "summary",
 ];
-export const STANDING = ["active", "contested", "stale"];
+export const LIVE_STATUSES = ["active", "contested", "stale"];
 
 /** `moments` are the points in the log at which a belief changed, in order. */
 export const sky = { galaxies: [], stars: [], byId: new Map(), moments: [] };
@@ -24,7 +24,7 @@ export function load({ galaxies, stars, byMeaning, unplaced }) {
   const moments = new Map();
   const look = ([position, seconds, status, kind, text, pinned, successor]) => {
     moments.set(position, seconds * 1000);
-    const standing = STANDING.includes(status);
+    const standing = LIVE_STATUSES.includes(status);
     return {
       position,
       at: seconds * 1000,

@@ -26,7 +26,7 @@ def waits(item: SourceBelief, run: ImportRun) -> bool:
 
 
 def status_event(item: SourceBelief, successor: str | None) -> e.BeliefEvent | None:
-    """What gives an active belief the source's status. `heir` is its successor's id here."""
+    """Return the event that gives an active belief the source's status, if it needs one."""
     note = item.note and redact(item.note, 1000)
     if item.status == "forgotten":
         return e.BeliefForgotten()
