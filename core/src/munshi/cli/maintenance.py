@@ -64,6 +64,9 @@ def _purge_lines(purge: "Purge") -> Iterator[str]:
         yield "These stay, and lose only a label:"
         yield from _item_lines(purge.scrubbed)
     yield from _totals(purge)
+    if purge.left:
+        yield "These name no session or agent, so they stay. Give their ids to purge them too:"
+        yield from _item_lines(purge.left)
     if purge.backups:
         yield "Backups:"
     for backup in purge.backups:

@@ -1,6 +1,7 @@
 """Choosing what a purge takes, and running it under the maintenance lock."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -13,7 +14,7 @@ from munshi.episodes import spool
 from munshi.episodes.projection import POSITIONS, session_id
 from munshi.indexes.text import LABELS
 from munshi.maintenance import maintenance_lock
-from munshi.purge import erase, preview, stored_secrets
+from munshi.purge import erase, preview, stored_secrets, unattributed
 from munshi.purge.phrases import folded
 from munshi.purge.preview import Purge
 from munshi.purge.selection import Selection
@@ -42,11 +43,14 @@ def purge(
         spool.drain(engine, engine.store)
         store = engine.store.pinned()
         selection = _select(caller, ids, text, session, agent, whole_project)
+        saved = list(unattributed.saved_during(caller, store, selection))
+        selection = replace(selection, tied=frozenset(r.subject or "" for r, tied in saved if tied))
         found = erase.trace(store, selection, store.log.head())
         fates = preview.backup_fates(caller, selection, anything_taken=bool(found.bodies))
         if apply:
             found = erase.rewrite(engine, selection, progress)
-        result = preview.describe_purge(caller, store, found, fates, apply)
+        untied = [record for record, _ in saved if record.subject not in found.subjects]
+        result = preview.describe_purge(caller, store, found, fates, untied, apply)
         cleaned = any(fate.action != "kept" for fate in fates)
         erase.finish(engine, anything_taken=bool(found.bodies) or cleaned)
     if apply:

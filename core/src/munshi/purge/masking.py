@@ -72,13 +72,16 @@ class Masker:
         return _MaskedText(text, masked, hidden_in(text, masked))
 
 
-def distinctive_secrets(text: str, masked: str) -> Iterator[str]:
-    """Yield the secrets that can be masked anywhere. A password such as "postgres" cannot."""
+def secrets_in(text: str, masked: str) -> Iterator[str]:
+    """Yield the secrets that were masked in a text."""
     for start, end, left in hidden_in(text, masked):
-        secret = text[start:end]
-        unusual = len(secret) >= 16 or (len(secret) >= 8 and _UNLIKE_A_WORD.search(secret))
-        if left and unusual and MASK not in secret:
+        if left and (secret := text[start:end]) and MASK not in secret:
             yield secret
+
+
+def is_distinctive(secret: str) -> bool:
+    """Say whether a secret can be masked anywhere. A password such as "postgres" cannot."""
+    return len(secret) >= 16 or (len(secret) >= 8 and bool(_UNLIKE_A_WORD.search(secret)))
 
 
 def hidden_in(text: str, masked: str) -> list[Hidden]:

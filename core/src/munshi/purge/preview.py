@@ -22,6 +22,9 @@ from munshi.sync import remotes
 from munshi.tasks.projection import TaskAdded
 from munshi.text.block import one_line
 
+_UNTIED = "an agent saved it in that project and period"
+_COPY = "it holds a word that is masked as a secret elsewhere"
+
 
 class PurgedItem(msgspec.Struct, frozen=True):
     """One thing whose words a purge erases."""
@@ -52,10 +55,17 @@ class Purge(msgspec.Struct, frozen=True, kw_only=True):
     scrubbed: list[PurgedItem] = []
     """The things that stay, but lose a label such as their branch, or a secret."""
     backups: list[BackupFate] = []
+    left: list[PurgedItem] = []
+    """The things that stay, but may belong with what goes. Each can be purged by its id."""
 
 
 def describe_purge(
-    caller: Caller, old: Store, found: Trace, fates: list[BackupFate], applied: bool
+    caller: Caller,
+    old: Store,
+    found: Trace,
+    fates: list[BackupFate],
+    untied: list[Record],
+    applied: bool,
 ) -> Purge:
     """List what a trace takes or scrubs, in the words that the `old` store still holds."""
     taken, scrubbed, changed = list[PurgedItem](), list[PurgedItem](), list[Event | None]()
@@ -75,6 +85,7 @@ def describe_purge(
         out_of_reach=_out_of_reach(caller, changed),
         scrubbed=_distinct(scrubbed),
         backups=fates,
+        left=_distinct([_scrubbed_item(r, found.decode(r), _UNTIED) for r in untied]),
     )
 
 
@@ -89,6 +100,7 @@ def describe_masking(caller: Caller, leaks: stored_secrets.Leaks, applied: bool)
         out_of_reach=_out_of_reach(caller, [event for _, event in events]) if events else [],
         scrubbed=_distinct([_scrubbed_item(record, event, why) for record, event in events]),
         backups=[BackupFate(str(path), "rewritten", why) for path in leaks.backups],
+        left=_distinct([_scrubbed_item(r, decode(r), _COPY) for r in leaks.copies]),
     )
 
 

@@ -21,6 +21,8 @@ class Selection:
     sessions: frozenset[str] = frozenset()
     agents: frozenset[str] = frozenset()
     scopes: frozenset[str] = frozenset()
+    tied: frozenset[str] = frozenset()
+    """The subjects that an agent saved in the very words of those sessions or agents."""
     phrases: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """Folded text, with the scopes that it is sought in. With none, it is sought in all."""
     quotes: dict[str, set[str]] = field(default_factory=dict)
@@ -34,6 +36,8 @@ class Selection:
             return "you named it"
         if record.scope in self.scopes:
             return "it is in this project"
+        if record.subject in self.tied:
+            return "an agent saved it from the words of a purged turn"
         session = str(getattr(event, "session", None) or getattr(event, "audience", ""))
         if self.sessions & {session, session.partition("/")[0]}:
             return "it is in that session"

@@ -51,6 +51,8 @@ class Purged(Event, frozen=True, kw_only=True, tag="store.purged.v1"):
     """The events in which redaction finds a secret, and the episodes among them."""
     secrets: tuple[Phrase, ...] = ()
     """Those secrets, letter for letter, to be masked wherever else they stand."""
+    copies: tuple[str, ...] = ()
+    """The events that still hold one of the secrets, which is too plain to be masked there."""
     imports: dict[str, tuple[str, ...]] = msgspec.field(default_factory=dict)
     """The keys of masked turns, by a digest of what they say now, so none is imported twice."""
     held: dict[str, int] = msgspec.field(default_factory=dict)
@@ -77,7 +79,7 @@ class Purges(Projection):
     """The projection that holds the tombstones, and counts them."""
 
     name = "purges"
-    version = 2
+    version = 3
     follows = (Purged,)
 
     def apply(self, entries: Sequence[Entry], rows: Rows) -> None:

@@ -16,7 +16,12 @@ def secrets(memory: Memory) -> Iterator[Sign]:
 
     found = memory.mask_secrets()
     if not (found.scrubbed or found.backups):
-        yield Sign("no stored text holds one of a known shape")
+        copies = " ".join(item.id[:8] for item in found.left[:_MAX_NAMED])
+        left = (
+            f"; texts that still hold a masked secret which could be an ordinary word: "
+            f"{len(found.left):,} (`munshi purge {copies}` shows them, and asks)"
+        )
+        yield Sign("no stored text holds one of a known shape" + (copies and left))
         return
     named = ", ".join(f"{item.kind} {item.id[:8]}" for item in found.scrubbed[:_MAX_NAMED])
     detail = f"stored texts that seem to hold a secret: {len(found.scrubbed):,}"
