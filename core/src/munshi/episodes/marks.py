@@ -114,7 +114,7 @@ class Declines:
 
         A hook runs a little before or after the time that a transcript gives, so both count.
         """
-        if not turn.session or not (calls := self._calls_of(turn.session, turn.parent)):
+        if not turn.session or not (calls := self._calls_of(turn)):
             return False
         if turn.at:
             place = bisect(calls, 1000 * turn.at.timestamp(), key=lambda call: call.milliseconds)
@@ -132,9 +132,9 @@ class Declines:
     def _sessions(self) -> dict[str, list[Session]]:
         return _sessions(self._store)
 
-    def _calls_of(self, session: str, parent: str | None) -> list[_Call]:
-        """List the hook calls of a session and its parent by time, or none if none declined."""
-        family = (session, parent) if parent else (session,)
+    def _calls_of(self, turn: Turn) -> list[_Call]:
+        """List the hook calls of each session that a turn stems from, or none if none declined."""
+        family = tuple(dict.fromkeys(filter(None, (turn.session, turn.parent, *turn.copied_from))))
         if family not in self._calls:
             times = {at for member in family for at in self._declined(digest_of(member))}
             calls = [_Call(at, declined=True) for at in times]

@@ -46,8 +46,12 @@ class Turn(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Whether a script may have written this prompt. `review.headless` sets its standing."""
     origin: str | None = None
     """For an import: the folder that it was said in, or its project's name."""
+    working_in: str | None = None
+    """For an import: the folder that the agent had changed to, whose capture switch counts too."""
     parent: str | None = None
     """For an import: the session that this one was forked from, or is a subagent of."""
+    copied_from: tuple[str, ...] = ()
+    """For an import: other sessions that hold this very turn, and may have said it first."""
     dreamt: bool = False
     """For an import: its source has made beliefs of it already, so no dream reads it."""
     copy_of: str | None = None

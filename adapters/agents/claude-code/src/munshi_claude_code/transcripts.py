@@ -1,6 +1,7 @@
 """Importing the JSON Lines that Claude Code keeps of each session."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from munshi import Stamp, Transcripts, Turn
+from munshi_claude_code.forks import ForkedFrom, sources_in
 from munshi_claude_code.turns import NAME, prompt_turn, tool_turn
 
 
@@ -41,6 +43,7 @@ class _Row(msgspec.Struct, rename="camel"):
     is_compact_summary: bool = False
     origin: dict[str, Any] | None = None
     prompt_source: str | None = None
+    forked_from: ForkedFrom | None = None
 
 
 class ClaudeTranscripts(Transcripts):
@@ -57,8 +60,17 @@ class ClaudeTranscripts(Transcripts):
             origin = origin or row.cwd
             branch = None if row.git_branch == "HEAD" else row.git_branch
             about = {"session": row.session_id, "origin": origin, "branch": branch}
+            parent = row.forked_from.session_id if row.forked_from else None
+            about |= {"working_in": row.cwd, "parent": parent}
+            sources = self._sources(file.parent).get((row.session_id, row.uuid), ())
             for turn in filter(None, _turns(row, calls)):
-                yield replace(turn, id=turn.id or row.uuid, at=row.timestamp, **about)
+                turn = replace(turn, id=turn.id or row.uuid, at=row.timestamp, **about)
+                yield replace(turn, copied_from=sources)
+
+    @cached_property
+    def _sources(self) -> Callable[[Path], dict[tuple[str, str], tuple[str, ...]]]:
+        """`sources_in`, which reads each folder once. Each import has its own copy of a format."""
+        return cache(sources_in)
 
 
 def _turns(row: _Row, calls: dict[str, _Block]) -> Iterator[Turn | None]:

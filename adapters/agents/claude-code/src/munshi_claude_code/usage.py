@@ -9,6 +9,7 @@ from munshi_claude_code.transcripts import ClaudeTranscripts
 
 
 def sessions(projects: Path) -> Iterator[HostSession]:
+    transcripts = ClaudeTranscripts()  # It reads a folder's forks once.
     for file in sorted(projects.glob("*/*.jsonl")):
         first: dict[str, Any] | None = None
         replies: dict[str, dict[str, Any]] = {}  # A reply is written once for each of its blocks.
@@ -23,7 +24,7 @@ def sessions(projects: Path) -> Iterator[HostSession]:
                 id=first["sessionId"],
                 folder=first["cwd"],
                 started=parse_time(first["timestamp"]),
-                prompts=sum(turn.role == "user" for turn in ClaudeTranscripts().turns(file)),
+                prompts=sum(turn.role == "user" for turn in transcripts.turns(file)),
                 input_tokens=_total(replies, "input_tokens", "cache_creation_input_tokens"),
                 cached_tokens=_total(replies, "cache_read_input_tokens"),
                 output_tokens=_total(replies, "output_tokens"),

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
 from munshi.engine import Engine
+from munshi.episodes.model import Turn
 from munshi.projects.checkout import Checkout, awaited, inspect, slug
 from munshi.projects.projection import PROJECTS
 from munshi.text.redaction import redact
@@ -23,6 +24,7 @@ class Places:
     """Put there what matches nothing."""
     matches: list[Match] = field(default_factory=list)
     _found: dict[str, Checkout] = field(default_factory=dict)
+    _visited: dict[str, Checkout] = field(default_factory=dict)
 
     def __call__(self, origin: str | None) -> Checkout:
         if origin and origin not in self._found:
@@ -30,6 +32,15 @@ class Places:
             self._found[origin] = self._cleaned(found)
             self.matches.append(Match(redact(origin), found.root or found.name, by))
         return self._found[origin] if origin else self._default
+
+    def of_turn(self, turn: Turn) -> Checkout:
+        """Return a turn's checkout, under the switches of the folder that it was said in too."""
+        checkout, folder = self(turn.origin), turn.working_in
+        if not folder or folder == turn.origin or not Path(folder).is_absolute():
+            return checkout
+        if folder not in self._visited:
+            self._visited[folder] = inspect(Path(folder))
+        return checkout.visiting(self._visited[folder])
 
     @cached_property
     def _default(self) -> Checkout:

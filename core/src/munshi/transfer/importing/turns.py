@@ -29,7 +29,7 @@ class TurnImporter:
 
     def take(self, turns: Iterable[Turn], progress: Progress) -> None:
         run = self.run
-        for checkout, alike in groupby(turns, lambda turn: run.places(turn.origin)):
+        for checkout, alike in groupby(turns, run.places.of_turn):
             while some := [run.engine.cleaned(t, run.standing) for t in islice(alike, _PER_COMMIT)]:
                 self._take(checkout, some)
                 progress(len(some))
