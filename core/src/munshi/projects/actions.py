@@ -11,8 +11,9 @@ from munshi.projects.projection import (
     ProjectMerged,
     capture_switch,
     place_projects,
+    switch_event,
 )
-from munshi.projects.switches import SWITCH_EVENTS, CaptureSwitched, Feature
+from munshi.projects.switches import Feature
 
 
 def place_at(caller: Caller, project: str | Path) -> Path:
@@ -49,8 +50,8 @@ def switch_capture(caller: Caller, on: bool) -> Project:
             nearer = capture_switch(rows, caller.checkout)
         if not nearer or nearer.on:
             break
-        with caller.writing() as (writer, _):
-            writer.append(CaptureSwitched(on=True), nearer.scope)
+        with caller.writing() as (writer, _), caller.rows("projects") as rows:
+            writer.append(switch_event(rows, [nearer.scope], "capture", on), nearer.scope)
     return caller.project
 
 
@@ -80,8 +81,8 @@ def merge_project(caller: Caller, other: str) -> Project:
 def _switch(caller: Caller, feature: Feature, on: bool) -> None:
     if on:
         caller.require_person(f"switch {feature} on")
-    with caller.writing() as (writer, project):
-        record = writer.append(SWITCH_EVENTS[feature](on=on), project.id).record
+    with caller.writing() as (writer, project), caller.rows("projects") as rows:
+        record = writer.append(switch_event(rows, project.scopes, feature, on), project.id).record
     switch_notes.note(caller.engine.home, record, project)
 
 

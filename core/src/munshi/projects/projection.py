@@ -18,12 +18,15 @@ from munshi.projects.checkout import (
     slug,
 )
 from munshi.projects.switches import (
+    SWITCH_EVENTS,
     CaptureSwitched,
     Feature,
     ProjectPlaced,
     Switch,
+    Switched,
     SyncSwitched,
     deciding,
+    is_on,
 )
 from munshi.store.log.envelope import Entry, Event
 from munshi.store.log.log import Writer
@@ -91,8 +94,10 @@ class Project(msgspec.Struct, frozen=True, kw_only=True):
 
 
 PROJECTS = Table[Project]("project", Project)
-# The id of the latest switch, by scope.
+# The id of the switch that arrived last, by scope.
 SWITCHED = {"capture": Table[str]("switched", str), "sync": Table[str]("sync-switched", str)}
+# Each switch with its id, by feature, scope and id.
+_HISTORY = Table[tuple[str, Switched]]("switch", tuple[str, Switched])
 _PLACED = Table[Lineage]("placed", Lineage)  # By scope and event.
 
 
@@ -103,7 +108,7 @@ class Projects(Projection):
     """
 
     name = "projects"
-    version = 2
+    version = 3
     follows = (ProjectLinked, ProjectMerged, CaptureSwitched, SyncSwitched, ProjectPlaced)
 
     def apply(self, entries: Sequence[Entry], rows: Rows) -> None:
@@ -112,12 +117,11 @@ class Projects(Projection):
             if isinstance(event, ProjectLinked):
                 project = _linked(project, event)
             elif isinstance(event, CaptureSwitched | SyncSwitched):
-                feature = "capture" if isinstance(event, CaptureSwitched) else "sync"
-                table = SWITCHED[feature]
-                # Another machine's earlier switch may arrive after this one's later.
-                if all(record.id > (rows.get(table, scope) or "") for scope in project.scopes):
-                    rows.put(table, (record.scope,), record.id)
-                    project = replace(project, **{feature: event.on})
+                feature: Feature = "capture" if isinstance(event, CaptureSwitched) else "sync"
+                rows.put(SWITCHED[feature], (record.scope,), record.id)
+                rows.put(_HISTORY, (feature, record.scope, record.id), (record.id, event))
+                history = _history(rows, project.scopes, feature)
+                project = replace(project, **{feature: is_on(history)})
             elif isinstance(event, ProjectPlaced):
                 rows.put(_PLACED, (record.scope, record.id), event.lineage)
             elif isinstance(event, ProjectMerged) and event.into not in project.scopes:
@@ -164,6 +168,19 @@ def capture_switch(rows: Rows, checkout: Checkout) -> Switch | None:
     """Return the switch that decides capture in a folder, if capture is off anywhere."""
     project, known, _ = _resolve(rows, checkout)
     return deciding(_switches(rows, known, "capture"), project.id, checkout.lineages)
+
+
+def switch_event(rows: Rows, scopes: Sequence[str], feature: Feature, on: bool) -> Switched:
+    """Build the event that switches a feature. An "on" lifts each "off" that this store knows."""
+    merged = [member for scope in scopes for member in _project_of(rows, scope).scopes]
+    history = _history(rows, merged, feature)
+    off = tuple(event_id for event_id, event in history.items() if not event.on)
+    return SWITCH_EVENTS[feature](on=on, lifts=off if on else None)
+
+
+def _history(rows: Rows, scopes: Sequence[str], feature: Feature) -> dict[str, Switched]:
+    """Return all of a project's switches of one feature, by event id."""
+    return dict(pair for scope in scopes for pair in rows.scan(_HISTORY, feature, scope))
 
 
 def _resolve(

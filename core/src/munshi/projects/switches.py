@@ -1,6 +1,6 @@
 """The switches that keep a project, and every folder below it, out of capture or out of sync."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from munshi.projects.checkout import ITSELF, Lineage, agreement, path_fingerprint
@@ -13,6 +13,8 @@ class CaptureSwitched(Event, frozen=True, kw_only=True, tag="project.capture-swi
     """Capture was switched on or off for a project and the folders below it."""
 
     on: bool
+    lifts: tuple[str, ...] | None = None
+    """The ids of the switches to off that its store knew. If None, it lifts all earlier ones."""
 
     def without_words(self) -> Event:
         return self
@@ -22,6 +24,8 @@ class SyncSwitched(Event, frozen=True, kw_only=True, tag="project.sync-switched.
     """Sync was switched on or off for a project and the folders below it."""
 
     on: bool
+    lifts: tuple[str, ...] | None = None
+    """As in `CaptureSwitched`."""
 
     def without_words(self) -> Event:
         return self
@@ -39,10 +43,20 @@ class ProjectPlaced(Event, frozen=True, kw_only=True, tag="project.placed.v1"):
         return self
 
 
-SWITCH_EVENTS: dict[Feature, type[CaptureSwitched | SyncSwitched]] = {
-    "capture": CaptureSwitched,
-    "sync": SyncSwitched,
-}
+Switched = CaptureSwitched | SyncSwitched
+SWITCH_EVENTS: dict[Feature, type[Switched]] = {"capture": CaptureSwitched, "sync": SyncSwitched}
+
+
+def is_on(history: Mapping[str, Switched]) -> bool:
+    """Say whether every switch to off has been lifted, given a feature's switches by event id.
+
+    Clocks cannot order the switches of two machines, so an "on" lifts only what it knew of.
+    """
+    off = {event_id for event_id, event in history.items() if not event.on}
+    for event_id, event in history.items():
+        if event.on:
+            off -= {old for old in off if old < event_id} if event.lifts is None else {*event.lifts}
+    return not off
 
 
 class Switch(NamedTuple):
