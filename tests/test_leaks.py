@@ -140,3 +140,13 @@ def test_on_does_not_lift_an_off_that_it_never_saw(skewed, bare, feature):
     behind(True)
     meet(bare, skewed)
     assert [getattr(memory.project, feature) for memory in skewed] == [True, True]
+
+
+def test_a_restore_keeps_an_off_that_won_against_a_later_on(skewed, bare):
+    ahead, behind = skewed
+    backup = ahead.backup().path
+    ahead.switch_capture(True)
+    behind.switch_capture(False)
+    meet(bare, skewed)
+    ahead.restore(backup)
+    assert not ahead.project.capture

@@ -11,7 +11,7 @@ from munshi.base.files import replace_file
 from munshi.base.home import Home
 from munshi.projects.checkout import hashes
 from munshi.projects.projection import Project, ProjectLinked, ProjectMerged, Projects
-from munshi.projects.switches import CaptureSwitched, ProjectPlaced, SyncSwitched
+from munshi.projects.switches import CaptureSwitched, ProjectPlaced, Switched, SyncSwitched, is_on
 from munshi.store.log.codec import Codec
 from munshi.store.log.envelope import Entry, Event, Record, is_record, seal, tag_of, unpack
 from munshi.store.log.frames import frames_in
@@ -73,10 +73,11 @@ def _entries(records: Iterable[Record]) -> Iterator[Entry]:
             yield Entry(record, event)
 
 
-def _off(entries: Iterable[Entry]) -> set[tuple[str, type[CaptureSwitched | SyncSwitched]]]:
+def _off(entries: Iterable[Entry]) -> set[tuple[str, type[Switched]]]:
     """Return each scope with each switch that is off in it. Merged scopes share their switches."""
     groups: dict[str, set[str]] = {}
-    off: set[tuple[str, type[CaptureSwitched | SyncSwitched]]] = set()
+    off: set[tuple[str, type[Switched]]] = set()
+    switches: list[tuple[Record, Switched]] = []
     for record, event in sorted(entries, key=lambda entry: entry.record.id):
         group = groups.get(record.scope, {record.scope})
         if isinstance(event, ProjectMerged):
@@ -84,6 +85,8 @@ def _off(entries: Iterable[Entry]) -> set[tuple[str, type[CaptureSwitched | Sync
             groups |= dict.fromkeys(group, group)
             off |= {(member, kind) for scope, kind in off if scope in group for member in group}
         elif isinstance(event, CaptureSwitched | SyncSwitched):
+            switches.append((record, event))
+            history = {r.id: s for r, s in switches if r.scope in group and type(s) is type(event)}
             switched = {(member, type(event)) for member in group}
-            off = off - switched if event.on else off | switched
+            off = off - switched if is_on(history) else off | switched
     return off
