@@ -9,6 +9,7 @@ import click
 
 from munshi.base.errors import UnmatchedError, only
 from munshi.cli import completion
+from munshi.cli.mirrors import refresh_mirrors
 from munshi.cli.options import command, confirm, given, open_memory
 from munshi.cli.output import brief, count, emit, minute, note, show
 
@@ -105,7 +106,7 @@ def review() -> None:
 def _with_edits() -> "Memory":
     """Open the memory, and first put a person's latest edits to mirrors into the inbox."""
     memory = open_memory()
-    memory.refresh_mirrors()
+    refresh_mirrors(memory)
     return memory
 
 

@@ -16,6 +16,7 @@ from munshi.base.errors import MunshiError, OutOfMemoryError, memory_limit
 from munshi.base.home import Home
 from munshi.cli.console import Console
 from munshi.cli.examples import epilog
+from munshi.cli.mirrors import refresh_mirrors
 from munshi.cli.options import Group, open_engine, shared_options
 from munshi.cli.output import printable
 from munshi.cli.suggestions import advice, meant_command
@@ -109,7 +110,7 @@ class Root(Group):
         try:
             result = super().invoke(ctx)
             if memory := ctx.meta.get("munshi.memory"):
-                memory.refresh_mirrors()
+                refresh_mirrors(memory)
             return result
         except MunshiError as error:
             hint = advice(error, ctx.meta.get("munshi.memory"))

@@ -2,14 +2,15 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 from unicodedata import normalize
 
-from munshi import MunshiError, Part
+from munshi import MunshiError, Part, StoreError
 from munshi_markdown.blocks import BLOCK_ID, Block, blocks_of
 from munshi_markdown.layout import TITLES, kind_page
 from munshi_markdown.markup import escaped, unescaped
+
+MAX_PAGE_CHARS = 10_000_000
 
 # As git, Mercurial and jj write them, and as a formatter leaves them afterwards.
 _CONFLICT = re.compile(r"(?m)^[ \t]*(?:(?:\\?<){7}|(?:> ?){7}|\|{7}|%{7}|\+{7})")
@@ -37,6 +38,14 @@ class Line(NamedTuple):
         )
 
 
+class Reading(NamedTuple):
+    """What came of proposing a page's edits."""
+
+    read: list[str]
+    """The marks to know next time. An edit that failed still differs from them."""
+    errors: list[MunshiError]
+
+
 def line_of(block: Block) -> Line | None:
     """Return a block's text and belief id, or None if the block states nothing."""
     text, belief = block.text, None
@@ -57,6 +66,8 @@ def marks_of(page: str) -> list[str]:
 
 def why_unreadable(page: str) -> str | None:
     """Return why a page's edits cannot be read and how to mend that, or None if they can."""
+    if len(page) > MAX_PAGE_CHARS:
+        return f"is over {MAX_PAGE_CHARS:,} characters long. Shorten it"
     if _NOT_TEXT.search(page):
         return "is not UTF-8 text. Save it as UTF-8"
     if _CONFLICT.search(page):
@@ -66,8 +77,8 @@ def why_unreadable(page: str) -> str | None:
     return None
 
 
-def propose(path: str, page: str, known: list[str], part: Part) -> Iterator[str]:
-    """Propose what differs from the `known` marks. Yield a note if some of it was refused."""
+def propose(path: str, page: str, known: list[str], part: Part) -> Reading:
+    """Propose what differs from the `known` marks. One refused edit does not stop the others."""
     memory, lines = part.memory.proposing(f"{path} was edited"), lines_of(page)
     kind = next((kind for kind in TITLES if path == f"{kind_page(part, kind)}.md"), None)
     wordings = {belief.id: unescaped(escaped(belief.text)) for belief in part.beliefs}
@@ -82,13 +93,27 @@ def propose(path: str, page: str, known: list[str], part: Part) -> Iterator[str]
             changed.append(line)
     known_ids = {mark.partition(":")[0] for mark in known}
     removed = [id for id in held if id in known_ids and id not in present]
-    try:
-        for line in changed:
+    errors, failed = list[MunshiError](), list[Line]()
+    for index, line in enumerate(changed):
+        try:
             if line.belief in held:
                 memory.edit(line.belief, text=line.text)
             else:
                 memory.remember(line.text, kind=kind, everywhere=part.origin is None)
+        except StoreError as error:  # The rest would fail too, and each might wait for a lock.
+            errors.append(error)
+            failed += changed[index:]
+            break
+        except MunshiError as error:
+            errors.append(error)
+            failed.append(line)
+    unsettled = {line.belief for line in failed}
+    try:
         if removed and kind:  # An entity's page may be trimmed without meaning more.
             memory.forget(*removed)
     except MunshiError as error:
-        yield f"Not all of the edit of {path} became proposals: {error}"
+        errors.append(error)
+        unsettled.update(removed)
+    unread = {line.mark for line in failed}
+    read = [line.mark for line in lines if line.mark not in unread]
+    return Reading(read + [mark for mark in known if mark.partition(":")[0] in unsettled], errors)

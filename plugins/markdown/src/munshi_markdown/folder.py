@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TextIO
 
 import msgspec
 
-from munshi_markdown.edits import marks_of
+from munshi_markdown.edits import MAX_PAGE_CHARS, marks_of
 from munshi_markdown.seals import has_seal, is_intact
 
 MANIFEST = ".munshi-pages.json"
@@ -25,6 +26,8 @@ class PageRecord(msgspec.Struct, omit_defaults=True):
     """The lines that Munshi wrote."""
     read: list[str] = []
     """The lines at the last reading. Changes up to then have been proposed."""
+    pending: bool = False
+    """Whether the store failed at the last reading, so that the page is to be read again."""
 
 
 Manifest = dict[str, PageRecord]
@@ -36,14 +39,23 @@ class Folder:
 
     root: Path
 
-    def read(self, path: str) -> str | None:
-        """Return a file's text, if any. Bad UTF-8 is kept, so a purge writes it back unharmed."""
-        file = self.root / path
-        if not file.exists():
+    def read(self, path: str, limit: int = MAX_PAGE_CHARS) -> str | None:
+        """Return a file's text, if any, up to `limit` characters. With -1, return all of it."""
+        if not (self.root / path).exists():
             return None
-        if file.read_bytes().startswith((BOM_UTF16_LE, BOM_UTF16_BE)):  # As PowerShell saves.
-            return file.read_text("utf-16", "replace")
-        return file.read_text("utf-8-sig", "surrogateescape")
+        with self._open(path) as file:
+            return file.read(limit)
+
+    def edited_text(self, path: str) -> str | None:
+        """Return a file's text if a person made or changed it, and otherwise None.
+
+        An overlong one is cut just past the limit, which shows that it is overlong.
+        """
+        if not (self.root / path).exists():
+            return None
+        with self._open(path) as file:
+            text = file.read(MAX_PAGE_CHARS + 1)
+            return None if is_intact(path, text, iter(lambda: file.read(1 << 20), "")) else text
 
     def copies_of(self, path: str) -> list[str]:
         """List the conflict copies that sync tools left beside a page, as its name and a suffix."""
@@ -75,7 +87,10 @@ class Folder:
         """Say whether a page was edited: it is newer than the manifest, which is written last."""
         try:
             since = (self.root / MANIFEST).stat().st_mtime_ns
-            return any((self.root / path).stat().st_mtime_ns > since for path in self._listed())
+            return any(
+                record.pending or (self.root / path).stat().st_mtime_ns > since
+                for path, record in self._listed().items()
+            )
         except (OSError, msgspec.DecodeError):
             return True  # The next refresh restores whatever is missing.
 
@@ -89,6 +104,13 @@ class Folder:
     def save(self, manifest: Manifest) -> None:
         self.write(MANIFEST, msgspec.json.encode(manifest, order="sorted").decode())
 
+    def _open(self, path: str) -> TextIO:
+        """Open a file as text. Bad UTF-8 is kept, so that a purge writes it back unharmed."""
+        with (self.root / path).open("rb") as file:
+            is_wide = file.read(2) in (BOM_UTF16_LE, BOM_UTF16_BE)  # As PowerShell saves.
+        encoding, errors = ("utf-16", "replace") if is_wide else ("utf-8-sig", "surrogateescape")
+        return (self.root / path).open(encoding=encoding, errors=errors)
+
     def _listed(self) -> Manifest:
         text = (self.root / MANIFEST).read_text("utf-8-sig", "replace")
         listed = msgspec.json.decode(text, type=Manifest)
@@ -100,7 +122,5 @@ class Folder:
                 path = file.relative_to(self.root).as_posix()
                 if _OUR_PATH.fullmatch(path) and has_seal(text := self.read(path) or ""):
                     marks = marks_of(text)
-                    yield (
-                        path,
-                        PageRecord(written=marks if is_intact(path, text) else [], read=marks),
-                    )
+                    written = marks if self.edited_text(path) is None else []
+                    yield path, PageRecord(written=written, read=marks)
