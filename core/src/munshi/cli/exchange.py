@@ -177,6 +177,8 @@ def _lines(result: "Import") -> Iterator[str]:
         yield "Proposals wait in each project's `munshi inbox`."
     if result.id:
         yield f"`munshi undo {result.id[:8]}` takes it all back."
+    if result.backup:
+        yield f"`munshi restore {shlex.quote(result.backup)}` takes it all back."
 
 
 def _warn(result: "Import") -> None:

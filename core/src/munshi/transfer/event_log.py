@@ -9,6 +9,7 @@ from typing import Annotated, Any, BinaryIO, Literal
 
 import msgspec
 
+from munshi.backup import backups
 from munshi.base.errors import InputError, StoreError
 from munshi.engine import Engine
 from munshi.maintenance import remove_old_generations, rewrite_log
@@ -88,6 +89,8 @@ def read(engine: Engine, path: Path, *, apply: bool, progress: Progress) -> Impo
     if not header.head and _fill_empty_store(engine, path, progress):
         return result
     erase.finish(engine)
+    # Adopted events have no undo, and they may end beliefs that are held here.
+    result.backup = backups.add(engine.home, engine.store.log, engine.clock()).path
     result.purged = adopt_events(engine, new_records, progress).kept_out
     reconcile_arrivals(engine, new_records(), lambda _: True)
     erase.finish(engine)

@@ -20,6 +20,8 @@ class Import(msgspec.Struct, kw_only=True):
     applied: bool
     id: str | None = None
     """For `undo`, if it added anything."""
+    backup: str | None = None
+    """For `restore`, the backup that was made before events were added, since they have no undo."""
     added: int = 0
     """Turns or, from an export of the log, events."""
     beliefs: int = 0
