@@ -34,6 +34,15 @@ class _Quote:
     standing: Standing
 
 
+@dataclass(frozen=True)
+class Shown:
+    """The beliefs that a request showed to the model."""
+
+    beliefs: list[Belief]
+    faded: list[Belief]
+    """Those of them that were marked as faded, and so may be compressed."""
+
+
 @dataclass
 class Tally:
     """What came of one answer."""
@@ -54,7 +63,7 @@ class CheckedAnswer:
         self,
         answer: Answer,
         batch: EpisodeBatch,
-        shown: list[Belief],
+        shown: Shown,
         claims: ClaimPreparer,
         *,
         by_agent: bool,
@@ -210,8 +219,9 @@ class CheckedAnswer:
             self._revise(Revise(changes, by), "retired", len(changes), handler)
 
     def _compress(self, group: Compressed, handler: BeliefHandler) -> None:
-        """Merge a group of beliefs into one summary. Rules, preferences and pinned ones stay."""
-        held = self._live(group.ids, handler)
+        """Merge into one summary the beliefs that were shown as faded and not affirmed since."""
+        faded = {belief.id: belief.affirmed for belief in self._shown.faded}
+        held = [b for b in self._live(group.ids, handler) if faded.get(b.id) == b.affirmed]
         members = [b for b in held if b.kind not in GUIDELINES and not b.pinned]
         if len(members) < 2 or not redact(group.text).strip():
             return
@@ -245,7 +255,7 @@ class CheckedAnswer:
     def _named(self, references: Iterable[str]) -> list[str]:
         """List the full ids of the named beliefs. Only those that the model was shown count."""
         named = {reference[:8] for reference in references}
-        return list(dict.fromkeys(b.id for b in self._shown if b.id[:8] in named))
+        return list(dict.fromkeys(b.id for b in self._shown.beliefs if b.id[:8] in named))
 
     def _live(self, references: Iterable[str], handler: BeliefHandler) -> list[Belief]:
         current = map(handler.beliefs.get, self._named(references))

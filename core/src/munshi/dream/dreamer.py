@@ -17,7 +17,7 @@ from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief, Claim
 from munshi.beliefs.reader import BeliefReader
 from munshi.diagnostics import describe
 from munshi.dream import journal as j
-from munshi.dream.answer import CheckedAnswer
+from munshi.dream.answer import CheckedAnswer, Shown
 from munshi.dream.batches import EpisodeBatch, batch_at, excerpt, unread
 from munshi.dream.offers import open_offer, save_offer
 from munshi.dream.prompt import Answer, estimate_tokens, read_answer, request_for
@@ -171,10 +171,10 @@ class Dreamer:
         if not self.dry_run:
             with self.store.writing(batch=self.dream.id) as writer:
                 parked = j.DreamParked(span=batch.span, cause=cause, retry=batch.retry)
-                writer.append(parked, batch.scope, sources=self._sources(batch, shown))
+                writer.append(parked, batch.scope, sources=self._sources(batch, shown.beliefs))
         return False
 
-    def _prepare(self, batch: EpisodeBatch) -> tuple[ChatRequest, list[Belief]]:
+    def _prepare(self, batch: EpisodeBatch) -> tuple[ChatRequest, Shown]:
         """Build a batch's request, and list the beliefs that it shows.
 
         Their number is capped, so the request stays the same size however many beliefs are held.
@@ -190,7 +190,8 @@ class Dreamer:
         claims = [belief for belief in live if belief.kind != "summary"]
         held = sorted(claims, key=lambda b: (-votes[b.id], -b.importance))[:_HELD_SHOWN]
         faded = [b for b in live if self._is_faded(b)][:_FADED_SHOWN]
-        return request_for(batch, held, faded, self.settings.reply_tokens), held + faded
+        request = request_for(batch, held, faded, self.settings.reply_tokens)
+        return request, Shown(held + faded, faded)
 
     def _is_faded(self, belief: Belief) -> bool:
         weak = belief.status == "stale" or belief.confidence <= self.aging.decay.floor
@@ -229,7 +230,7 @@ class Dreamer:
         self,
         answer: Answer,
         batch: EpisodeBatch,
-        shown: list[Belief],
+        shown: Shown,
         tokens: int,
         *,
         by_agent: bool = False,
@@ -248,7 +249,7 @@ class Dreamer:
                 changes=dict(+tally.changes),
                 retry=batch.retry,
             )
-            self.finish(handler, batch, done, shown, read=read)
+            self.finish(handler, batch, done, shown.beliefs, read=read)
 
     def finish(
         self,
