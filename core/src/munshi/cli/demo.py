@@ -1,19 +1,25 @@
-"""The demo. Each line is sent to the real hook client, and each answer is what came back."""
+"""The demo. Each line is sent to the real hook's handler, and each answer is what came back.
+
+The handler runs in this process with no deadline, so a slow machine tells the same story, and
+nothing is still writing when the temporary store is removed.
+"""
 
 import json
-import os
-import subprocess
+import math
 import tempfile
+import time
 from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 from textwrap import indent
 
-from munshi.agents.install.launch import hook_command
 from munshi.base.errors import MunshiError
 from munshi.base.home import Home
-from munshi.daemon import control
 from munshi.engine import Engine
-from munshi.plugins.registry import choose
+from munshi.hook import client
+from munshi.hook.handler import Handler
+from munshi.hook.request import Request
 
 _MONDAY = [
     ("prompt", "Refund totals are a cent off on some invoices. Can you see why?"),
@@ -35,12 +41,8 @@ def play() -> Iterator[str]:
         for place in (home.path, shop, blog):
             place.mkdir(mode=0o700)
         home.config.write_text('embedder = "off"  # So that the demo downloads nothing.\n')
-        try:
-            if control.SUPPORTED and os.environ.get("MUNSHI_DAEMON") != "off":
-                control.start(home)
-            yield from _story(_Host(home), shop, blog)
-        finally:
-            control.stop(home)
+        with closing(Engine(home, {}, echo=True)) as engine:
+            yield from _story(_Host(engine), shop, blog)
 
 
 def _story(host: "_Host", shop: Path, blog: Path) -> Iterator[str]:
@@ -55,7 +57,7 @@ def _story(host: "_Host", shop: Path, blog: Path) -> Iterator[str]:
     yield "\nTuesday, a new session. Before its first prompt, the agent is told:"
     briefing = _context(host.send("tuesday", shop, "SessionStart", source="startup"))
     if not briefing:
-        raise MunshiError("the hook gave no briefing.", hint="Check that MUNSHI_DISABLED is unset.")
+        raise MunshiError("the hook gave no briefing.", hint="See the warnings above.")
     yield indent(briefing, "    ")
     yield from host.prompt("tuesday", shop, _QUESTION)
     yield from host.prompt("tuesday", shop, "thanks")
@@ -65,14 +67,11 @@ def _story(host: "_Host", shop: Path, blog: Path) -> Iterator[str]:
     yield "\nThat store was temporary, and is gone. For a real one: munshi install"
 
 
+@dataclass
 class _Host:
-    """A stand-in for Claude Code, which calls the hook as that does."""
+    """A stand-in for Claude Code, which sends the hook what that does."""
 
-    def __init__(self, home: Home) -> None:
-        agent = choose(Engine(home, {}).plugins.agents, "claude-code", "agent")
-        self._command = hook_command(agent, home)
-        skipped = ("MUNSHI_HOME", *agent.variables)
-        self._environment = {k: v for k, v in os.environ.items() if k not in skipped}
+    engine: Engine
 
     def prompt(self, session: str, folder: Path, text: str, quiet: bool = False) -> Iterator[str]:
         yield f"  you:   {text}"
@@ -84,10 +83,9 @@ class _Host:
 
     def send(self, session: str, folder: Path, event: str, **fields: str) -> dict[str, object]:
         payload = {"hook_event_name": event, "session_id": session, "cwd": str(folder), **fields}
-        output = subprocess.check_output(
-            self._command, input=json.dumps(payload).encode(), env=self._environment
-        )
-        return dict(json.loads(output or "{}"))
+        message = client.message("claude-code", [], json.dumps(payload).encode(), time.time())
+        handler = Handler(self.engine, Request.parse(message), math.inf, by_meaning=False)
+        return dict(json.loads(handler.answer() or "{}"))
 
 
 def _context(answer: dict[str, object]) -> str:
