@@ -17,6 +17,7 @@ from munshi.agents.agent import Agent, Moment
 from munshi.agents.greeting import greeting
 from munshi.base.errors import BusyError, MunshiError, ReplacedError, StoreError
 from munshi.base.vocabulary import Standing
+from munshi.diagnostics import describe
 from munshi.engine import Engine
 from munshi.episodes import marks, spool
 from munshi.episodes.calls import error_in
@@ -28,6 +29,7 @@ from munshi.recall.query import Recall
 from munshi.recall.serve import RecallServer, Recipient
 from munshi.recall.usage import Occasion
 from munshi.store.store import Store
+from munshi.text.private import has_unclosed_span
 from munshi.text.redaction import redact
 
 
@@ -105,8 +107,23 @@ class Responder:
                 with engine.diagnostics.guard("a session was not marked as kept out"):
                     marks.mark(store, capture.turns)
         except Exception as error:
-            spool.add(engine, capture)
-            engine.diagnostics.report("a capture waits in the spool", error)
+            self._spool(capture, error)
+
+    def _spool(self, capture: Capture, cause: Exception) -> None:
+        """Spool a capture. If that fails too, a hook tells the user, and a program gets the error.
+
+        The notice cannot be left to `munshi doctor`, whose record is on the same disk.
+        """
+        try:
+            spool.add(self.engine, capture)
+        except (OSError, StoreError) as error:
+            if not self.delivery.from_hook:
+                raise
+            lost = "this turn was not recorded, since the store cannot be written"
+            self.notices.insert(0, f"{lost} (see `munshi doctor`): {describe(error)}")
+            self.engine.diagnostics.report("a turn was lost", error)
+        else:
+            self.engine.diagnostics.report("a capture waits in the spool", cause)
 
     def _cleaned(self, raw_turns: list[Turn], here: Checkout) -> Capture:
         """Build the capture of these turns: labelled with where they were said, and redacted."""
@@ -119,6 +136,8 @@ class Responder:
         turns = [engine.cleaned(turn, delivery.standing) for turn in placed]
         if any(len(turn.text) > MAX_CHARS for turn in raw_turns):
             engine.diagnostics.report("a turn was cut", f"it ran past {MAX_CHARS:,} characters")
+        if any(turn.role == "user" and has_unclosed_span(turn.text) for turn in raw_turns):
+            self.notices.append("a private tag was not closed, so what follows it was not recorded")
         nonce = delivery.nonce
         if moment.stamp:
             same = (self.agent.name, moment.session, moment.stamp, *(turn.text for turn in turns))

@@ -26,6 +26,21 @@ def without_private(text: str) -> str:
 
     Spans may nest. An unclosed one runs to the end of the code that it is in, or else of the text.
     """
+    closed, unclosed = _spans(text)
+    pieces, kept_from = [], 0
+    for start, stop in sorted(closed + unclosed):
+        pieces.append(text[kept_from:start])
+        kept_from = max(kept_from, stop)
+    return "".join([*pieces, text[kept_from:]])
+
+
+def has_unclosed_span(text: str) -> bool:
+    """Say whether `without_private` drops words because a tag was never closed."""
+    return any(_TAG.sub("", text[start:stop]).strip() for start, stop in _spans(text)[1][:1])
+
+
+def _spans(text: str) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
+    """Find the closed spans of a text, and the unclosed ones that are not empty."""
     spans, opened = list[tuple[int, int]](), list[re.Match[str]]()
     for tag in _TAG.finditer(text):
         if _is_quoted(tag, "`"):
@@ -36,14 +51,10 @@ def without_private(text: str) -> str:
             first = opened.pop()
             if first.end() + 3 < tag.start() or text[first.end() : tag.start()] not in ("…", "..."):
                 spans.append((first.start(), tag.end()))
-    if unclosed := [tag for tag in opened if not _is_mention(tag)]:
-        code = [match.span() for match in re.finditer(_CODE, text)]
-        spans += [(tag.start(), _end_of(tag, code)) for tag in unclosed]
-    pieces, kept_from = [], 0
-    for start, stop in sorted(spans):
-        pieces.append(text[kept_from:start])
-        kept_from = max(kept_from, stop)
-    return "".join([*pieces, text[kept_from:]])
+    unclosed = [tag for tag in opened if not _is_mention(tag)]
+    code = [match.span() for match in re.finditer(_CODE, text)] if unclosed else []
+    ends = ((tag.start(), _end_of(tag, code)) for tag in unclosed)
+    return spans, [(start, stop) for start, stop in ends if start < stop]
 
 
 def _is_quoted(tag: re.Match[str], quotes: str) -> bool:
