@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from munshi import HostSession, Stamp, Transcripts, Turn
+from munshi_gemini_cli.compression import FIXED_REPLY
 from munshi_gemini_cli.headless import project_folder, was_not_typed
 from munshi_gemini_cli.turns import NAME, prompt_turn, tool_turn
 
@@ -95,9 +96,21 @@ class Chats(Transcripts):
                 )
 
     def _latest(self, file: Path) -> Iterator[_Row]:
-        """Yield the last version of each row. A message is written again whenever it grows."""
+        """Yield the last version of each row. A message is written again whenever it grows.
+
+        What a compression appends is left out: nobody said it, or it was said before.
+        """
         previous: _Row | None = None
-        for row in self.rows(file, _Row, _is_wanted):
+        copying = False
+
+        def is_wanted(row: dict[str, Any]) -> bool:
+            nonlocal previous, copying
+            if row.get("type") == "gemini" and row.get("content") == [{"text": FIXED_REPLY}]:
+                previous, copying = None, True  # The previous row was the summary.
+            copying = copying and "type" in row
+            return not copying and _is_wanted(row)
+
+        for row in self.rows(file, _Row, is_wanted):
             if previous and (row.id != previous.id or not previous.id):
                 yield previous
             previous = row
