@@ -2,6 +2,8 @@
 
 import json
 
+from kit import context
+
 
 def append(chat, *rows):
     with chat.open("a") as file:
@@ -25,6 +27,21 @@ def compression(id, *kept):
         *kept,
         {"$patch": {"removeIds": ["1"]}},
     ]
+
+
+def test_the_next_prompt_after_each_compression_is_briefed_once(machine):
+    machine.cli("remember", "Never deploy on Fridays.")
+    chat = machine.root / "chat.jsonl"
+
+    def briefed(*rows):
+        append(chat, *rows)
+        payload = machine.payload("BeforeAgent", prompt="Go on.", transcript_path=str(chat))
+        return "Fridays" in context(machine.hear("gemini-cli", payload))
+
+    assert [briefed(), briefed()] == [True, False]
+    assert [briefed(*compression("a")), briefed()] == [True, False]
+    assert not briefed(message("2", "user", chat.read_text()))
+    assert [briefed(*compression("b")), briefed()] == [True, False]
 
 
 def test_an_import_takes_neither_the_summary_nor_the_copies(machine):

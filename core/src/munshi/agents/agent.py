@@ -41,6 +41,11 @@ class Moment:
     """The host's id or time for this turn. With it, a hook that is wired twice records once."""
     fresh: bool = True
     """For a briefing, whether the agent's context is empty, and not resumed."""
+    emptied: str | None = None
+    """For a prompt, an id for the latest compaction that no hook reported.
+
+    With `Agent.briefs_with_prompt`, the first prompt that names it is briefed afresh.
+    """
     ends: bool = False
     """Whether the session is over, so that a dream may start."""
 

@@ -162,6 +162,8 @@ class Responder:
         fresh = moment.wants == "briefing" and moment.fresh
         if moment.wants == "briefing" and self.agent.briefs_with_prompt:
             return self._serve(Recall(), "reset", fresh=fresh)
+        if moment.emptied:  # As its nonce, it is logged only the first time.
+            self._serve(Recall(), "reset", f"{moment.session} {moment.emptied}", fresh=True)
         if moment.wants == "recall" and server.is_briefed():
             return ""
         told, warned = server.briefing(resumed=not fresh), ""
@@ -186,7 +188,7 @@ class Responder:
             return self._serve(told, "prompt")
         return ""
 
-    def _serve(self, told: Recall, occasion: Occasion, **details: object) -> str:
+    def _serve(self, told: Recall, occasion: Occasion, nonce: str = "", **details: object) -> str:
         """Record that a recall was served, unless the caller has gone, and return its text."""
         delivery = self.delivery
         if time.time() < delivery.deadline or occasion == "reset":
@@ -194,7 +196,7 @@ class Responder:
                 elapsed = time.time() - delivery.at.timestamp()
                 details["milliseconds"] = max(1, round(1000 * elapsed))
             try:
-                self._server.record(told, occasion, delivery.nonce, **details)
+                self._server.record(told, occasion, nonce or delivery.nonce, **details)
             except MunshiError as error:
                 unrecorded = "an injection was not recorded, and may be repeated"
                 self.engine.diagnostics.report(unrecorded, error)

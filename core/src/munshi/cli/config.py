@@ -6,6 +6,7 @@ import sys
 import click
 
 from munshi.cli import completion
+from munshi.cli.mirrors import refresh_mirrors
 from munshi.cli.options import (
     Group,
     open_configuration,
@@ -85,7 +86,7 @@ def set_(name: str, value: str | None) -> None:
     settings.set(name, value)
     _show_setting(name)
     if name.startswith("mirror."):
-        open_memory().refresh_mirrors()
+        refresh_mirrors(open_memory())
 
 
 @config.command()

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from munshi import Agent, HostSession, Moment, Sign, Turn
+from munshi_gemini_cli.compression import latest_compression
 from munshi_gemini_cli.turns import NAME, SHELL, prompt_turn, tool_turn
 
 if TYPE_CHECKING:
@@ -46,7 +47,8 @@ class GeminiCli(Agent):
                 manual = payload.get("trigger") == "manual"
                 return replace(moment, wants="briefing") if manual else None
             case "BeforeAgent":
-                return replace(moment, turns=[_prompt(payload)], wants="recall")
+                emptied = latest_compression(Path(payload.get("transcript_path") or ""))
+                return replace(moment, turns=[_prompt(payload)], wants="recall", emptied=emptied)
             case "AfterTool":
                 tool, result = payload["tool_name"], payload.get("tool_response") or {}
                 error = (result.get("error") or {}).get("message")
