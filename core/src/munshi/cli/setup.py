@@ -25,7 +25,7 @@ _SWITCH = click.Choice(["on", "off"])
 
 @command()
 def demo() -> None:
-    """Play a short story through the real hook, in a temporary store."""
+    """Play a short story through the hook's own code, in a temporary store."""
     from munshi.cli.demo import play
 
     for line in play():
