@@ -27,6 +27,8 @@ class State:
     evidence: tuple[Evidence, ...] = ()
     imported: bool = False
     """Whether it comes from an import, which cannot bring back a belief that the user has ended."""
+    only_as_change: bool = False
+    """Whether it is dropped unless it replaces a belief."""
     relations: Mapping[str, Relation] = field(default_factory=dict)
     """How it stands to some beliefs, by their ids, where the caller knows better than a guess."""
     also_proposed: tuple[e.Change, ...] = ()

@@ -61,6 +61,8 @@ def _state(said: State, context: Context) -> Decision:
     trust = TRUST[said.by.standing]
     later = [old for old in exclusive if old.affirmed > said.at and TRUST[old.trust] >= trust]
     changes, replaced = _take_its_place(said, exclusive, later)
+    if said.only_as_change and not replaced:
+        return Decision("dropped")
     unclear = [] if later else _related(said, context, Relation.UNCLEAR)
     rivals = [old for old in unclear if old.status in LIVE_STATUSES]
     yielding = [e.Change(old.id, old.scope, e.BeliefSuperseded(by=said.id)) for old in rivals]

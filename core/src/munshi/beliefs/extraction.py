@@ -60,6 +60,7 @@ def statement_of(finding: Finding, episode: Episode, scope: str) -> State:
         by=Requester(standing_of(episode, finding.quote), "turn"),
         evidence=(Evidence(episode.id, finding.quote),),
         imported=episode.imported,
+        only_as_change=finding.only_as_change,
     )
 
 

@@ -19,6 +19,8 @@ class Finding:
     """Whether the words suggest that it holds in every project. A person decides that."""
     convention: bool = False
     """Whether it is about the repository being worked on, which may not be the session's own."""
+    only_as_change: bool = False
+    """Whether to drop it unless it contradicts a belief, as with "change the timeout to 60"."""
 
 
 @dataclass(frozen=True)

@@ -20,13 +20,17 @@ _MATERIAL = (
 )
 # Phrases that introduce a paste, such as "the log says:". What follows is not the writer's own.
 _HANDOVER = re.compile(
-    r"\b(?:says?|said|reads?|wrote|writes|states?|shows?|printed|returned|pasted?|forwarded|copied"
-    r"|summari[sz]e|translate|proofread)\b[^\n:.]{0,50}:(?=\s)"
+    r"\b(?:says|(?<!\bi )(?<!have to )(?:say|said)|reads?|wrote|writes|states?|shows?|printed"
+    r"|returned|pasted?|forwarded|copied|summari[sz]e|translate|proofread)\b[^\n:.]{0,50}:(?=\s)"
     rf"|\b(?:here(?:'s|’s| is| are)|below is)\b[^\n:.]{{0,50}}\b{_MATERIAL}\b[^\n:.]{{0,50}}:(?=\s)"
     rf"|\b(?:this|following|from|got|found)\b[^\n:.]{{0,30}}\b{_MATERIAL}(?: \w+){{0,3}}:(?= *\n)"
-    rf"|\b(?:{_MATERIAL} below|following {_MATERIAL})\b[^\n]{{0,50}}(?=\n)",
+    rf"|\b(?:{_MATERIAL} below|following {_MATERIAL})\b[^\n]{{0,50}}(?=\n)"
+    # A question about something that is shown straight below it.
+    rf"|^(?:(?:\w+ ){{0,3}}{_MATERIAL} from|(?:i )?(?:got|get|see|am getting) this)\b"
+    r"[^\n]{0,80}\?(?= *\n)",
     re.IGNORECASE,
 )
+_DELIMITERS = ("```", "~~~", ">", "<", '"', "“")
 _SENTENCE = re.compile(
     r"(?:`[^`\n]{0,200}`|[.!?][\"'”’)](?= [a-z])|\b(?:e\.g|i\.e|etc|vs)\.(?! [A-Z])"
     r"|[^.!?。！？\n]|[.!?](?=[^\s.!?\"'”’)]))+"
@@ -37,14 +41,18 @@ _SENTENCE = re.compile(
 @lru_cache(1)  # It is called again for each finding in the same text.
 def own_words(text: str) -> str:
     """Replace everything that looks pasted with line breaks, keeping the text's length."""
-    own = _PASTED.sub(lambda match: "\n" * len(match[0]), text)
+    own, pieces, done = _PASTED.sub(lambda match: "\n" * len(match[0]), text), list[str](), 0
     for handover in _HANDOVER.finditer(own):
         rest = text[handover.end() : handover.end() + 200]
         start = handover.end() + len(rest) - len(rest.lstrip())
-        # A fence or a quote block shows where the paste ends. Otherwise nothing does.
-        if own[start : start + 1] != "\n":
-            return own[: handover.end()].ljust(len(text), "\n")
-    return own
+        # A fence or a quote block shows where the paste ends, and a log ends at an empty line.
+        if start < done or (own[start : start + 1] == "\n" and text.startswith(_DELIMITERS, start)):
+            continue
+        end = text.find("\n\n", start) if own[start : start + 1] == "\n" else -1
+        end = len(text) if end < 0 else end
+        pieces += own[done : handover.end()], "\n" * (end - handover.end())
+        done = end
+    return "".join([*pieces, own[done:]])
 
 
 def sentences(text: str) -> Iterator[str]:

@@ -6,8 +6,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from munshi import Claim
-from munshi_rules.frames import frame_of
-from munshi_rules.lexicon import CHOICE_OF, COMPATIBLE
+from munshi_rules.frames import Firmness, frame_of
+from munshi_rules.lexicon import CHOICE_OF
 
 _MAX_NAMES = 12
 _FILE = re.compile(
@@ -72,10 +72,11 @@ def _topics(phrases: list[str]) -> tuple[str, ...]:
 def _slot(text: str) -> dict[str, str]:
     """Return the entity, attribute and value, if the text clearly sets exactly one value."""
     frame = frame_of(text)
-    unsure = frame.negated or frame.adds or frame.values.keys() & {"choice", "means", *COMPATIBLE}
-    if len(frame.values) != 1 or unsure:
+    values = [word for word in frame.words if word.kind and word.firmness is Firmness.FIRM]
+    if len(values) != 1 or frame.negated or frame.adds:
         return {}
-    ((attribute, value),) = frame.values.items()
-    if not frame.subject and attribute in ("number", "name", "version"):
+    subject = " ".join(word.text for word in frame.words if word not in values)
+    ((value, attribute, _),) = values
+    if not subject and attribute in ("number", "name", "version"):
         return {}
-    return {"entity": " ".join(frame.subject) or "project", "attribute": attribute, "value": value}
+    return {"entity": subject or "project", "attribute": attribute, "value": value}

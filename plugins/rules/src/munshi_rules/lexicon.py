@@ -9,23 +9,19 @@ def any_of(words: frozenset[str]) -> str:
     return f"(?:{'|'.join(sorted(words, key=lambda word: (-len(word), word)))})"
 
 
-# An order with one of these may be about how things are done, and so hold for good.
-MANNER_VERBS = _words(
-    """annotate avoid begin capitalise capitalize end favor favour follow indent keep name
-    prefer prefix spell start stick suffix use"""
-)
-VERBS = MANNER_VERBS | _words(
-    """add allow answer apply ask assume be branch build bump bypass cache call catch change check
-    choose clean close comment commit compare configure confirm convert copy create declare define
-    delete deploy describe disable do document drop edit emit enable encode encrypt ensure escape
-    explain export expose fetch fix force force-push format generate give go group handle hard-code
-    hardcode hash ignore implement import include install keep label leave let limit link lint list
-    load lock log make mark mention merge migrate mock modify move mutate open order parse pass pin
-    place print publish push put quote raise read rebase reference refactor release rely remove
-    rename reply report require respond retry return review rewrite round run sanitize save send
-    separate set share ship show sign skip sort specify split squash store summarise summarize
-    swallow tag talk tell test throw touch treat trust try type update upgrade validate verify wait
-    work wrap write"""
+VERBS = _words(
+    """add allow annotate answer apply ask assume avoid be begin branch build bump bypass cache call
+    capitalise capitalize catch change check choose clean close comment commit compare configure
+    confirm convert copy create declare define delete deploy describe disable do document drop edit
+    emit enable encode encrypt end ensure escape explain export expose favor favour fetch fix follow
+    force force-push format generate give go group handle hard-code hardcode hash ignore implement
+    import include indent install keep label leave let limit link lint list load lock log make mark
+    mention merge migrate mock modify move mutate name open order parse pass pin place prefer prefix
+    print publish push put quote raise read rebase refactor reference release rely remove rename
+    reply report require respond retry return review rewrite round run sanitize save send separate
+    set share ship show sign skip sort specify spell split squash start stick store suffix summarise
+    summarize swallow tag talk tell test throw touch treat trust try type update upgrade use
+    validate verify wait work wrap write"""
 )
 
 # Of each family, one project uses one for one purpose. After the colon: other spellings.
@@ -101,10 +97,9 @@ SECONDS_IN = {
 }
 VERSIONED = _words("python node nodejs java go ruby php rust typescript ubuntu debian dotnet")
 
-NAMED_THINGS = _words(
-    """argument attribute branch class column commit component constant endpoint enum exception
-    field file fixture folder function hook index interface key message method migration module
-    package property route table tag test title type variable view"""
+PHRASE_OPENERS = _words(
+    """, ; after and as at before but by for from if in into of on or so to under via when while
+    with"""
 )
 SYNONYMS = {
     "arg": "argument",
@@ -121,6 +116,10 @@ SYNONYMS = {
     "db": "database",
     "max": "maximum",
     "min": "minimum",
+    "begin": "start",
+    "prefix": "start",
+    "suffix": "end",
+    "naming": "name",
 }
 # The second of each pair is the first, negated.
 OPPOSITES = {
@@ -140,11 +139,11 @@ NEGATIONS = _words("never not no don't dont doesn't shouldn't mustn't cannot can
 # Words that say how firmly or how newly a thing is said, and nothing of its subject.
 FILLER = _words(
     """actually additionally adopt agreed always anymore based bumped change changed choose chose
-    chosen code codebase consistently convention decided decision default do ensure ever every
-    everywhere follow forward future go going henceforth i'd i'll increased instead kindly let's
-    like longer lowered make migrate migrated migrating move moved moving must need new now only
+    chosen code codebase coding consistently convention conventions decided decision default do ensure ever every
+    everywhere follow forward future go going henceforth i'd i'll increased instead keep kindly let's
+    like longer lowered make migrate migrated migrating move moved moving must need new next now only
     onwards our please prefer preferred project raised rather really reduced remember repo
-    repository rule running runs set settled should start stick sure switch switched switching
+    repository rule running runs set settled should stick style sure switch switched switching
     team update updated upgrade upgraded use used uses using want we'll we're we've went you'll
     you're"""
 )

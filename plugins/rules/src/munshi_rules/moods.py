@@ -4,8 +4,8 @@ import re
 
 from munshi import Kind
 from munshi_rules.lexicon import CHOICE_OF
-from munshi_rules.orders import is_order, is_rule
-from munshi_rules.patterns import VERB, any_pattern, without_lead_in, without_reason
+from munshi_rules.orders import is_rule, prescribes
+from munshi_rules.patterns import VERB, any_pattern, spelt_out, without_lead_in, without_reason
 
 _QUESTION = any_pattern(
     r"\?\W*$",
@@ -38,19 +38,22 @@ _PREFERENCE = any_pattern(
     rf"\b(?:i|we)(?: \w+ly| much| always| do|'d| would)? prefer (?!{_PICK})",
     r"\bmy preference is\b",
     r"^i(?: really)? (?:like|love|hate|dislike|don't like|can't stand|always want|never want) "
-    rf"(?!{_PICK}|(?:the|how|what|where|you)\b)",
+    rf"(?!{_PICK}|(?:the|how|what|where|you|an?)\b)\S+ \S",
+    r"^i(?: really)? (?:hate|don't like|can't stand) (?:it )?when you\b",
+    rf"^i don't want (?!(?:{_PICK}|the|to|any|you)\b)(?:\w+ )?\w+s(?:[,.!]|$)",
 )
 _DECISION = any_pattern(
     r"\b(?:we|i)(?:'ve| have)?(?: \w+ly| all| just)? (?:decided|agreed(?= (?:to|on|that))|chose"
     r"|settled on|standardi[sz]ed on)\b(?! (?:to (?:take|look|check|try|see|ask|dig)\b|with\b"
     rf"|{_PICK}\W*$))",
     rf"\b(?:we|let's|we'll|we will|we're|we are) (?:go|going|went|stick|sticking) with (?!{_PICK})",
-    r"^(?:we(?:'re| are|'ve| have|'ll| will)? |let's |please )?(?:switch|migrat)\w* "
-    r"(?:[\w.-]+ ){0,5}to "
+    r"^(?:we(?:'re| are|'ve| have|'ll| will)? (?:switch|migrat)\w*(?: [\w.-]+){0,5}"
+    r"|(?:let's |please )?switch(?: from \S+)?) to "
     rf"(?!(?:{VERB}|the|an?|another|my)\b|{_PICK})"
     r"(?!.*\b(?:branch|directory|folder|tab|mode|main|master|file|task)\b)",
     rf"^(?:we'll|we will|we're going to|we are going to|let's) use (?!{_PICK}|the\b)",
     r"^the (?:final )?decision (?:is|was)\b",
+    r"^we \w+ed (?!(?:it|this|that)\b).* (?:on purpose|deliberately|intentionally)\b",
 )
 _SUBJECT = (
     r"^(?!(?:it|this|that|these|those|there|he|she|they|i|you|which|if|when|an?)\b)"
@@ -72,6 +75,10 @@ _FACT = any_pattern(
     rf"^(?:i|we)(?:'ve| have)? (?:changed|bumped|raised|lowered|set) (?:\w+ ){{1,4}}{_QUANTITY} "
     r"(?:from \S+ )?to \d\S*(?: \w+)?\W{0,3}$",
 )
+_OURS = any_pattern(
+    r"^(?:this|our) (?:repo\w*|project|codebase|team) (?:uses|doesn't use|requires|targets) \S",
+    r"^we (?:don't|do not) (?:use|allow|support|commit|add|write|mock) (?!(?:it|th\w+)\b)",
+)
 _USES = any_pattern(rf"(?:{_SUBJECT}|^we )(?:now )?uses? (\w[\w-]*)[.,!]?(?: \S+){{0,5}}$")
 _OPEN = any_pattern(
     r"\b(?:still (?:need|have) to|haven't|have not|have yet to|not yet) decided?\b",
@@ -82,11 +89,19 @@ _IDENTITY = any_pattern(
     r"^i(?:'m| am| work as) an? (?:[\w-]+ ){0,3}(?:developer|engineer|scientist|designer"
     r"|student)\b",
 )
+_IN_VIEW = any_pattern(
+    r"^(?!no\b|not to\b|we\b)(?:.*\b(?:the|this|that|it|my|those|these)\b|to \w+)",
+    r"^(?:not to|don't|do not) \w+ (?:the|this|that|it|any\w*|yet)\b",
+)
+_CHANGING = any_pattern(
+    r"^(?:please |let's )?(?:change|set|bump|raise|lower|switch|migrate|move|upgrade) .+ to [^?]+$",
+    r"^(?:you|we) (?:can|may) .+ now\W*$",
+)
 
 
-def mood(sentence: str, *, near_convention: bool = False) -> Kind | None:
+def mood(sentence: str) -> Kind | None:
     """Return the kind of belief that a sentence states, or None if it states nothing lasting."""
-    said = without_reason(sentence.replace("’", "'"))
+    said = without_reason(spelt_out(sentence))
     if polite := _POLITE.match(said):
         said = said[polite.end() :].rstrip("?")
     unquoted = re.sub(r'"[^"]*"|“[^”]*”|`[^`]*`', '"…"', said)
@@ -100,17 +115,29 @@ def mood(sentence: str, *, near_convention: bool = False) -> Kind | None:
         return "preference"
     if _DECISION.search(unquoted):
         return "decision"
-    if is_rule(said, near_convention=near_convention):
+    if is_rule(unquoted):
         return "rule"
     if _IDENTITY.search(said):
         return "identity"
     if _ARTIFACT.search(said):
         return "artifact"
     uses = _USES.search(said)
-    return "fact" if _FACT.search(said) or (uses and uses[1].lower() in CHOICE_OF) else None
+    chosen = uses and uses[1].lower() in CHOICE_OF
+    return "fact" if chosen or _FACT.search(said) or _OURS.search(said) else None
 
 
-def kind_of(note: str) -> Kind:
+def is_for_now(reminder: str) -> bool:
+    """Say whether what a person has to repeat is only about the task in hand."""
+    said = spelt_out(reminder)
+    return bool(_ONE_OFF.search(said) or (_IN_VIEW.search(said) and not mood(said)))
+
+
+def changes_something(sentence: str) -> bool:
+    """Say whether a sentence gives a new value or lifts a ban, as a one-off order may."""
+    return bool(_CHANGING.search(sentence) and not _ONE_OFF.search(sentence))
+
+
+def kind_of(note: str, otherwise: Kind = "fact") -> Kind:
     """Classify a note that someone asked to have remembered. Even a bare order is then a rule."""
     opening = without_lead_in(note.strip())[:400]
-    return mood(opening) or ("rule" if is_order(opening) else "fact")
+    return mood(opening) or ("rule" if prescribes(spelt_out(opening)) else otherwise)

@@ -2,8 +2,7 @@
 
 import re
 
-from munshi_rules.lexicon import MANNER_VERBS, any_of
-from munshi_rules.patterns import CONVENTION_TALK, HENCEFORTH, VERB, any_pattern
+from munshi_rules.patterns import HENCEFORTH, VERB, any_pattern
 
 _FRONTED = (
     r"(?:(?:when(?:ever)?|for|in|on|before|after|if|as for|regarding|to \w+|as you|(?:every|each"
@@ -12,126 +11,102 @@ _FRONTED = (
 _ASKING = (
     r"(?:(?:i|we)(?: also| now| really)?(?: want| need| expect| ask|'d(?: also)? like"
     r"| would(?: also)? like) (?:you|us) to|you (?:should|must|need to|have to|are to|will)"
-    r"|we (?:should|must)|let's|(?:make|be) sure(?: to| that| you)*|ensure(?: that| you)*"
+    r"|we (?:should|must)|let's|(?:(?:make|be) sure|ensure)(?: to| that| you| they)*"
     r"|remember to|don't forget to|try to|please,?|(?:can|could|will|would) you|also|just)"
 )
 _WE = r"(?:we(?:'re| are|'ll| will)?(?: now| also| all| only| going to)* )"
-_PREAMBLE = (
-    rf"(?P<front>(?:{_FRONTED}|{HENCEFORTH}[,:]? ?){{0,3}})(?P<asking>(?:{_ASKING} ){{0,4}})"
-)
+_FRONT = rf"(?:{_FRONTED}|{HENCEFORTH}[,:]? ?){{0,3}}"
+_OPENING = rf"^{_FRONT}(?:{_ASKING} ){{0,4}}"
+_DONT = r"(?:don't|do not|you (?:should not|shouldn't|must not|don't (?:need|have) to))"
 _ORDER = re.compile(
-    rf"(?:^|[:;—] ?|, (?:so|and|but) |\bthat ){_PREAMBLE}(?P<we>{_WE})?"
-    r"(?P<stance>(?:always|never(?:,? ever)?|(?:don't|do not)(?: ever)?|only|no longer|stop"
-    rf"|you don't (?:need|have) to|refrain from|start),? )?(?P<verb>{VERB}|\w+ing)\b(?P<rest>.*)",
-    re.IGNORECASE,
-)
-_ABSOLUTE = any_pattern(
-    # With a verb that the lexicon lacks. "Always happy to help" has none.
-    rf"^{_PREAMBLE}(?:always|never) (?!\w+(?:ed|ing|[^s]s|py|ful|ble|dy)\b)"
-    r"(?!(?:the|an?|in|on|so|too|nice|great|glad|here|fun|welcome|mind|seen|heard|had|has|been"
-    r"|thought|knew|got|good)\b)\w+",
-    rf"(?:,|\band|\bbut) (?:always|never) {VERB}\b",
-    r"^(?!(?:this|that|it|which)\b).*\b(?:must|should|shall) (?:always|never)\b(?! happen)",
-    rf"^(?:{HENCEFORTH},? )no \w+",
-    r"^no (?:more )?(?:\w+ )?\w+s (?:in|on|for) (?:\w+ )?\w+s\W*$",
-)
-# A rule with its subject first: "Commit messages should be short".
-_DUTY = any_pattern(
-    r"^(?:(?:all|every|no) [\w -]{2,40}|(?!(?:th\w+|it|my|your)\b)(?:[\w-]+ ){0,2}[\w-]+[^s]s) "
-    r"(?:must|should|needs? to|has to|have to) (?!(?:pass|work|fail|be (?:fixed|fine|green|ok))\b)"
-    r"(?!.*\bnow\b)"
-)
-_SPELT_OUT = any_pattern(
-    r"\b(?:conventions?|rules?|polic(?:y|ies)|standards?|guidelines?)\b[^.]{0,60} is (?:to|that) ",
-    r"\b(?:conventions?|polic(?:y|ies)|guidelines?): \w",
-)
-_WISH = any_pattern(
-    rf"\b{_ASKING} ", r"\b(?:should|must|will|are to|want|need|(?:d|would) like)\b", rf"\b{_WE}"
-)
-_AFFIX = any_pattern(
-    r"^(?=.*\b(?:nam(?:e|ing)|prefix|suffix|start|begin|end)).*['\"`‘“](?:\w+_|_\w+)[.,]?['\"`’”]"
-)
-_OCCASION = any_pattern(
-    r"\b(?:whenever|(?:every|each|any) time|at all times|any ?more)\b",
-    r"\b(?:before|after|with|on|for|in|across) (?:every|each)\b",
-    r"\b(?:in|for|across) (?:all|any) (?:of )?(?:my |our )?(?:projects?|repos?)\b",
-)
-_COMMENT = any_pattern(r"^(?:this|that|it)\b", r"\b(?:is|are|was|were)\b.*\bby default\b")
-_TAKES_GERUND = ("start", "stop", "refrain")
-_HABIT = re.compile(
-    r"(?:when|before|after) \w+ing\b(?! (?:the|this|that)\b)|if i ask", re.IGNORECASE
-)
-# Words that point at something in front of the speaker, as a one-off order does.
-_POINTING = any_pattern(
-    r"\b(?:this|that|these|those|it|here|there|above|below|yet|else|anything|again|now)\b",
-    r"^ (?:the|my|your|an?|by|over|with|on|working)\b",
-)
-_HERE = re.compile(r"\bin (?:this|the) (?:repo\w*|project|codebase)", re.IGNORECASE)
-_MANNER = re.compile(any_of(MANNER_VERBS), re.IGNORECASE)
-_GENERAL = any_pattern(
-    r"\b(?:all|every|any|each|instead of|rather than|over|everywhere|only|names|naming)\b",
-    r",? not \w+",
-    r"\b(?:for|in|on) (?:\w+ )?\w+(?:s|ing|ion)\b",
+    rf"{_OPENING}(?:(?:always|never|{_DONT}|only|stop),? )?{VERB}\b(?P<rest>.*)", re.IGNORECASE
 )
 _FINITE = re.compile(
     r"(?: \S+){0,3}? (?:is|are|was|were|has|have|takes|runs|lives|uses|needs|happens?|go|goes)\b"
 )
-_ERRAND = re.compile(r"^ \S+ to (?!install|manage|format|run|build)\w+", re.IGNORECASE)
+# Things in general, such as "wildcard imports". "The imports" are those in front of the speaker.
+_NOT_DEFINITE = r"(?!(?:the|th[eo]se|this|that|my|any\w*|some|it|its|an?|other|more)\b)"
+_THINGS = (
+    rf"(?:all (?:of )?)?(?:(?:your|our) )?(?:{_NOT_DEFINITE}[\w-]+ ){{0,2}}\w{{2,}}[^\Wsui]s\b"
+)
+_WORK_STEP = r"(?:commit|push|merge|release|deploy\w*|pr|pull request|task|session|change)"
+
+_ABSOLUTE = any_pattern(
+    rf"{_OPENING}{_WE}?(?:always|never) {VERB}\b",
+    # With a verb that the lexicon lacks. "Always happy to help" has none.
+    rf"{_OPENING}{_WE}?(?:always|never|{_DONT} ever),? (?!\w+(?:ed|ing|[^s]s|py|ful|ble|dy)\b)"
+    r"(?!(?:the|an?|in|on|so|too|nice|great|glad|here|fun|welcome|mind|seen|heard|had|has|have"
+    r"|been|thought|knew|got|get|see|good)\b)\S",
+    rf"(?:[,;:]|\band|\bbut|\b(?:make sure|ensure)(?: that)? you) (?:always|never) {VERB}\b",
+    r"^(?!(?:this|that|it|which|there|like)\b).*\b(?:must|should|shall) (?:always|never)\b"
+    r"(?! happen)",
+    rf"^(?:{_OPENING}(?:{_DONT} )?{VERB}|no|we don't)\b.*(?:, always|\bever|at all times)\W*$",
+    rf"\b(?:i want(?: us)? to|(?:make sure|ensure)(?: that)? we) (?:always|never) {VERB}\b",
+    r"^we no longer \w+",
+    rf"{_OPENING}(?:{_DONT}|we don't(?: need to)?) {VERB}\b(?! (?:it|th\w+)\b).* any ?more\b",
+)
+_HABIT = any_pattern(
+    rf"^(?:whenever|(?:every|each|any|next) time|if i ask)\b[^,]*(?:,[^,]*)?, (?:{_ASKING} )*{VERB}\b",
+    rf"^(?:when|before|after) \w+ing {_NOT_DEFINITE}[^,]*, (?:{_ASKING} )*(?:{_DONT} )?{VERB}\b",
+    rf"{_OPENING}{VERB}\b.*\b(?:before|after|with|on|for) (?:every|each) {_WORK_STEP}\b",
+    rf"{_OPENING}{VERB}\b.*\b(?:whenever|(?:every|each) time) (?:you|i|we)\b",
+    rf"{_OPENING}{VERB}\b.*\b(?:in|for|across) (?:all|any) (?:of )?(?:my |our )?(?:project|repo)",
+)
+_CONVENTION = any_pattern(
+    r"\b(?:conventions?|rules?|polic(?:y|ies)|standards?|guidelines?)\b[^.]{0,60} is (?:to|that) ",
+    r"\b(?:conventions?|polic(?:y|ies)|guidelines?): \w",
+    r"^(?:in|for) this (?:repo\w*|project|codebase),? (?:we|you|always|never|use|don't)\b",
+)
+_MANNER = r"(?:use|name|start|begin|end|prefix|suffix|indent|keep|spell)"
+_LITERAL = r"""['"`“]"""
+# These have no word such as "always", so they are rules only if they point at nothing in view.
+_GENERAL = any_pattern(
+    rf"{_OPENING}(?:{_DONT} (?!go|start|wait|try){VERB}|stop \w+ing|avoid)(?: \w+ to| to)? "
+    rf"(?:{_THINGS}|(?:\w+ )?(?:to|on|into) (?:main|master)\b|(?:main|master)\b)",
+    rf"^{_FRONT}no (?:more )?(?:{_THINGS}|\w+) (?:in|on|for) {_THINGS}\W*$",
+    rf"{_OPENING}(?:use|prefer) {_NOT_DEFINITE}.*(?:\b(?:instead of|rather than)|(?:,| and) not) ",
+    rf"^(?:can|could) we (?:please )?use {_NOT_DEFINITE}.* (?:instead of|rather than) ",
+    rf"^(?:[\w-]+ ){{1,4}}(?:must|should) {VERB} .*, not \w",
+    rf"{_OPENING}(?:{_DONT}|stop) (?:ask|tell)(?:ing)? me\b",
+    rf"^(?:i|we)(?: want|'d like| would like) you to (?:use|keep) {_THINGS}",
+    rf"^(?:please )?use (?:an? )?{_NOT_DEFINITE}\S+(?: \S+)? "
+    rf"(?:for (?:all|\w+ing|{_THINGS})|everywhere)\b",
+    rf"^(?:(?:as )?for|when \w+ing) {_THINGS}[^,]*, (?:{_ASKING} )*{_WE}?(?:\w+ly )?{_MANNER}\b",
+    rf"{_OPENING}{_WE}?(?:{_MANNER}|start \w+ing) {_THINGS}.* with .*{_LITERAL}",
+    rf"^(?:i want {_THINGS} to|{_THINGS} (?:must|should)) (?:{_MANNER}|be (?:in|named|under))\b",
+    rf"^{_THINGS} (?:go|belong) (?:in|into|under) ",
+    r"^(?:please )?(?:ask|remember to|(?:make|be) sure to)\b.* (?:when|before|after) \w+ing\b(?! the)",
+    r"^(?:every|no) \w+(?: \w+)? must\b",
+    r"^one [\w/ -]{2,30} per (?:file|commit|pr|module|test)\b",
+)
+_POINTING = re.compile(
+    r"\b(?:this(?! repo| project| codebase)|that(?! they| you| all)|these|those|it|here|there"
+    r"|above|below|yet|else|anything|either|first|just|only)\b",
+    re.IGNORECASE,
+)
+_WISH = any_pattern(
+    rf"(?:^|, )(?:{HENCEFORTH},? )?(?:{_ASKING} |{_WE}|(?:{_DONT} |only )?{VERB}\b|no \w)",
+    r"\b(?:should|must|will|are to|want|need)\b",
+)
+_PLAN = re.compile(r"\bin (?:the )?future\b(?!,? (?:please|you|always|never|don't|do not))", re.I)
+_DUTY = re.compile(r"\b(?:must|should|shall|needs? to|ha(?:s|ve) to|always|never)\b", re.IGNORECASE)
 
 
-def is_rule(sentence: str, *, near_convention: bool) -> bool:
-    """Say whether a sentence lays down a lasting rule.
-
-    `near_convention` means that it or a sentence next to it speaks of conventions.
-    """
-    unquoted = re.sub(r'"[^"]*"|“[^”]*”|`[^`]*`', '"…"', sentence)
-    if _ABSOLUTE.search(unquoted) or _DUTY.search(unquoted):
+def is_rule(sentence: str) -> bool:
+    """Say whether a sentence plainly lays down a lasting rule."""
+    if _ABSOLUTE.search(sentence) or _HABIT.search(sentence) or _CONVENTION.search(sentence):
         return True
-    order = _ORDER.search(unquoted)
-    wished = bool(order or _WISH.search(unquoted))
-    if _AFFIX.search(sentence) and (wished or _SPELT_OUT.search(unquoted)):
-        return True
-    if CONVENTION_TALK.search(unquoted) and not re.search(r"['\"`]\S+['\"`]", sentence):
-        return bool(_SPELT_OUT.search(unquoted))  # Otherwise it only says that there is one.
-    if re.search(HENCEFORTH, unquoted, re.I) and not _COMMENT.search(unquoted):
-        return wished
-    return order is not None and _is_lasting(order, near_convention)
+    if re.search(HENCEFORTH, sentence, re.IGNORECASE) and not _PLAN.search(sentence):
+        return bool(_WISH.search(sentence)) and not re.match(r"(?i)(?:this|that|it)\b", sentence)
+    return bool(_GENERAL.search(sentence)) and not _POINTING.search(sentence)
 
 
 def is_order(sentence: str) -> bool:
     """Say whether a sentence is an order. "Release managers are on call" only starts like one."""
     order = _ORDER.match(sentence)
-    if not order or order["we"] or order["verb"].endswith("ing"):
-        return False
-    return not _FINITE.match(order["rest"])
+    return bool(order and not _FINITE.match(order["rest"]))
 
 
-def _is_lasting(order: re.Match[str], near_convention: bool) -> bool:
-    front, asking, rest = order["front"], order["asking"].lower(), _HERE.sub("", order["rest"])
-    stance, verb = (order["stance"] or "").lower(), order["verb"].lower()
-    if verb.endswith("ing") and not (order["we"] or stance.startswith(_TAKES_GERUND)):
-        return False
-    if stance.startswith(("always", "never", "no longer")) or "ever" in stance:
-        return not verb.endswith("ing") and bool(rest.strip(" .!") or not order["we"])
-    if order["we"] and not (near_convention or "now" in order["we"]):
-        return False
-    if _OCCASION.search(front + rest):
-        return not re.match(r" (?:it|this|that)\b", rest)
-    if _POINTING.search(rest) or not rest.strip(" .!"):
-        return False
-    if _HABIT.match(front):
-        return True
-    if _HABIT.search(rest) and ("sure" in asking or "remember" in asking or verb == "ask"):
-        return True
-    if verb == "keep" and not re.match(r" (?:\w+ )?\w+s\b", rest):
-        return False
-    if stance.startswith(("do", "stop", "refrain")):
-        return verb not in ("start", "begin", "wait", "bother", "try", "go")
-    if not _MANNER.fullmatch(verb) or verb in ("start", "begin", "end") or _ERRAND.match(rest):
-        return False
-    return bool(
-        near_convention
-        or _GENERAL.search(stance + rest)
-        or "you to" in asking
-        or verb in ("avoid", "prefer")
-    )
+def prescribes(sentence: str) -> bool:
+    """Say whether a sentence says what to do, for however long."""
+    return is_order(sentence) or bool(_DUTY.search(sentence))

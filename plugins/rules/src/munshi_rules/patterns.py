@@ -12,17 +12,12 @@ def any_pattern(*patterns: str) -> re.Pattern[str]:
 VERB = any_of(VERBS)
 HENCEFORTH = (
     r"(?:from (?:now|here|today|this point) on(?:wards?)?|(?:going|moving) forward"
-    r"|in (?:the )?future|henceforth|as a rule|by default)"
-)
-CONVENTION_TALK = any_pattern(
-    r"\b(?:conventions?|guidelines?|polic(?:y|ies)|style guide)\b",
-    r"\b(?:house|team|new|our|a) (?:rules?|standards?)\b",
-    r"\bcoding (?:standards?|style|practices?)\b",
+    r"|in (?:the )?future|henceforth)"
 )
 
 _LEAD_IN = re.compile(
     r"(?:[-*•]\s+|\d+[.)]\s+|(?:and|also|so|but|just|oh|plus|ok|okay)\b,?\s+"
-    r"|(?:ok(?:ay)?|yes|yeah|no|nope|now|well|right|great|good|actually|additionally|likewise"
+    r"|(?:ok(?:ay)?|yes|yeah|no|nope|wrong|now|well|right|great|good|actually|additionally|likewise"
     r"|similarly|finally|lastly|first(?:ly)?|second(?:ly)?|next|then|specifically|furthermore"
     r"|moreover|however|anyway|again|hey|hi|thanks|btw|by the way|in addition|fyi|note|important"
     r"|(?:one|another) (?:more |last |other )?thing|heads up|for the record|scra(?:p|tch) that"
@@ -30,13 +25,19 @@ _LEAD_IN = re.compile(
     re.IGNORECASE,
 )
 _REASON = re.compile(
-    r"(?<!you)(?<!\bus)(?<!\bis)(?<!want)(?<!need)(?<!like)"
+    r"(?<!you)(?<!\bus)(?<!\bis)(?<!want)(?<!need)(?<!like)(?<!decided)(?<!agreed)(?<!chose)"
     r"(?:,? (?:because|since|so that|as it|as in|which|otherwise|or else|in order to"
     r"|to (?:maintain|keep|improve|ensure|help|avoid|indicate|make|enhance|distinguish|prevent))"
     r"|[,;] (?:it|that|they)(?:'s|'d| is| are| would| could| will| might))\b",
     re.IGNORECASE,
 )
+_BARE = re.compile(r"\b(?:(don|doesn|shouldn|can|won)(?=t\b)|(?<!\w )(let)(?=s\b))", re.IGNORECASE)
 _RESUMES = re.compile(r", (?:i|we|always|please)\b", re.IGNORECASE)
+
+
+def spelt_out(sentence: str) -> str:
+    """Put in the apostrophes that people leave out, and straighten the curly ones."""
+    return _BARE.sub(r"\1\2'", sentence.replace("’", "'").replace("‘", "'"))
 
 
 def without_lead_in(sentence: str) -> str:

@@ -1,12 +1,12 @@
 """Whether two claims agree, conflict, or are about different things.
 
+Two claims conflict if one denies the other, or if they differ in one value and in nothing else.
 A wrong "unrelated" leaves two beliefs standing, where the other mistakes lose one. So anything
 short of a clear match is unrelated, or is put to a person.
 """
 
 from munshi import Claim, Relation, terms
-from munshi_rules.frames import Frame, frame_of
-from munshi_rules.lexicon import COMPATIBLE
+from munshi_rules.frames import Firmness, Frame, Word, frame_of
 
 _NOT_ASSERTIONS = ("question", "summary")
 
@@ -14,81 +14,79 @@ _NOT_ASSERTIONS = ("question", "summary")
 def relate(old: Claim, new: Claim) -> Relation | None:
     if old.kind in _NOT_ASSERTIONS or new.kind in _NOT_ASSERTIONS:
         return None
-    if not _mostly_latin(old.text + new.text):
-        return None
     one, other = frame_of(old.text), frame_of(new.text)
-    if not (one.subject or one.values) or not (other.subject or other.values):
+    if not (one.words and other.words and _mostly_latin(old.text + new.text)):
         return None
     if _names_as_replaced(one, other) or _names_as_replaced(other, one):
         return Relation.EXCLUSIVE
-    same_subject = set(one.stems) == set(other.stems)
-    if same_subject and one.values == other.values:
-        if one.stems != other.stems and {"before", "after"} & set(one.subject):
+    if set(one.stems) == set(other.stems):
+        if one.stems != other.stems and {"before", "after"} & {word.text for word in one.words}:
             return Relation.UNCLEAR
-        if one.stems != other.stems and not one.values:
+        if one.stems != other.stems and not any(word.firmness for word in one.words):
             return None  # The same words in another order may say something else.
         return Relation.SAME if one.negated == other.negated else Relation.EXCLUSIVE
-    if one.negated != other.negated and one.values == other.values:
+    if one.negated != other.negated:
         return _reversal(*((one, other) if other.negated else (other, one)))
-    if one.negated or other.negated or one.adds or other.adds:
+    if one.negated or one.adds or other.adds:
         return None  # Any number of things can be ruled out, or added, at once.
-    return _rival_values(one, other, same_subject, decided="decision" in (old.kind, new.kind))
+    return _rivals(one, other, decided="decision" in (old.kind, new.kind))
 
 
-def _rival_values(
-    one: Frame, other: Frame, same_subject: bool, *, decided: bool
-) -> Relation | None:
-    """Relate two affirmative claims by the values in which they differ."""
-    differing = {
-        k for k in one.values.keys() & other.values.keys() if one.values[k] != other.values[k]
-    }
-    changes = one.changes or other.changes
-    if not differing:
-        return _rival_versions(one, other) if same_subject else None
-    if differing == {"means"}:
-        return Relation.UNCLEAR if same_subject and (changes or decided) else None
-    if differing == {"choice"} or differing <= COMPATIBLE:  # The two may well work together.
-        if not same_subject or not (one.subject or differing <= COMPATIBLE):
-            return None
-        return Relation.EXCLUSIVE if changes or decided else Relation.UNCLEAR
-    if same_subject:
-        return Relation.EXCLUSIVE
-    broad, narrow = sorted((one, other), key=lambda frame: len(frame.stems))
-    if not set(broad.stems) < set(narrow.stems) or differing & {"prefix", "suffix"}:
+def _rivals(one: Frame, other: Frame, *, decided: bool) -> Relation | None:
+    """Relate two affirmative claims by the words in which they differ.
+
+    The less firm a value is, the more plainly a change must be announced for it to be replaced.
+    """
+    ours, theirs = one.without(other), other.without(one)
+    firmness = _one_value([w for w in ours if w.kind], [w for w in theirs if w.kind])
+    if firmness is None:
         return None
-    # The narrower may be an exception to the broader, unless the broader announces a change.
-    if broad.changes and (broad.subject or not differing & {"number", "name", "version"}):
-        return Relation.UNCLEAR
-    return Relation.UNCLEAR if len(broad.stems) > 1 else None
+    changes, shared = one.changes or other.changes, len(one.stems) - len(ours)
+    narrower = [frame for frame, words in ((one, ours), (other, theirs)) if _subject(words)]
+    if narrower:  # It may be an exception to the broader claim, unless that announces a change.
+        broad = other if narrower[0] is one else one
+        kinds = {word.kind for word in ours + theirs}
+        named = shared or not kinds & {"number", "version"}
+        doubt = shared > 1 or (named and (broad.changes or broad.afresh))
+        firm = firmness is Firmness.FIRM and len(narrower) == 1 and "name" not in kinds
+        return Relation.UNCLEAR if firm and doubt else None
+    if not shared and firmness < Firmness.FIRM and ours[0].kind == "way":
+        return None
+    announced = 2 if changes else decided or one.afresh or other.afresh
+    return (None, Relation.UNCLEAR, Relation.EXCLUSIVE)[min(2, firmness + announced)]
 
 
-def _rival_versions(one: Frame, other: Frame) -> Relation | None:
-    """Compare a bare "moved to 3.13" with whatever the subject had a version 3 of."""
-    for bare, named in ((one, other), (other, one)):
-        version = bare.values.get("version")
-        for kind, value in named.values.items():
-            if (
-                version
-                and kind.endswith(" version")
-                and version.split(".")[0] == value.split(".")[0]
-            ):
-                return Relation.SAME if version == value else Relation.EXCLUSIVE
-    return None
+def _one_value(ours: list[Word], theirs: list[Word]) -> Firmness | None:
+    """Return how firm the value is, if each list of words gives one and they can be rivals."""
+    kinds = [{word.kind for word in words} for words in (ours, theirs)]
+    if any(len(each) != 1 for each in kinds):
+        return None
+    firmness = min(max(word.firmness for word in words) for words in (ours, theirs))
+    (one,), (other,) = kinds
+    if one == other:
+        return firmness
+    if "version" in (one, other) and one.endswith("version") and other.endswith("version"):
+        # A bare "moved to 3.13" is about whatever the subject had a version 3 of.
+        return firmness if ours[0].text.split(".")[0] == theirs[0].text.split(".")[0] else None
+    # An unknown product or a plain phrase may stand in for any value that is no number.
+    numeric = any(kind.endswith(("number", "version")) for kind in (one, other))
+    return Firmness.LOOSE if "way" in (one, other) and not numeric else None
+
+
+def _subject(words: list[Word] | tuple[Word, ...]) -> set[str]:
+    return {word.stem for word in words if not word.kind}
 
 
 def _names_as_replaced(earlier: Frame, later: Frame) -> bool:
     """Say whether the later claim displaces the earlier, as "use B instead of A" does "use A"."""
     if not later.displaces or earlier.negated or later.negated:
         return False
-    held = set(terms(" ".join([*earlier.subject, *earlier.values.values()])))
-    ours = set(terms(" ".join([*later.subject, *later.values.values()])))
+    held, ours = ({*terms(" ".join(word.text for word in f.words))} for f in (earlier, later))
     if not later.displaces <= held or ours <= held:
         return False
-    return (
-        set(earlier.stems) - later.displaces <= set(later.stems)
-        and len(ours - held) <= 2
-        and (not earlier.values or set(earlier.stems) == set(later.stems))
-    )
+    lost = {word.stem for word in earlier.without(later)} - later.displaces
+    narrower = any(word.firmness for word in earlier.words) and _subject(later.without(earlier))
+    return not lost and len(ours - held) <= 2 and not narrower
 
 
 def _reversal(stated: Frame, denied: Frame) -> Relation | None:
@@ -96,12 +94,14 @@ def _reversal(stated: Frame, denied: Frame) -> Relation | None:
 
     A narrower denial may be only an exception.
     """
-    ours, theirs = set(stated.stems), set(denied.stems)
-    size = len(ours & theirs) + len(denied.values)
-    if theirs < ours and denied.changes and (size >= 2 or denied.values):
+    ours, theirs = stated.without(denied), denied.without(stated)
+    if (ours and theirs) or any(word.firmness for word in ours + theirs):
+        return None
+    size = len(denied.stems) - len(theirs)
+    valued = any(word.firmness for word in denied.words)
+    if ours and (denied.changes or denied.afresh) and (size >= 2 or valued):
         return Relation.EXCLUSIVE
-    nested = ours <= theirs or theirs <= ours
-    return Relation.UNCLEAR if nested and len(ours ^ theirs) == 1 and size >= 2 else None
+    return Relation.UNCLEAR if len(ours + theirs) == 1 and size >= 2 else None
 
 
 def _mostly_latin(text: str) -> bool:
