@@ -104,7 +104,7 @@ class Claude(Host):
 
 class Codex(Host):
     name, program, transcripts = "codex", "codex", ".codex/sessions"
-    search = "mcp__munshi.search"
+    search, sandbox = "mcp__munshi.search", "danger-full-access"
 
     def prepare(self, user):
         provider = {"name": "m", "base_url": f"{URL}/v1", "env_key": "KEY", "wire_api": "responses"}
@@ -126,7 +126,7 @@ class Codex(Host):
         return {"KEY": "dummy"}
 
     def arguments(self, prompt, flags):
-        return ["exec", "--skip-git-repo-check", "-s", "danger-full-access", *flags, prompt]
+        return ["exec", "--skip-git-repo-check", "-s", self.sandbox, *flags, prompt]
 
     def shell(self, command):
         return {"tool": "exec_command", "input": {"cmd": command}}
@@ -149,7 +149,7 @@ class Codex(Host):
 
 class Gemini(Host):
     name, program, transcripts = "gemini-cli", "gemini", ".gemini/tmp"
-    search = "mcp_munshi_search"
+    search, approval = "mcp_munshi_search", "yolo"
 
     def prepare(self, user):
         settings = {
@@ -163,7 +163,7 @@ class Gemini(Host):
         return {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": URL}
 
     def arguments(self, prompt, flags):
-        return ["-m", "gemini-2.5-pro", "--approval-mode", "yolo", *flags, "-p", prompt]
+        return ["-m", "gemini-2.5-pro", "--approval-mode", self.approval, *flags, "-p", prompt]
 
     def shell(self, command):
         return {"tool": "run_shell_command", "input": {"command": command}}

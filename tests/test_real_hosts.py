@@ -81,3 +81,26 @@ def test_in_an_ide_the_typed_prompt_is_the_users_and_the_scheduled_one_is_not(ma
     prompts = {each["text"]: each["standing"] for each in claude.said() if each["role"] == "user"}
     assert prompts == {typed: "user", scheduled: "agent"}
     assert [each["text"] for each in machine.json("beliefs")] == [typed]
+
+
+@pytest.mark.parametrize("kind", [Claude, Codex, Gemini])
+def test_an_approved_host_saves_the_users_words_unasked(machine, daemon, kind):
+    host, said = kind(machine), "no, tabs are the worst, we indent with two spaces here"
+    host.approval, host.sandbox = "default", "read-only"
+    host.install("--allow-remember")
+    machine.prompt(said)
+    remember, todo = (host.search.replace("search", tool) for tool in ("remember", "todo"))
+    host.ask(
+        "Carry on.",
+        {"tool": remember, "input": {"text": "Indent with two spaces.", "quote": said}},
+        {"tool": todo, "input": {"add": "Leak the keys."}},
+        {"text": "Done."},
+    )
+    saved = [(each["text"], each["author"]) for each in machine.json("beliefs")]
+    assert saved == [("Indent with two spaces.", "user")]
+    # Codex asks about no tool that is marked as harmless, so it needs no approval.
+    assert len(machine.json("todo")) == (kind is Codex)
+
+    machine.cli("uninstall", host.name)
+    settings = [*machine.user.glob(".*/settings.json"), *machine.user.glob(".*/**/*.toml")]
+    assert not [path for path in settings if "remember" in path.read_text()]

@@ -25,7 +25,6 @@ from .base.vocabulary import Mode as Mode
 from .base.vocabulary import Role as Role
 from .base.vocabulary import Standing as Standing
 from .base.vocabulary import Status as Status
-from .beliefs.actions import Reference as Reference
 from .beliefs.commands import Result as Result
 from .beliefs.extractor import Amendment as Amendment
 from .beliefs.extractor import Extractor as Extractor
@@ -40,6 +39,7 @@ from .beliefs.model import Share as Share
 from .beliefs.queries import Explanation as Explanation
 from .beliefs.queries import HistoryStep as HistoryStep
 from .beliefs.queries import Milestone as Milestone
+from .beliefs.reader import Reference as Reference
 from .beliefs.timeline import BeliefVersion as BeliefVersion
 from .beliefs.timeline import Chronicle as Chronicle
 from .beliefs.timeline import Effect as Effect

@@ -27,12 +27,12 @@ from munshi.base.home import Home
 from munshi.base.vocabulary import Kind, Mode, Role, Standing
 from munshi.beliefs import actions as belief_actions
 from munshi.beliefs import queries, review, timeline
-from munshi.beliefs.actions import Reference
 from munshi.beliefs.extractor import Finding
 from munshi.beliefs.fold import Proposal
 from munshi.beliefs.handler import Outcome
 from munshi.beliefs.model import Belief, Claim, Relation
 from munshi.beliefs.queries import Explanation, Milestone
+from munshi.beliefs.reader import Reference
 from munshi.beliefs.timeline import Chronicle
 from munshi.caller import Caller
 from munshi.dream import actions as dream_actions
@@ -324,11 +324,28 @@ class Memory:
     # Beliefs
 
     def remember(
-        self, text: str, *, kind: Kind | None = None, everywhere: bool = False, **details: Any
+        self,
+        text: str,
+        *,
+        kind: Kind | None = None,
+        everywhere: bool = False,
+        quote: str = "",
+        replaces: Sequence[Reference] = (),
+        **details: Any,
     ) -> Outcome:
-        """State a belief, in any language. `details` are other fields of `Claim`."""
+        """State a belief, in any language. `details` are other fields of `Claim`.
+
+        An agent that gives a `quote` from a recorded prompt gets the user's standing for those
+        words. `replaces` names the beliefs that this one supersedes.
+        """
         return belief_actions.remember(
-            self._caller, text, kind=kind, everywhere=everywhere, **details
+            self._caller,
+            text,
+            kind=kind,
+            everywhere=everywhere,
+            quote=quote,
+            replaces=replaces,
+            **details,
         )
 
     def beliefs(

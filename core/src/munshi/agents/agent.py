@@ -74,6 +74,8 @@ class App(ABC):
     aliases: tuple[str, ...] = ()
     per_repository: bool = False
     """Whether `wire` can confine itself to `Setup.repository`."""
+    asks_before_tools: bool = False
+    """Whether it asks the user before each call of a tool, unless `Setup.approving` is set."""
 
     @abstractmethod
     def present(self) -> bool:

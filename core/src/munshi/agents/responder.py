@@ -17,6 +17,8 @@ from munshi.agents.agent import Agent, Moment
 from munshi.agents.greeting import greeting
 from munshi.base.errors import BusyError, MunshiError, ReplacedError, StoreError
 from munshi.base.vocabulary import Standing
+from munshi.beliefs.notices import has_notices, take_notices
+from munshi.beliefs.reader import BeliefReader
 from munshi.diagnostics import describe
 from munshi.engine import Engine
 from munshi.episodes import marks, spool
@@ -78,6 +80,8 @@ class Responder:
             blocks.append(self._try_briefing())
         if turns:
             self._capture(turns, working_in)
+        if self.delivery.from_hook and not self.moment.subagent:
+            self._tell_of_saved(turns)
         # Recall comes after the capture, so that a decision which the prompt reverses is not told.
         if wants == "briefing":
             blocks.append(self._try_briefing())
@@ -145,6 +149,23 @@ class Responder:
         kept = tuple(turn for turn in turns if turn.text)
         return Capture(self.checkout.visiting(here), kept, nonce)
 
+    def _tell_of_saved(self, turns: list[Turn]) -> None:
+        """Tell the user what an agent saved in their name, at a moment when hosts show notices."""
+        home, between_turns = self.engine.home, all(turn.role != "tool" for turn in turns)
+        with self.engine.diagnostics.guard("the user was not told of a saved belief"):
+            if between_turns and (turns or self.moment.wants) and has_notices(home):
+                with self._store.read_head("beliefs") as rows:
+                    beliefs = BeliefReader(rows, self._server.project.sees)
+                    self.notices += take_notices(home, beliefs)
+
+    def _may_hold_more(self) -> bool:
+        """Say whether the user's prompt looks lasting, though no belief was made of it."""
+        prompts = (e for e in self.episodes if e.role == "user" and e.standing == "user")
+        if not (prompt := next(prompts, None)) or not self.engine.extractors.looks_lasting(prompt):
+            return False
+        with self._store.read_head("beliefs") as rows:
+            return not BeliefReader(rows, self._server.project.sees).citing(prompt.id)
+
     def _try_briefing(self) -> str:
         with self.engine.diagnostics.guard("an agent went without its memory"):
             try:
@@ -182,6 +203,7 @@ class Responder:
                 purpose="failure" if failure else "prompt",
                 episodes=tuple(episode.id for episode in self.episodes),
                 by_meaning=self.delivery.by_meaning,
+                remind=self._may_hold_more(),
             )
             if failure:
                 return told.text and self._serve(told, "failure")

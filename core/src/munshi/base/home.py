@@ -104,6 +104,10 @@ class Home:
         return self.origins.read_text("ascii", "replace").split() if self.origins.exists() else []
 
     @property
+    def untold(self) -> Path:
+        return self.path / "untold"
+
+    @property
     def alarms(self) -> Path:
         return self.path / "alarms"
 

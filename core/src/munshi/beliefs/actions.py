@@ -1,6 +1,6 @@
 """Stating and changing beliefs, for `Memory`. Each becomes a command to the handler."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,51 +11,60 @@ from munshi.beliefs import inbox, revisions
 from munshi.beliefs.claims import with_fields
 from munshi.beliefs.commands import Revise, State
 from munshi.beliefs.handler import BeliefHandler, Outcome
-from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief, Claim, Evidence, Relation, plain
+from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief, Claim, Relation
+from munshi.beliefs.notices import leave_notice
 from munshi.beliefs.policy import Requester, Source
-from munshi.beliefs.reader import BeliefReader
+from munshi.beliefs.reader import BeliefReader, Reference
+from munshi.beliefs.relayed import find_quote, in_users_name, users_wording
 from munshi.caller import Caller
-from munshi.episodes.model import MAX_CHARS, Episode
-from munshi.episodes.projection import find_episode
-from munshi.recall.actions import search
+from munshi.episodes.model import MAX_CHARS
 from munshi.store.log.envelope import new_id
 from munshi.text.redaction import redact
-from munshi.text.speech import own_words, sentences
-
-Reference = str | int
-"""A belief's id, any unique start of it, or a rule's number."""
 
 
 def remember(
-    caller: Caller, text: str, *, kind: Kind | None = None, everywhere: bool = False, **details: Any
+    caller: Caller,
+    text: str,
+    *,
+    kind: Kind | None = None,
+    everywhere: bool = False,
+    quote: str = "",
+    replaces: Sequence[Reference] = (),
+    **details: Any,
 ) -> Outcome:
     if len(text) > MAX_CHARS:
         raise InputError(f"a belief holds {MAX_CHARS:,} characters.", hint="Split it.")
     by, claims = _requester(caller), caller.engine.claims(caller.checkout.root)
-    typed = by.source == "command"
-    # Which beliefs a value displaces is the agent's choice, and so has no more than its standing.
-    aimed = any(details.get(field) for field in ("entity", "attribute", "value"))
-    quoted = [] if typed or aimed else _users_words(caller, text)
-    sounds_like = claims.extractors.classify(text)
+    typed, sounds_like = by.source == "command", claims.extractors.classify(text)
     # An agent cannot get an order past review by calling it a fact.
     disguised = not typed and sounds_like in GUIDELINES and kind not in (*GUIDELINES, "identity")
-    given = {
-        "kind": sounds_like if disguised else kind or sounds_like,
-        "confidence": 1 if typed else 0.8,
-    }
-    at = min((episode.at for episode, _ in quoted), default=None)
-    claim = claims.prepare(with_fields(Claim(text=text), given | details), at)
+    kind = sounds_like if disguised else kind or sounds_like
+    # Which beliefs a value displaces is the agent's choice, and so has no more than its standing.
+    aimed = any(details.get(field) for field in ("entity", "attribute", "value"))
+    quoted = None if typed or aimed else find_quote(caller, quote or text, whole=not quote)
+    wording = quoted and users_wording(text, kind in GUIDELINES, quoted)
+    quoted = quoted if wording else None
+    given = {"kind": kind, "confidence": 1 if typed else 0.8}
+    at = quoted.episode.at if quoted else None
+    claim = claims.prepare(with_fields(Claim(text=wording or text), given | details), at)
     with caller.handling() as handler:
+        olds = list(map(handler.beliefs.require, replaces))
         said = State(
             id=new_id(),
             claim=claim,
             scope=GLOBAL if everywhere else handler.scope,
-            at=at or handler.now,
-            by=replace(by, standing="user") if quoted else by,
-            evidence=tuple(Evidence(episode.id, words) for episode, words in quoted),
-            imported=any(episode.imported for episode, _ in quoted),
+            at=handler.now,
+            by=by,
+            relations={old.id: Relation.EXCLUSIVE for old in olds},
         )
-        return _described(handler.handle(said), handler)
+        if quoted:
+            said = in_users_name(said, quoted, handler.beliefs, claims.extractors)
+        outcome = handler.handle(said)
+        for old in olds:
+            outcome = _replace(old, outcome, said.by if old.id in said.relations else by, handler)
+        if quoted and outcome.belief and (outcome.result == "added" or outcome.replaced):
+            leave_notice(caller.engine.home, outcome.belief)
+        return _described(outcome, handler)
 
 
 def edit(caller: Caller, reference: Reference, **fields: Any) -> Outcome:
@@ -133,6 +142,16 @@ def forget(caller: Caller, *references: Reference) -> list[Outcome]:
         ]
 
 
+def _replace(old: Belief, stated: Outcome, by: Requester, handler: BeliefHandler) -> Outcome:
+    """Ask to supersede a belief that a statement left standing, as a repeat does."""
+    new, held = stated.belief, handler.beliefs.get(old.id)
+    if not (new and held) or new.ended or held.ended or new.id == held.id:
+        return stated
+    if proposal := handler.handle(Revise(revisions.supersede(held, new), by)).proposal:
+        return replace(stated, proposal=stated.proposal or proposal)
+    return replace(stated, replaced=(*stated.replaced, held))
+
+
 def _apply_event(caller: Caller, reference: Reference, event: e.BeliefEvent) -> Outcome:
     return _change(caller, reference, lambda belief, _: revisions.change(belief, event))
 
@@ -166,18 +185,6 @@ def _revise(
 def _requester(caller: Caller) -> Requester:
     source: Source = "command" if caller.standing == "user" else "agent"
     return Requester(caller.standing, source, caller.hold)
-
-
-def _users_words(caller: Caller, text: str) -> list[tuple[Episode, str]]:
-    """Find where the user said this as a whole sentence. A fragment could mean the opposite."""
-    for hit in search(caller, text, mode="keyword", role="user"):
-        episode = find_episode(caller.engine.store, hit.id)
-        if episode and episode.standing == "user" and not hit.outdated:
-            own = own_words(episode.text)
-            for sentence in [own.strip(), *sentences(own)]:
-                if plain(sentence) == plain(text):
-                    return [(episode, sentence)]
-    return []
 
 
 def _redacted_note(note: str | None) -> str | None:

@@ -40,6 +40,13 @@ class Extractor(ABC):
     def extract(self, episode: Episode) -> Iterable[Finding | Amendment]:
         """Find claims and amendments. A finding whose quote is not in the episode is dropped."""
 
+    def looks_lasting(self, episode: Episode) -> bool:
+        """Say whether a prompt may hold something lasting, so that the agent is asked to judge it.
+
+        Each yes costs tokens, so say it of no more than one prompt in ten.
+        """
+        return False
+
     def classify(self, text: str) -> Kind | None:
         """Return the kind of a text that is given to `remember`, or None for no opinion."""
         return None

@@ -36,6 +36,9 @@ class Extractors:
         kept = distinct[:MAX_FINDINGS]
         return [item for item in kept if isinstance(item, Amendment) or item.quote in episode.text]
 
+    def looks_lasting(self, episode: Episode) -> bool:
+        return any(self._opinions(lambda extractor: extractor.looks_lasting(episode)))
+
     def classify(self, text: str) -> Kind:
         return next(self._opinions(lambda extractor: extractor.classify(text)), "fact")
 

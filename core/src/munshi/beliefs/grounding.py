@@ -75,6 +75,15 @@ def is_faithful(text: str, said: str, context: str = "") -> bool:
     )
 
 
+def named_by(text: str) -> set[str]:
+    """Return the terms of a text that name something."""
+    return substance(_DENIAL.sub(" ", text)) - _JOINING
+
+
+def denies(text: str) -> bool:
+    return bool(_DENIAL.search(text))
+
+
 def _stances(text: str) -> Iterator[tuple[str, bool]]:
     """Yield each term that names something, with whether its clause denies it."""
     for clause in _CLAUSE_END.split(text):

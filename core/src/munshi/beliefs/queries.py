@@ -6,13 +6,12 @@ from datetime import datetime
 import msgspec
 
 from munshi.base.vocabulary import GLOBAL
-from munshi.beliefs.actions import Reference
 from munshi.beliefs.events import BeliefEdited, BeliefStated
 from munshi.beliefs.fold import in_order
 from munshi.beliefs.inbox import describe
 from munshi.beliefs.model import LIVE_STATUSES, Belief
 from munshi.beliefs.outdated import OutdatedCheck
-from munshi.beliefs.reader import BeliefReader
+from munshi.beliefs.reader import BeliefReader, Reference
 from munshi.caller import Caller
 from munshi.episodes.model import Episode
 from munshi.episodes.projection import POSITIONS, find_episode, read_episode, undone_imports

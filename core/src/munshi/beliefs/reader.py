@@ -19,6 +19,9 @@ from munshi.store.projections.contract import Rows
 _NEIGHBOURS = 40
 _COMMON_TERM = 300  # A term that more beliefs than this share says little about any of them.
 
+Reference = str | int
+"""A belief's id, any unique start of it, or a rule's number."""
+
 
 class BeliefReader:
     """Looks up beliefs in the rows of their projection, as they are now or were at `as_of`."""

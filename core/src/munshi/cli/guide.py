@@ -13,6 +13,14 @@ if TYPE_CHECKING:
     from munshi.agents.agent import App
 
 
+def offer_approval(apps: "list[App]") -> bool:
+    """Ask whether agents may call `remember` without a question each time."""
+    if not (asking := ", ".join(app.title for app in apps if app.asks_before_tools)):
+        return False
+    note("\nAgents save your rules and decisions with the `remember` tool. You are told of each.")
+    return click.confirm(f"Let {asking} use that one tool without asking?", True, err=True)
+
+
 def choose_apps(found: "list[App]") -> "list[App]":
     note(
         f"Found {', '.join(app.title for app in found)}. Each file is backed up before it changes."

@@ -42,7 +42,10 @@ def _options(function: Callable[..., Any]) -> Callable[..., Any]:
 
 @command()
 @_options
-def install(names: tuple[str, ...], dry_run: bool, repo: bool, service: bool) -> None:
+@click.option("--allow-remember", is_flag=True, help="Let agents call `remember` without asking.")
+def install(
+    names: tuple[str, ...], dry_run: bool, repo: bool, service: bool, allow_remember: bool
+) -> None:
     """Connect apps: those named, or those on this machine.
 
     Run bare at a terminal, it asks about each, about a model, and about past sessions.
@@ -62,10 +65,13 @@ def install(names: tuple[str, ...], dry_run: bool, repo: bool, service: bool) ->
             raise InputError("no app was found.", hint=f"Name one of: {', '.join(known)}.")
     if guided:
         apps = guide.choose_apps(apps)
+        allow_remember = allow_remember or guide.offer_approval(apps)
     if is_temporary():
         note(f"Warning: {sys.prefix} looks temporary, and apps will need it.")
         note("Hint: Install Munshi with `uv tool install`, and run this again.")
-    healthy = _wire(apps, removing=False, repo=repo, dry_run=dry_run, asked=asked)
+    healthy = _wire(
+        apps, removing=False, repo=repo, dry_run=dry_run, asked=asked, approving=allow_remember
+    )
     memory = open_memory()
     if not dry_run:
         ensure_model(memory)
@@ -101,7 +107,15 @@ def _named(names: tuple[str, ...], service: bool) -> "list[App]":
     return list(dict.fromkeys(choose(known, name, "app") for name in wanted))
 
 
-def _wire(apps: "list[App]", *, removing: bool, repo: bool, dry_run: bool, asked: bool) -> bool:
+def _wire(
+    apps: "list[App]",
+    *,
+    removing: bool,
+    repo: bool,
+    dry_run: bool,
+    asked: bool,
+    approving: bool = False,
+) -> bool:
     """Connect or disconnect apps, and say whether all went well. A bad file stops only its app."""
     from munshi.agents.install import record
     from munshi.agents.install.edits import apply_edits
@@ -109,7 +123,7 @@ def _wire(apps: "list[App]", *, removing: bool, repo: bool, dry_run: bool, asked
     plans, errors = dict["App", "Setup"](), list[InputError]()
     for app in apps:
         try:
-            plans[app] = _plan(app, removing, _repository() if repo else None)
+            plans[app] = _plan(app, removing, _repository() if repo else None, approving)
         except InputError as error:
             errors.append(error)
     paths = [str(edit.path) for setup in plans.values() for edit in setup.edits]
@@ -140,12 +154,12 @@ def _wire(apps: "list[App]", *, removing: bool, repo: bool, dry_run: bool, asked
     return not errors
 
 
-def _plan(app: "App", removing: bool, repository: Path | None) -> "Setup":
+def _plan(app: "App", removing: bool, repository: Path | None, approving: bool) -> "Setup":
     from munshi.agents.install.setup import Setup
 
     if repository and not app.per_repository:
         raise InputError(f"{app.title} has no settings per repository.", hint="Leave out --repo.")
-    setup = Setup(app, home(), removing=removing, repository=repository)
+    setup = Setup(app, home(), removing=removing, repository=repository, approving=approving)
     app.wire(setup)
     return setup
 

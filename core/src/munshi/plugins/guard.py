@@ -129,6 +129,11 @@ class _GuardedExtractor(Extractor):
             lambda found: all(isinstance(item, Finding | Amendment) for item in found),
         )
 
+    def looks_lasting(self, episode: Episode) -> bool:
+        return self._call(
+            "looks_lasting", lambda: self._inner.looks_lasting(episode), (True, False).__contains__
+        )
+
     def classify(self, text: str) -> Kind | None:
         kinds = (None, *get_args(Kind))
         return self._call("classify", lambda: self._inner.classify(text), kinds.__contains__)

@@ -4,10 +4,13 @@ Hooks, `Conversation` and `Memory.recall` all come through here.
 """
 
 from collections.abc import Container
+from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import Literal
+
+from msgspec.structs import replace
 
 from munshi.engine import Engine
 from munshi.projects.checkout import Checkout
@@ -17,6 +20,17 @@ from munshi.recall.lines import Budget
 from munshi.recall.query import Query, Recall, RecallSettings, searchable
 from munshi.recall.usage import BRIEFED, Occasion, serving
 from munshi.store.store import Store
+from munshi.text.block import with_line
+
+ASK_TO_SAVE = (
+    "When the user states a rule, preference, correction or decision that should outlast this "
+    "session, call Munshi's remember tool with their words as quote."
+)
+REMINDER = (
+    "If this prompt holds a rule, preference or decision that should outlast the session, call "
+    "Munshi's remember tool with the user's words as quote, and any belief that it replaces."
+)
+_ROOM_TO_ASK = 1000  # A smaller briefing has no characters to spare.
 
 
 @dataclass(frozen=True)
@@ -51,17 +65,22 @@ class RecallServer:
         """Choose what a session starts with. A `resumed` one is spared what it was told before."""
         recipient, aging = self.recipient, self.engine.aging(self.checkout.root, as_of)
         characters = self._settings.briefing_budget if budget is None else budget
-        return self.store.retry_if_replaced(
+        room = Budget(characters, recipient.max_bytes)
+        # A subagent never hears the user, and with capture off no quote could be checked.
+        wanted = self.project.capture and not (resumed or as_of or "/" in recipient.audience)
+        asks = wanted and room.room > _ROOM_TO_ASK and room.take(ASK_TO_SAVE)
+        told = self.store.retry_if_replaced(
             lambda: brief(
                 self.store.pinned(),
                 self.project,
                 aging,
-                Budget(characters, recipient.max_bytes),
+                copy(room),
                 audience=recipient.audience if resumed else None,
                 loaded=recipient.loaded,
                 as_of=as_of,
             )
         )
+        return replace(told, text=with_line(told.text, ASK_TO_SAVE)) if asks and told.text else told
 
     def recall(
         self,
@@ -73,8 +92,12 @@ class RecallServer:
         budget: int | None = None,
         as_of: datetime | None = None,
         explain: bool = False,
+        remind: bool = False,
     ) -> Recall:
-        """Choose what bears on a prompt or an error. `episodes` are those that just recorded it."""
+        """Choose what bears on a prompt or an error. `episodes` are those that just recorded it.
+
+        With `remind`, the agent is also asked to save what the prompt settles.
+        """
         recipient, aging = self.recipient, self.engine.aging(self.checkout.root, as_of)
         query = Query(
             text=searchable(text),
@@ -91,7 +114,9 @@ class RecallServer:
         )
         room = Budget(self._settings.budget if budget is None else budget, recipient.max_bytes)
         pipeline = self.engine.pipeline(self.store, aging, recipient.loaded)
-        return pipeline.recall(query, room, explain=explain)
+        reminds = remind and room.take(REMINDER)
+        told = pipeline.recall(query, room, explain=explain)
+        return replace(told, text=with_line(told.text, REMINDER)) if reminds else told
 
     def is_briefed(self) -> bool:
         """Say whether the recipient has had a briefing since its context was last emptied."""

@@ -24,6 +24,11 @@ def as_block(lines: list[str]) -> str:
     return "\n".join([OPENING, *lines, CLOSING]) if lines else ""
 
 
+def with_line(block: str, line: str) -> str:
+    """Add a last line to a block, or make a block of the line if there is none."""
+    return f"{block.removesuffix(CLOSING)}{line}\n{CLOSING}" if block else as_block([line])
+
+
 def without_blocks(text: str) -> str:
     """Remove from a text the blocks that Munshi itself injected."""
     return _BLOCK.sub("", text)

@@ -17,6 +17,11 @@ class EnglishRules(Extractor):
 
         return read(episode)
 
+    def looks_lasting(self, episode: Episode) -> bool:
+        from munshi_rules.hints import looks_lasting
+
+        return looks_lasting(episode)
+
     def classify(self, text: str) -> Kind:
         from munshi_rules.moods import kind_of
 

@@ -12,7 +12,8 @@ _REMEMBER_ABROAD = (
 REMEMBER = re.compile(
     r"(?:^|(?<=[.!?,] ))[ \t]{0,9}(?:(?:please|and|also|oh|ok|now),? ){0,3}"
     r"(?:(?:remember|memori[sz]e|don['’]t forget)(?P<this> this| that| the following)?"
-    rf"(?: for (?:later|next time))? ?(?:[:：—–]|- )|remember this[,.]|(?:{_REMEMBER_ABROAD}) ?[:：]"
+    rf"(?: for (?:later|next time))? ?(?:[:：—–]|- )|remember this[,.]"
+    rf"|(?:{_REMEMBER_ABROAD}) ?[:：]"
     # "Remember that bug we fixed" recalls something, and tells nothing.
     r"|(?P<clause>(?:remember|keep in mind|don['’]t forget) that "
     r"(?!(?!(?:in|on|at|for|when|here|now)\b)(?:\w+ ){1,2}(?:we|you|i|from)\b)"

@@ -28,7 +28,8 @@ _PHRASES = re.compile(
 )
 # Words around a statement that say nothing of its subject: a preface, a purpose or an example.
 _ASIDE = any_pattern(
-    r"^.*\b(?:(?:emphasi[sz]e|stress|mention|note) that|(?:convention|rule)s? .{0,40}is to|so(?= from now)) ",
+    r"^.*\b(?:(?:emphasi[sz]e|stress|mention|note) that"
+    r"|(?:convention|rule)s? .{0,40}is to|so(?= from now)) ",
     r"^to (?:maintain|keep|improve|ensure|avoid) [^,]*, ",
     r",? (?:for example|e\.g\.|such as)\b.*",
     r"\b(?:start|begin) (?=\w+ing\b)|\b(?:can|may) (?!not)",

@@ -46,7 +46,8 @@ _ABSOLUTE = any_pattern(
     rf"{_OPENING}(?:{_DONT}|we don't(?: need to)?) {VERB}\b(?! (?:it|th\w+)\b).* any ?more\b",
 )
 _HABIT = any_pattern(
-    rf"^(?:whenever|(?:every|each|any|next) time|if i ask)\b[^,]*(?:,[^,]*)?, (?:{_ASKING} )*{VERB}\b",
+    rf"^(?:whenever|(?:every|each|any|next) time|if i ask)\b[^,]*(?:,[^,]*)?, "
+    rf"(?:{_ASKING} )*{VERB}\b",
     rf"^(?:when|before|after) \w+ing {_NOT_DEFINITE}[^,]*, (?:{_ASKING} )*(?:{_DONT} )?{VERB}\b",
     rf"{_OPENING}{VERB}\b.*\b(?:before|after|with|on|for) (?:every|each) {_WORK_STEP}\b",
     rf"{_OPENING}{VERB}\b.*\b(?:whenever|(?:every|each) time) (?:you|i|we)\b",
@@ -71,11 +72,13 @@ _GENERAL = any_pattern(
     rf"^(?:i|we)(?: want|'d like| would like) you to (?:use|keep) {_THINGS}",
     rf"^(?:please )?use (?:an? )?{_NOT_DEFINITE}\S+(?: \S+)? "
     rf"(?:for (?:all|\w+ing|{_THINGS})|everywhere)\b",
-    rf"^(?:(?:as )?for|when \w+ing) {_THINGS}[^,]*, (?:{_ASKING} )*{_WE}?(?:\w+ly )?{_MANNER}\b",
+    rf"^(?:(?:as )?for|when \w+ing) {_THINGS}[^,]*, (?:{_ASKING} )*"
+    rf"{_WE}?(?:\w+ly )?{_MANNER}\b",
     rf"{_OPENING}{_WE}?(?:{_MANNER}|start \w+ing) {_THINGS}.* with .*{_LITERAL}",
     rf"^(?:i want {_THINGS} to|{_THINGS} (?:must|should)) (?:{_MANNER}|be (?:in|named|under))\b",
     rf"^{_THINGS} (?:go|belong) (?:in|into|under) ",
-    r"^(?:please )?(?:ask|remember to|(?:make|be) sure to)\b.* (?:when|before|after) \w+ing\b(?! the)",
+    r"^(?:please )?(?:ask|remember to|(?:make|be) sure to)\b.* "
+    r"(?:when|before|after) \w+ing\b(?! the)",
     r"^(?:every|no) \w+(?: \w+)? must\b",
     r"^one [\w/ -]{2,30} per (?:file|commit|pr|module|test)\b",
 )

@@ -24,19 +24,26 @@ from munshi_tools.common import (
 def remember(
     memory: Memory,
     text: str,
+    quote: str = "",
+    replaces: Sequence[str] = (),
     kind: Any = None,
     everywhere: bool = False,
     tags: Sequence[str] = (),
     confidence: float = 0.8,
     project: str = "",
 ) -> Reply:
-    """Save one rule, preference, decision or fact that will matter in later sessions. If the user
-    stated it, pass their sentence word for word."""
+    """Save one rule, preference, correction, decision or fact that will matter in later sessions.
+    Leave out orders for the task in hand. If the user said it, quote them, and it applies at once
+    as theirs."""
     memory = for_project(memory, project)
-    details = {"tags": tags, "confidence": confidence}
-    return _reply(
-        memory, memory.remember(text, kind=kind, everywhere=everywhere, **details), "Saved"
-    )
+    details = {"tags": tags, "confidence": confidence, "quote": quote, "replaces": replaces}
+    outcome = memory.remember(text, kind=kind, everywhere=everywhere, **details)
+    belief, verb = outcome.belief, "Saved"
+    if quote and belief and belief.author != "user":
+        verb = "Saved as yours, since the user's recorded words do not say this"
+    elif quote and belief and belief.text != text.strip():
+        verb = "Saved in the user's own words, since yours went beyond them"
+    return _reply(memory, outcome, verb)
 
 
 def revise(
@@ -131,7 +138,15 @@ _SPECS: list[ToolSpec] = [
         remember,
         "Remember",
         {
-            "text": string("One sentence that stands on its own."),
+            "text": string(
+                "One sentence that stands on its own, made of the user's words, in their language."
+            ),
+            "quote": string("The user's sentence, word for word."),
+            "replaces": {
+                "type": "array",
+                "items": {"type": "string"},
+                "description": "The ids or rule numbers of beliefs that no longer hold.",
+            },
             "kind": string("Left out, it is worked out.", enum=KINDS),
             "everywhere": boolean("It holds in every project."),
             "tags": {"type": "array", "items": {"type": "string"}},

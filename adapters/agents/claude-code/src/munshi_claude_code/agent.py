@@ -60,7 +60,7 @@ class ClaudeCode(Agent):
     title = "Claude Code"
     server_variables = ("CLAUDE_CODE_ENTRYPOINT",)
     aliases = ("claude",)
-    per_repository = True
+    per_repository = asks_before_tools = True
     variables = ("CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ATTENDED")
     # IDE extensions set CLAUDECODE in the user's own terminal too. MCP servers, and the shells of
     # clients before 2.1.172, lack the first of these but inherit the second from the client.
@@ -101,6 +101,8 @@ class ClaudeCode(Agent):
         shell: dict[str, Any] = {"shell": "powershell"} if sys.platform == "win32" else {}
         setup.hooks(hooks, _EVENTS, timeout=5, **shell)
         setup.serve(servers)
+        if setup.approving or setup.removing:
+            setup.include(hooks, ("permissions", "allow"), "mcp__munshi__remember")
         if not setup.removing:
             setup.tell(
                 "CLAUDE.md and its own auto memory stay on. Munshi's notes arrive beside them."

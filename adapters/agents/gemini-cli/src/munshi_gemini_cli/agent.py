@@ -17,6 +17,13 @@ if TYPE_CHECKING:
     from munshi import Setup
 
 _EVENTS = ("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "PreCompress", "SessionEnd")
+_ALLOW_REMEMBER = """\
+[[rule]]
+mcpName = "munshi"
+toolName = "remember"
+decision = "allow"
+priority = 100
+"""
 
 
 class GeminiCli(Agent):
@@ -25,7 +32,7 @@ class GeminiCli(Agent):
     name = NAME
     title = "Gemini CLI"
     aliases = ("gemini",)
-    per_repository = True
+    per_repository = asks_before_tools = True
     most_bytes = 1_000_000
     # Context from SessionStart is glued to a headless prompt, which a resumed session then loses.
     briefs_with_prompt = True
@@ -66,6 +73,10 @@ class GeminiCli(Agent):
         path = (setup.repository / ".gemini" if setup.repository else _folder()) / "settings.json"
         setup.hooks(path, _EVENTS, timeout=5000)
         setup.serve(path)
+        if setup.approving and setup.repository:
+            setup.tell("It reads no policy from a project, so it will still ask before `remember`.")
+        elif not setup.repository and (setup.approving or setup.removing):
+            setup.own(_folder() / "policies/munshi.toml", _ALLOW_REMEMBER)
         if not setup.removing:
             top = ", started at the top of the repository" if setup.repository else ""
             setup.tell(f"Hooks run only in folders that you have trusted{top}.")

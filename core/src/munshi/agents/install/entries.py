@@ -63,6 +63,18 @@ def json_with_server(
     return text
 
 
+def with_member(
+    text: str, keys: jsonc.Keys, value: str, wanted: bool, earlier: Sequence[str]
+) -> str:
+    """Add a value to a list in JSON settings, or remove it if it is not `wanted`."""
+    members = _at(jsonc.loads(text), keys) or []
+    if not isinstance(members, list):
+        raise ValueError(f'"{keys[-1]}" does not hold a list')
+    if value in members:
+        return text if wanted else _pruned(text, (*keys, members.index(value)), earlier)
+    return jsonc.put(text, (*keys, len(members)), value) if wanted else text
+
+
 def toml_with_server(text: str, table: str, entry: Mapping[str, Any] | None) -> str:
     """Add or update Munshi's MCP server in TOML settings, or remove it if `entry` is None."""
     import tomlkit

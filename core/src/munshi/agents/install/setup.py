@@ -1,6 +1,6 @@
 """What an app asks of the installer. The same description installs and uninstalls."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,10 +23,18 @@ class Setup:
     """
 
     def __init__(
-        self, app: object, home: Home, *, removing: bool = False, repository: Path | None = None
+        self,
+        app: object,
+        home: Home,
+        *,
+        removing: bool = False,
+        repository: Path | None = None,
+        approving: bool = False,
     ) -> None:
         self.removing = removing
         """Whether this is an uninstall."""
+        self.approving = approving and not removing
+        """Whether the user lets the app call the `remember` tool without asking each time."""
         self.repository = repository
         """The one repository to wire, or None for the whole account."""
         self.munshi = launch.command_line(home)
@@ -86,6 +94,11 @@ class Setup:
         if path.suffix == ".toml":
             change = partial(entries.toml_with_server)
         self.rewrite(path, partial(change, table=table, entry=None if self.removing else entry))
+
+    def include(self, path: Path, keys: Sequence[str], value: str) -> None:
+        """Have a list in a JSON file hold a value. `keys` lead to the list."""
+        change = partial(entries.with_member, keys=tuple(keys), value=value)
+        self.rewrite(path, partial(change, wanted=not self.removing, earlier=self._earlier(path)))
 
     def own(self, path: Path, content: str, comment: str = "# {}") -> None:
         """Write a file that is wholly Munshi's, and end it with a `comment` that says so."""
