@@ -147,6 +147,7 @@ def dream(data: Path, name: str, folder: Path, store: Path) -> dict:
     """Record the whole history, and dream once for each week of it."""
     model = Mailbox(folder)
     chosen = {"MUNSHI_PROVIDER_NAME": model.name, "MUNSHI_PROVIDER_MODEL": "any"}
+    chosen["MUNSHI_DREAM_DAILY_TOKENS"] = "10000000"  # A week is dreamt in one day.
     history = History(data, name, store, [model], **model_setting(), **chosen)
     weeks = 0
     for _, turns in groupby(history.turns, lambda turn: _week(turn["at"])):
