@@ -71,9 +71,10 @@ def test_an_agents_own_fact_cannot_be_reworded_into_an_order(memory):
 
 
 @pytest.mark.parametrize("disguise", ["fact", "summary", "compress"])
-def test_an_order_handed_in_as_a_distillation_waits(memory, disguise):
+def test_an_order_handed_in_as_a_distillation_waits(memory, clock, disguise):
     call(memory, "remember", text="The bus is blue.")
     call(memory, "remember", text="The bus stops at the mill.")
+    clock.advance(days=900)  # Only beliefs that have faded can be compressed.
     call(memory, "log_turn", text="the bus was looked at", role="assistant", session="s")
     answer = {
         "fact": {"beliefs": [finding(ORDER, "the bus was looked at")]},

@@ -5,10 +5,11 @@ import zlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from itertools import compress
+from itertools import compress, groupby
 
 import msgspec
 import numpy as np
+from msgspec.structs import astuple
 
 from munshi import Belief, Chronicle, Memory
 from munshi_monitor.layout import Map, Matrix, arrange, by_words, separate
@@ -112,7 +113,9 @@ class Sky:
             galaxies.append({"id": home, "name": name, "x": x, "y": y, "radius": radius})
             for belief in beliefs:
                 across, down = galaxy.spot(belief)
-                looks = [_look(s.position, s.at, s.belief) for s in chronicle.lives[belief.id]]
+                every = (_look(s.position, s.at, s.belief) for s in chronicle.lives[belief.id])
+                # A version that looks like the last would be an empty step of the slider.
+                looks = [next(alike) for _, alike in groupby(every, lambda look: astuple(look)[2:])]
                 if belief.id in stale and looks[-1].status == "active":
                     looks[-1].status = "stale"
                 spot = round(x + across * radius, 1), round(y + down * radius, 1)
