@@ -13,25 +13,15 @@ from munshi.beliefs.extraction import standing_of
 from munshi.beliefs.handler import BeliefHandler
 from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief, Claim, Evidence, Relation, plain
 from munshi.beliefs.policy import Requester
+from munshi.dream.backing import MAX_TEXT_CHARS, Quote, as_the_user_said, bears_out
 from munshi.dream.batches import EpisodeBatch
 from munshi.dream.prompt import Answer, Compressed, Found, Summary
-from munshi.episodes.model import Episode
 from munshi.store.log.envelope import new_id
 from munshi.text.redaction import redact
-from munshi.text.speech import own_words, sentences
 from munshi.text.words import terms
 
-_MIN_QUOTE_CHARS, _MAX_TEXT_CHARS = 6, 1000
+_MIN_QUOTE_CHARS = 6
 _Ending = tuple[Belief, e.BeliefEvent]
-
-
-@dataclass(frozen=True)
-class _Quote:
-    """Some words that the model quoted, as they really appear in an episode."""
-
-    episode: Episode
-    words: str
-    standing: Standing
 
 
 @dataclass(frozen=True)
@@ -104,9 +94,10 @@ class CheckedAnswer:
         best = max((quote.standing for quote in quotes), key=TRUST.__getitem__)
         quotes = [quote for quote in quotes if quote.standing == best]
         self._tally.quoted.update(quote.episode.id for quote in quotes)
+        found, author = self._attributed(found, quotes)
         self._tally.kept_chars += len(found.text)
         claim = Claim(
-            text=found.text[:_MAX_TEXT_CHARS],
+            text=found.text[:MAX_TEXT_CHARS],
             kind=found.kind,
             confidence=0.8,
             importance=min(1, max(0, found.importance)),
@@ -123,34 +114,30 @@ class CheckedAnswer:
             claim=self._claims.prepare(claim, at),
             scope=self._batch.scope,
             at=at,
-            by=self._requester(self._author(found, quotes)),
+            by=self._requester(author),
             evidence=tuple(dict.fromkeys(Evidence(q.episode.id, q.words) for q in quotes)),
             imported=any(quote.episode.imported for quote in quotes),
         )
 
-    def _author(self, found: Found, quotes: list[_Quote]) -> Standing:
-        """Return a claim's standing: that of its quotes, or less if they do not support it."""
-        if self._by_agent:
-            said = (
-                sentence
-                for quote in quotes
-                for sentence in sentences(own_words(quote.episode.text))
-            )
-            # The agent chose what the claim displaces, so such a claim has the agent's standing.
-            displaces = found.replaces or found.conflicts or found.value
-            backed = not displaces and plain(found.text) in map(plain, said)
-        else:
-            ours = set(terms(found.text))
-            backed = any(len(ours & set(terms(q.words))) >= min(2, len(ours) / 3) for q in quotes)
-        if backed:
-            return quotes[0].standing
+    def _attributed(self, found: Found, quotes: list[Quote]) -> tuple[Found, Standing]:
+        """Return a claim as it is to be kept, with its quotes' standing if they bear it out."""
+        standing, shown = quotes[0].standing, self._batch.shown
+        if not self._by_agent:
+            if any(bears_out(found.text, quote, shown) for quote in quotes):
+                return found, standing
+        elif standing == "user":
+            kinds = {found.kind, self._claims.extractors.classify(found.text)}
+            if own := as_the_user_said(found, quotes, is_order=not kinds.isdisjoint(GUIDELINES)):
+                return own, standing
+        elif standing == "agent" and any(plain(found.text) == plain(q.said) for q in quotes):
+            return found, standing
         # Words with no backing may come from anything that the model was shown.
-        outside = any(episode.standing == "outside" for episode in self._batch.episodes)
-        return "outside" if outside or quotes[0].standing == "outside" else "agent"
+        outside = standing == "outside" or any(ep.standing == "outside" for ep, _ in shown)
+        return found, "outside" if outside else "agent"
 
     def _summary(self, summary: Summary) -> State | None:
         episodes = [ep for ep in self._batch.episodes if ep.session[:8] == summary.session[:8]]
-        if not (episodes and (text := redact(summary.text, _MAX_TEXT_CHARS).strip())):
+        if not (episodes and (text := redact(summary.text, MAX_TEXT_CHARS).strip())):
             return None
         self._tally.kept_chars += len(text)
         claim = Claim(text=text, kind="summary", confidence=0.6, importance=0.3)
@@ -180,16 +167,20 @@ class CheckedAnswer:
             # That the user's words repeat a less trusted belief is only the agent's opinion.
             said = replace(said, by=self._requester("agent"))
         replaced = [old for old in self._live(found.replaces, handler) if old not in twins]
+        # That the user's words replace a belief is also the agent's opinion, so it is asked apart.
+        apart = self._by_agent and said.by.standing == "user"
         relations = (
             {old.id: Relation.UNCLEAR for old in self._live(found.conflicts, handler)}
-            | {old.id: Relation.EXCLUSIVE for old in replaced}
+            | {old.id: Relation.EXCLUSIVE for old in replaced if not apart}
             | {twin.id: Relation.SAME for twin in twins[:1]}
         )
         said = replace(said, relations=relations)
         outcome = handler.state(said, everywhere=found.scope == "global")
-        if outcome.result != "added" and (twin := outcome.belief):
-            older = [old for old in replaced if old.affirmed <= said.at and old.id != twin.id]
-            self._end([(old, e.BeliefSuperseded(by=twin.id)) for old in older], said.by, handler)
+        if (apart or outcome.result != "added") and (new := outcome.belief):
+            left = self._live((old.id for old in replaced), handler)
+            older = [old for old in left if old.affirmed <= said.at and old.id != new.id]
+            by = self._requester("agent") if apart else said.by
+            self._end([(old, e.BeliefSuperseded(by=new.id)) for old in older], by, handler)
         self._tally.changes["superseded"] += len(outcome.replaced)
         return outcome.result
 
@@ -225,7 +216,7 @@ class CheckedAnswer:
         members = [b for b in held if b.kind not in GUIDELINES and not b.pinned]
         if len(members) < 2 or not redact(group.text).strip():
             return
-        claim = Claim(text=group.text[:_MAX_TEXT_CHARS], kind="summary", confidence=0.6)
+        claim = Claim(text=group.text[:MAX_TEXT_CHARS], kind="summary", confidence=0.6)
         stated = e.BeliefStated(
             claim=self._claims.prepare(claim),
             author="agent",
@@ -243,14 +234,14 @@ class CheckedAnswer:
     def _requester(self, standing: Standing) -> Requester:
         return Requester(standing, "agent" if self._by_agent else "model", ends=self._ends)
 
-    def _find_quotes(self, words: str) -> Iterator[_Quote]:
+    def _find_quotes(self, words: str) -> Iterator[Quote]:
         """Find where some words appear in the batch, ignoring case and spacing."""
         if len(words.strip()) < _MIN_QUOTE_CHARS:
             return
         pattern = re.compile(r"\s+".join(map(re.escape, words.split())), re.IGNORECASE)
         for episode in self._batch.episodes:
             if match := pattern.search(episode.text):
-                yield _Quote(episode, match[0], standing_of(episode, match[0]))
+                yield Quote(episode, match[0], standing_of(episode, match[0]))
 
     def _named(self, references: Iterable[str]) -> list[str]:
         """List the full ids of the named beliefs. Only those that the model was shown count."""

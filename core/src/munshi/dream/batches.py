@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import islice
 
+from munshi.dream.excerpts import excerpts, size
 from munshi.dream.journal import CURSORS, Span
 from munshi.episodes.model import Episode, EpisodeRecorded, episode_of
 from munshi.episodes.projection import (
@@ -22,10 +23,8 @@ from munshi.store.log.envelope import Entry, author_of, tag_of, written_at
 from munshi.store.store import Store
 
 _EPISODE = family(tag_of(EpisodeRecorded))
-_MAX_SHOWN = {"user": 3000, "note": 3000, "assistant": 1500, "tool": 300}
-_MAX_EPISODES = 500
+_MAX_EPISODES = 2000
 _LEFT_TO_ITS_MACHINE = timedelta(days=7)
-_OVERHEAD = 60  # Characters of JSON around each episode.
 
 
 @dataclass(frozen=True)
@@ -39,11 +38,10 @@ class EpisodeBatch:
     retry: bool = False
     """Whether it was parked earlier, and is being tried again."""
 
-
-def excerpt(episode: Episode) -> str:
-    """Return what a model is shown of an episode. A long one keeps its start and its end."""
-    half, text = _MAX_SHOWN[episode.role] // 2, episode.text
-    return text if len(text) <= 2 * half else f"{text[:half]} […] {text[-half:]}"
+    @cached_property
+    def shown(self) -> list[tuple[Episode, str]]:
+        """The episodes that a model is shown, each with its excerpt."""
+        return excerpts(self.episodes)
 
 
 def backlog(store: Store, scope: str, *, by_model: bool) -> Tally:
@@ -56,14 +54,16 @@ def unread(store: Store, scope: str, characters: int, *, by_model: bool) -> Iter
     undone = undone_imports(store)
     for author, after, left in list(_waiting(store, scope, by_model)):
         run: list[Episode] = []
-        size = 0
+        total = 0
         for episode in islice(_episodes(store, scope, author, after), left.episodes):
-            cost = 0 if episode.batch in undone else len(excerpt(episode)) + _OVERHEAD
-            if run and (size + cost > characters or len(run) == _MAX_EPISODES):
+            # A model is shown excerpts, while the extractors read all of each episode.
+            cost = size(episode, run[-1] if run else None) if by_model else _work(episode)
+            cost = 0 if episode.batch in undone else cost
+            if run and (total + cost > characters or len(run) == _MAX_EPISODES):
                 yield _batch(store, scope, run, undone)
-                run, size = [], 0
+                run, total = [], 0
             run.append(episode)
-            size += cost
+            total += cost
         if run:
             yield _batch(store, scope, run, undone)
 
@@ -76,6 +76,11 @@ def batch_at(store: Store, scope: str, span: Span, *, retry: bool) -> EpisodeBat
     return EpisodeBatch(
         scope, [episode for episode in within if episode.batch not in undone], span, retry
     )
+
+
+def _work(episode: Episode) -> int:
+    """Estimate the extractors' work on an episode, in characters."""
+    return min(len(episode.text), 3000) + 60
 
 
 def _batch(store: Store, scope: str, run: list[Episode], undone: set[str]) -> EpisodeBatch:

@@ -1,6 +1,5 @@
 """One dream over one project."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -13,12 +12,13 @@ from munshi.base.vocabulary import GLOBAL, Standing
 from munshi.beliefs import events as e
 from munshi.beliefs.handler import BeliefHandler
 from munshi.beliefs.inbox import describe as describe_change
-from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief, Claim
+from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief
 from munshi.beliefs.reader import BeliefReader
 from munshi.diagnostics import describe
 from munshi.dream import journal as j
 from munshi.dream.answer import CheckedAnswer, Shown
-from munshi.dream.batches import EpisodeBatch, batch_at, excerpt, unread
+from munshi.dream.batches import EpisodeBatch, batch_at, unread
+from munshi.dream.held import Meanings, by_words, choose
 from munshi.dream.offers import open_offer, save_offer
 from munshi.dream.prompt import Answer, estimate_tokens, read_answer, request_for
 from munshi.dream.provider import ChatReply, ChatRequest, ProviderError
@@ -27,7 +27,7 @@ from munshi.projects.projection import Project
 from munshi.store.log.envelope import new_id
 from munshi.text.redaction import redact
 
-_HELD_SHOWN, _FADED_SHOWN = 40, 12
+_FADED_SHOWN = 12
 _ASKS_PER_BATCH, _UNPROMPTED_TRIES, _PARKED_IN_A_ROW = 2, 3, 3
 
 
@@ -79,6 +79,7 @@ class Dreamer:
         engine = self.engine
         self.store, self.settings = engine.store, engine.settings.get(j.DreamSettings)
         self.claims, self.aging = engine.claims(self.root), engine.aging(self.root)
+        self._meanings = Meanings(engine)
         self._began_in = self.store.generation.folder
 
     def handling(self) -> AbstractContextManager[BeliefHandler]:
@@ -179,16 +180,13 @@ class Dreamer:
 
         Their number is capped, so the request stays the same size however many beliefs are held.
         """
+        said = [text for episode, text in batch.shown if episode.role != "tool"]
         with self.store.read_head("beliefs") as rows:
             reader = BeliefReader(rows, self.project.sees)
-            spoken = (episode for episode in batch.episodes if episode.role != "tool")
-            votes: Counter[str] = Counter()
-            for episode in spoken:
-                near = reader.near(Claim(text=excerpt(episode)))
-                votes.update({b.id: _HELD_SHOWN - rank for rank, b in enumerate(near)})
+            worded = by_words(reader, said)
             live = [self.aging(b) for b in reader.all() if b.status in LIVE_STATUSES]
         claims = [belief for belief in live if belief.kind != "summary"]
-        held = sorted(claims, key=lambda b: (-votes[b.id], -b.importance))[:_HELD_SHOWN]
+        held = choose(claims, said, worded, self._meanings)
         faded = [b for b in live if self._is_faded(b)][:_FADED_SHOWN]
         request = request_for(batch, held, faded, self.settings.reply_tokens)
         return request, Shown(held + faded, faded)

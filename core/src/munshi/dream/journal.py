@@ -23,12 +23,12 @@ class DreamSettings(Section, frozen=True):
     safest_values: ClassVar = {"automatic": False, "daily_tokens": 0}
 
     automatic: bool = True
-    gate: Annotated[int, msgspec.Meta(ge=0)] = 6000
+    gate: Annotated[int, msgspec.Meta(ge=0)] = 60_000
     """How many new characters a project needs before a model is asked unprompted."""
     idle_seconds: Annotated[float, msgspec.Meta(gt=0)] = 300
     daily_tokens: Annotated[int, msgspec.Meta(ge=0)] = 200_000
-    batch_chars: Positive = 12_000
-    reply_tokens: Positive = 2000
+    batch_chars: Positive = 20_000
+    reply_tokens: Positive = 4000
 
 
 class Span(msgspec.Struct, frozen=True):
