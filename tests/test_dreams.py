@@ -341,8 +341,8 @@ def test_a_request_keeps_typed_words_and_lessons_and_leaves_out_the_bulk(memory)
     assert len(prompt) < 2000
 
 
-def test_held_beliefs_are_chosen_by_meaning(machine):
-    machine.configure(embedder__name="scripted")
+def test_held_beliefs_are_chosen_by_meaning(monkeypatch):
+    monkeypatch.setenv("MUNSHI_EMBEDDER", "scripted")
     memory = Memory.open(plugins=[ScriptedEmbedder("releases versions", "hand pipeline")])
     for n in range(40):
         memory.remember(f"Tenant t{n} has a legacy contract.")
@@ -350,6 +350,30 @@ def test_held_beliefs_are_chosen_by_meaning(machine):
     say(memory, "the pipeline publishes versions")
     shown = json.loads(memory.dream_request().prompt)["beliefs"]
     assert (len(shown), shown[0]["text"]) == (30, "Releases are cut by hand.")
+
+
+@pytest.mark.parametrize("way", ["replaces", "forget", "edit"])
+def test_a_belief_is_served_in_doubt_while_its_correction_waits(memory, way):
+    old = memory.remember("The staging API listens on port 8000.").belief
+    if way == "replaces":
+        say(memory, "it moved behind the gateway")
+        hand_in(memory, finding("it moved behind the gateway", replaces=[old.id]))
+    elif way == "forget":
+        memory.as_agent().forget(old.id)
+    else:
+        memory.as_agent().edit(old.id, text="The staging API is behind the gateway.")
+    question = "Which port does the staging API listen on?"
+    assert "a correction waits" in memory.recall(question).text
+    memory.reject(memory.inbox()[0].id)
+    served = memory.recall(question).text
+    assert ("8000" in served, "a correction waits" in served) == (True, False)
+
+
+def test_episodes_that_were_handed_in_are_not_counted_as_undreamt(memory):
+    say(memory, "the ledger closes on mondays")
+    assert memory.status().queued["undreamt"] == 1
+    hand_in(memory)
+    assert memory.status().queued["undreamt"] == 0
 
 
 def test_a_long_running_loop_dreams_when_idle(memory):

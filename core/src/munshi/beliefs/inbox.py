@@ -6,17 +6,44 @@ from munshi.base.errors import only
 from munshi.base.vocabulary import GLOBAL
 from munshi.beliefs import events as e
 from munshi.beliefs.fold import Proposal
-from munshi.beliefs.model import LIVE_STATUSES
+from munshi.beliefs.model import LIVE_STATUSES, Belief
 from munshi.beliefs.reader import BeliefReader
+
+IN_DOUBT = "in doubt: a correction waits for the user's review"
 
 
 def waiting(reader: BeliefReader) -> list[Proposal]:
     """List the waiting proposals, less those that later events have overtaken."""
-    proposals = reader.proposals()
+    return [described(proposal, reader) for proposal in _undecided(reader.proposals(), reader)]
+
+
+def with_doubt(belief: Belief, reader: BeliefReader) -> Belief:
+    """Return a belief as it is served, with a note if a correction of it waits.
+
+    It stays active, so that an agent cannot lift a rule by asking to. Outside text casts no doubt.
+    """
+    if belief.status != "active" or reader.as_of:
+        return belief
+    for proposal in _undecided(reader.proposals_changing(belief.id), reader):
+        events = (change.event for change in proposal.changes if change.belief == belief.id)
+        if proposal.author != "outside" and any(_corrects(event, belief) for event in events):
+            return replace(belief, note=IN_DOUBT)
+    return belief
+
+
+def _corrects(event: e.BeliefEvent, belief: Belief) -> bool:
+    if isinstance(event, e.BeliefEdited):
+        return event.seen == belief.version and event.claim.text != belief.text
+    if isinstance(event, e.BeliefSuperseded):
+        return not event.merged
+    return isinstance(event, e.BeliefForgotten | e.BeliefMarked)
+
+
+def _undecided(proposals: list[Proposal], reader: BeliefReader) -> list[Proposal]:
     latest = {_aim(proposal): proposal.id for proposal in proposals}
     pending = (proposal for proposal in proposals if proposal.status == "waiting")
     current = (proposal for proposal in pending if latest[_aim(proposal)] == proposal.id)
-    return [described(proposal, reader) for proposal in current if not _is_moot(proposal, reader)]
+    return [proposal for proposal in current if not _is_moot(proposal, reader)]
 
 
 def _aim(proposal: Proposal) -> tuple[str, ...]:

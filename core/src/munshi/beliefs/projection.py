@@ -24,6 +24,8 @@ PROPOSED = "?"
 """A proposal is filed with this before each term of the belief that it would add."""
 ABOUT = "@"
 """A proposal is also filed with this before the id of the first belief that it would change."""
+CHANGES = "~"
+"""A proposal is also filed with this before the id of every belief that it would change."""
 IndexKey = tuple[str, str, str]
 
 
@@ -74,7 +76,7 @@ class Beliefs(Projection):
     """Stores each event as a step, and folds again each belief or proposal that it affects."""
 
     name = "beliefs"
-    version = 2
+    version = 3
     oldest_readable = 2
     follows = (*e.EVENTS, ImportBegan, Erased, Purged)
 
@@ -174,6 +176,7 @@ def index_keys(subject: Belief | Proposal | None) -> set[IndexKey]:
     if isinstance(subject, Proposal):
         claimed = ["", *lookup_terms(subject.claim)] if subject.claim else []
         filed = [ABOUT + subject.belief, *(PROPOSED + term for term in claimed)]
+        filed += [CHANGES + change.belief for change in subject.changes]
     else:
         filed = ["", *lookup_terms(subject)]
         filed += [ENDED + term for term in filed] if subject.ended else []

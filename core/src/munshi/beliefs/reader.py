@@ -107,6 +107,11 @@ class BeliefReader:
         """List the proposals whose first change is to this belief."""
         return list(filter(None, map(self.proposal, self._filed(p.ABOUT + belief_id, None))))
 
+    def proposals_changing(self, belief_id: str) -> list[Proposal]:
+        """List the proposals that would change this belief in any way, the oldest first."""
+        found = filter(None, map(self.proposal, self._filed(p.CHANGES + belief_id, None)))
+        return sorted(found, key=lambda x: (x.at, x.id))
+
     def _numbered(self) -> list[str]:
         """List the ids of all that have ever been rules here. A number is a place in this list."""
         places = sorted(row for scope in self.scopes for row in self.rows.scan(p.RULES, scope))

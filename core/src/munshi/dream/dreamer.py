@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 
 import msgspec
@@ -20,7 +20,7 @@ from munshi.dream.answer import CheckedAnswer, Shown
 from munshi.dream.batches import EpisodeBatch, batch_at, unread
 from munshi.dream.held import Meanings, by_words, choose
 from munshi.dream.offers import open_offer, save_offer
-from munshi.dream.prompt import Answer, estimate_tokens, read_answer, request_for
+from munshi.dream.prompt import Answer, estimate_tokens, read_answer, request_for, whole_text
 from munshi.dream.provider import ChatReply, ChatRequest, ProviderError
 from munshi.engine import Engine
 from munshi.projects.projection import Project
@@ -28,6 +28,7 @@ from munshi.store.log.envelope import new_id
 from munshi.text.redaction import redact
 
 _FADED_SHOWN = 12
+_GREETING_TOKENS = 1000  # A model may think before it gives even the shortest answer.
 _ASKS_PER_BATCH, _UNPROMPTED_TRIES, _PARKED_IN_A_ROW = 2, 3, 3
 
 
@@ -101,7 +102,7 @@ class Dreamer:
         return self.dream
 
     def greet(self, model: Model) -> None:
-        """Test the model with a request that holds nothing of the user's. Any answer will do."""
+        """Test the model with a request that holds nothing of the user's."""
         properties = {"ok": {"type": "boolean"}}
         schema = {
             "type": "object",
@@ -109,7 +110,9 @@ class Dreamer:
             "required": ["ok"],
             "additionalProperties": False,
         }
-        self._ask(model, ChatRequest('Answer {"ok": true}.', "Are you there?", schema, 16))
+        room = min(self.settings.reply_tokens, _GREETING_TOKENS)
+        request = ChatRequest('Answer {"ok": true}.', "Are you there?", schema, room)
+        whole_text(self._ask(model, request))
 
     def next_request(self) -> ChatRequest | None:
         """Show an agent the next batch. It is the same one until an answer is handed in."""
@@ -160,10 +163,13 @@ class Dreamer:
         request, shown = self._prepare(batch)
         before, cause = self.dream.tokens, ""
         for _ in range(_ASKS_PER_BATCH):
+            reply = self._ask(model, request)
             try:
-                answer = read_answer(self._ask(model, request))
+                answer = read_answer(reply)
             except InputError as error:
                 cause = f"{describe(error)} {error.hint}"
+                if reply.ending == "cut off":  # Thinking may have used up the reply's tokens.
+                    request = replace(request, max_tokens=2 * request.max_tokens)
                 continue
             self._apply(answer, batch, shown, self.dream.tokens - before)
             return True

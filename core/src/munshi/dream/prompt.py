@@ -14,6 +14,8 @@ from munshi.dream.provider import ChatReply, ChatRequest
 from munshi.text.block import one_line
 from munshi.text.times import day
 
+_TRY_AGAIN = "Dream again, or choose a more capable model."
+
 SYSTEM = """\
 You keep the long-term memory of a software project. You are given, as JSON, some held beliefs and \
 new episodes of conversation, shortened at […]. A session and date hold until the next is given. \
@@ -131,19 +133,30 @@ def estimate_tokens(request: ChatRequest) -> int:
     return len(sent) // 3 + request.max_tokens
 
 
-def read_answer(reply: ChatReply) -> Answer:
-    """Parse a model's reply, and raise an `InputError` if it is incomplete or malformed."""
-    hint = "Dream again, or choose a more capable model."
+def whole_text(reply: ChatReply) -> str:
+    """Return a reply without its thinking, or raise an `InputError` if it is not all there."""
+    hint = _TRY_AGAIN
     if reply.ending == "cut off":
-        hint = "Raise `dream.reply_tokens`, or lower `dream.batch_chars`."
+        hint = "Raise `dream.reply_tokens`, which a model's thinking also uses up."
     if reply.ending != "complete":
         raise InputError(f"the model's answer was {reply.ending}.", hint=hint)
-    fenced = re.fullmatch(r"\s*```(?:json)?(.*)```\s*", reply.text, re.DOTALL)
+    text = re.sub(r"\A\s*<think>.*?</think>", "", reply.text, flags=re.DOTALL)
+    if not text.strip():
+        raise InputError("the model's answer was empty.", hint=hint)
+    return text
+
+
+def read_answer(reply: ChatReply) -> Answer:
+    """Parse a model's reply, and raise an `InputError` if it is incomplete or malformed."""
+    text = whole_text(reply)
+    fenced = re.fullmatch(r"\s*```(?:json)?(.*)```\s*", text, re.DOTALL)
     try:
-        raw = msgspec.json.decode(fenced[1] if fenced else reply.text)
+        raw = msgspec.json.decode(fenced[1] if fenced else text)
         return msgspec.convert(_without_nulls(raw), Answer)
     except (msgspec.DecodeError, RecursionError) as error:
-        raise InputError(f"the answer is not the JSON asked for: {error}.", hint=hint) from None
+        raise InputError(
+            f"the answer is not the JSON asked for: {error}.", hint=_TRY_AGAIN
+        ) from None
 
 
 def _without_nulls(node: Any) -> Any:

@@ -56,6 +56,8 @@ class ProviderError(MunshiError):
             429: "The quota or rate limit is reached. Munshi waits before it tries again.",
         }
         fallback = "Check the provider's status page and `provider.model`, then dream again."
+        if "context" in detail.lower():
+            fallback = "Give the model a longer context, or lower `dream.batch_chars`."
         answer = f"answered {status}" if status else "did not answer"
         super().__init__(f"{provider} {answer}: {detail}", hint=hints.get(status, fallback))
         self.status = status

@@ -101,7 +101,12 @@ def status(caller: Caller) -> Overview:
     problems = engine.diagnostics.since(engine.clock() - timedelta(days=1))
     if checkout.trouble:
         problems.append(Problem(engine.clock(), UNRECOGNISED, checkout.trouble))
-    unread = (backlog(store, scope, by_model=bool(provider.name)) for scope in project.scopes)
+    # With no provider, episodes are dreamt by the extractors or by an agent that hands in a dream.
+    readers = [True] if provider.name else [True, False]
+    undreamt = sum(
+        min(backlog(store, scope, by_model=by_model).episodes for by_model in readers)
+        for scope in project.scopes
+    )
     return Overview(
         home=str(caller.engine.home.path),
         project=project.name,
@@ -124,7 +129,7 @@ def status(caller: Caller) -> Overview:
         queued={
             "spooled": spool.count(engine),
             "unembedded": unembedded,
-            "undreamt": sum(pending.episodes for pending in unread),
+            "undreamt": undreamt,
             "parked": len(parked),
         },
         degraded=degraded,

@@ -8,6 +8,7 @@ import numpy as np
 
 from munshi.base.vocabulary import ROLES
 from munshi.beliefs.aging import Aging, applies
+from munshi.beliefs.inbox import with_doubt
 from munshi.beliefs.model import LIVE_STATUSES, Belief
 from munshi.beliefs.outdated import OutdatedCheck
 from munshi.beliefs.reader import BeliefReader
@@ -136,7 +137,7 @@ class Corpus:
                 version=record.id,
             )
             return Passage(number, worded, start, end), "status: reworded, undone or not yet said"
-        belief = self._aging(belief)
+        belief = with_doubt(self._aging(belief), self._reader)
         passage = Passage(number, belief, start, end)
         if belief.status not in LIVE_STATUSES:
             return passage, f"status: {belief.status}"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from munshi.base.vocabulary import GLOBAL
+from munshi.beliefs.inbox import IN_DOUBT
 from munshi.beliefs.model import Belief
 from munshi.episodes.model import Episode
 from munshi.text.block import as_block, one_line
@@ -30,6 +31,8 @@ def _about_belief(belief: Belief) -> list[str]:
         what = f"warning: disputed {belief.kind}, ask before relying on it"
     elif belief.status == "stale":
         what = f"warning: may be out of date ({belief.note or 'marked stale'})"
+    elif belief.note == IN_DOUBT:
+        what += f", {IN_DOUBT}"
     author = f"a teammate ({belief.teammate})" if belief.teammate else _AUTHORS[belief.author]
     return [what, day(belief.affirmed), f"from {author}"]
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from munshi import Embedder, Provider, Section, Settings, hookimpl
 from munshi_openai.chat import SERVERS, Chat
 from munshi_openai.embeddings import Embeddings, EmbeddingSettings
+from munshi_openai.local import Ollama
 
 munshi_api = 1
 
@@ -16,7 +17,7 @@ def munshi_settings() -> Sequence[type[Section]]:
 
 @hookimpl
 def munshi_providers() -> Sequence[Provider]:
-    return [Chat(name) for name in SERVERS]
+    return [*map(Chat, SERVERS), Ollama()]
 
 
 @hookimpl

@@ -1,29 +1,31 @@
 """Chat Completions, which is the one endpoint where every such server honours a schema."""
 
 from typing import Any
+from urllib.parse import urlsplit
 
 from munshi import ChatReply, ChatRequest, Provider, ProviderError, ProviderSettings
 from munshi_openai.connection import connect, explained
+from munshi_openai.local import bounded
 
 SERVERS = {
     "openai": "https://api.openai.com/v1",
     "openrouter": "https://openrouter.ai/api/v1",
     "xai": "https://api.x.ai/v1",
-    "ollama": "http://127.0.0.1:11434/v1",
     "lmstudio": "http://127.0.0.1:1234/v1",
     "llamacpp": "http://127.0.0.1:8080/v1",
 }
 
-_LOCAL = ("ollama", "lmstudio", "llamacpp")  # These can enforce `_BOUNDS`.
-_BOUNDS = {"string": {"maxLength": 300}, "array": {"maxItems": 8}}
+_LOCAL = ("lmstudio", "llamacpp")
 
 
-def _bounded(node: Any) -> Any:
-    """Add length limits to a schema, since a small model can ramble until it is cut off."""
-    if isinstance(node, dict):
-        bound = {} if "enum" in node else _BOUNDS.get(str(node.get("type")), {})
-        return {key: _bounded(value) for key, value in node.items()} | bound
-    return [_bounded(item) for item in node] if isinstance(node, list) else node
+def limit_parameter(url: str) -> str:
+    """Name the parameter that limits a reply at a server.
+
+    OpenAI's reasoning models refuse the older name, and some other servers know no other.
+    """
+    host = f".{urlsplit(url).hostname}"
+    openai = host.endswith((".api.openai.com", ".openai.azure.com"))
+    return "max_completion_tokens" if openai else "max_tokens"
 
 
 class Chat(Provider):
@@ -34,9 +36,7 @@ class Chat(Provider):
 
     def complete(self, request: ChatRequest, settings: ProviderSettings) -> ChatReply:
         url = settings.base_url or SERVERS[self.name]
-        # OpenAI's reasoning models refuse the older name, and some other servers know no other.
-        limit = "max_completion_tokens" if url.startswith(SERVERS["openai"]) else "max_tokens"
-        schema = _bounded(request.schema) if self.name in _LOCAL else request.schema
+        schema = bounded(request.schema) if self.name in _LOCAL else request.schema
         arguments: dict[str, Any] = {
             "model": settings.model,
             "messages": [
@@ -47,8 +47,10 @@ class Chat(Provider):
                 "type": "json_schema",
                 "json_schema": {"name": "dream", "schema": schema, "strict": True},
             },
-            limit: request.max_tokens,
+            limit_parameter(url): request.max_tokens,
         }
+        if self.name == "llamacpp":  # Thought would use up the tokens of the reply.
+            arguments["extra_body"] = {"chat_template_kwargs": {"enable_thinking": False}}
         with explained(self.name), connect(url, settings.key, settings.timeout) as client:
             completion = client.chat.completions.create(**arguments)
         if not getattr(completion, "choices", None):
