@@ -85,7 +85,7 @@ def test_the_doctor_does_not_take_an_empty_reply_for_an_answer(
     machine, ollama, server, reason, cause
 ):
     server.answer = lambda _: (200, from_ollama("", reason))
-    assert f"answer was {cause}" in str(machine.cli("doctor", code=1))
+    assert f"answer was {cause}" in machine.cli("doctor", code=1).output
 
 
 @pytest.mark.parametrize(
