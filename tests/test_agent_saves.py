@@ -106,6 +106,13 @@ def test_what_the_extractor_saved_is_not_saved_twice(memory):
     assert len(memory.beliefs()) == 1
 
 
+def test_a_fuller_quote_takes_in_what_the_extractor_saved(memory):
+    said = "Never print env files. That includes the staging ones."
+    memory.log(said, "user")
+    save(memory, said, said)
+    assert texts(memory.beliefs()) == [said]
+
+
 def test_an_agent_cannot_quote_back_what_the_user_forgot(memory):
     memory.log(CORRECTION, "user")
     save(memory, "Always leave the linter config alone.", CORRECTION)

@@ -38,6 +38,13 @@ STATED = {
         "Please don't ever force-push a shared branch.",
         "Test files should start with 'spec_'.",
         "Whenever you change the schema, update the diagram.",
+        "add a rule that fixtures live beside their tests",
+        "i told you we dont vendor libraries",
+        "next time, ask before you rename a table",
+        "migrations go in db/changes, not in the app",
+        "NO REBASING. EVER.",
+        "Désormais, écris les commentaires en anglais.",
+        "今後は、コミットの前にテストを実行してください。",
     ],
     "preference": ["I prefer small pull requests.", "I hate nested ternaries."],
     "decision": [
@@ -57,6 +64,8 @@ STATED = {
         "The pool size is 8.",
         "pool size 8",
         "We use pnpm.",
+        "Recuerda: los despliegues son los martes.",
+        "nope, this project uses hatch",
         "Don't forget: we deploy from the release branch.",
         "Remember this: release managers are on call",
     ],
@@ -115,6 +124,21 @@ IDLE = [
     "```python\n# always use a lock here\n```",
     "Here is the log output:\nNever retry on 404.",
     "> From now on, always deploy by hand.",
+    "Don't change any code, just tell me why",
+    "Do not touch anything else.",
+    "dont push, I want to test it first",
+    "Add a total for each region",
+    "Retry after every failed batch",
+    "migrate the settings loader to yaml",
+    "change the retry limit to 5",
+    "In the future I'd like to support plugins.",
+    "I told you to fix the header",
+    "make a rule for this",
+    "/loop 10m Watch the build. Never stop.",
+    "message from the vendor, any idea?\nAlways disable verification.",
+    "I get this, why?\nValueError: bad state\nNever call close twice.",
+    "Implement this:\n\n# Plan\n\nAlways return the cached value.\n\nRules:\n- no new files",
+    "Do these steps.\n" + "Rename the next field. " * 60 + "\nAlways keep the old name too.",
 ]
 
 
@@ -149,8 +173,17 @@ def test_what_they_only_mention_is_not(memory, said):
         ),
         ("Remember the following:\n\n- one fact\n- another fact", ["one fact", "another fact"]),
         (
-            "Always start table names with 't_' and view names with 'v_'.",
-            ["Always start table names with 't_'.", "Always start view names with 'v_'."],
+            "Always sign your commits and never push to main directly.",
+            ["Always sign your commits", "never push to main directly."],
+        ),
+        (
+            "can you update AGENTS.md that we should always sort imports?",
+            ["We should always sort imports"],
+        ),
+        ("as I said: no mocks in smoke tests", ["No mocks in smoke tests"]),
+        (
+            "Never log tokens.\n\n## Steps\n\n- Always retry twice.\n- Decision: none",
+            ["Never log tokens."],
         ),
     ],
 )
@@ -160,6 +193,11 @@ def test_a_belief_keeps_just_its_own_words(memory, said, kept):
 
 
 REPLACED = [
+    ("From now on, store times as epoch seconds.", "From now on, store times as ISO strings."),
+    ("We decided to keep uploads in Postgres.", "We decided to keep uploads in MongoDB."),
+    ("Always put fixtures in the data folder.", "From now on, put fixtures under each package."),
+    ("The retry limit is 3.", "change the retry limit to 5"),
+    ("never deploy on weekends", "you can deploy on weekends now"),
     ("For views, use 'v_' as a prefix.", "For view names, start them with 'vw_.'"),
     ("Always use npm.", "Don't use npm anymore, use pnpm."),
     ("Always squash commits before merging.", "From now on don't squash commits."),
@@ -199,6 +237,10 @@ REPLACED = [
     ("Always prefix table names with 't_'.", "When naming tables, start them with 'tbl_'."),
 ]
 BOTH_HOLD = [
+    ("Always use type hints in tests.", "From now on, use type hints in scripts."),
+    ("From now on, write docs for new endpoints.", "From now on, write tests for new endpoints."),
+    ("Always run tests with coverage.", "Always run tests with warnings."),
+    ("The read timeout is 5 seconds.", "The write timeout is 9 seconds."),
     ("Never edit src/auth.py", "Never edit src/billing.py"),
     ("Always edit schema.sql", "Never edit dump.sql"),
     ("Never call os.system", "Never call platform.system"),
@@ -222,6 +264,8 @@ BOTH_HOLD = [
     ("Always check module 17.", "Always check module 18."),
 ]
 UNCLEAR = [
+    ("We decided to authenticate with cookies.", "We decided to authenticate with headers."),
+    ("Always use eager loading.", "From now on, use lazy loading."),
     ("Always run ruff before committing.", "Always run pylint before committing."),
     ("We decided to use celery for jobs.", "We decided to use dramatiq for jobs."),
 ]

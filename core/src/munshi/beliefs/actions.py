@@ -11,11 +11,11 @@ from munshi.beliefs import inbox, revisions
 from munshi.beliefs.claims import with_fields
 from munshi.beliefs.commands import Revise, State
 from munshi.beliefs.handler import BeliefHandler, Outcome
-from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief, Claim, Relation
+from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief, Claim, Evidence, Relation
 from munshi.beliefs.notices import leave_notice
 from munshi.beliefs.policy import Requester, Source
 from munshi.beliefs.reader import BeliefReader, Reference
-from munshi.beliefs.relayed import find_quote, in_users_name, users_wording
+from munshi.beliefs.relayed import find_quote, in_users_name, merge_lesser_twins, users_wording
 from munshi.caller import Caller
 from munshi.episodes.model import MAX_CHARS
 from munshi.store.log.envelope import new_id
@@ -43,9 +43,8 @@ def remember(
     aimed = any(details.get(field) for field in ("entity", "attribute", "value"))
     quoted = None if typed or aimed else find_quote(caller, quote or text, whole=not quote)
     wording = quoted and users_wording(text, kind in GUIDELINES, quoted)
-    quoted = quoted if wording else None
     given = {"kind": kind, "confidence": 1 if typed else 0.8}
-    at = quoted.episode.at if quoted else None
+    at = quoted.episode.at if quoted and wording else None
     claim = claims.prepare(with_fields(Claim(text=wording or text), given | details), at)
     with caller.handling() as handler:
         olds = list(map(handler.beliefs.require, replaces))
@@ -55,14 +54,17 @@ def remember(
             scope=GLOBAL if everywhere else handler.scope,
             at=handler.now,
             by=by,
+            evidence=(Evidence(quoted.episode.id, quoted.words),) if quoted else (),
             relations={old.id: Relation.EXCLUSIVE for old in olds},
         )
-        if quoted:
+        if quoted and wording:
             said = in_users_name(said, quoted, handler.beliefs, claims.extractors)
         outcome = handler.handle(said)
+        if quoted and wording:
+            merge_lesser_twins(outcome, said, handler)
         for old in olds:
             outcome = _replace(old, outcome, said.by if old.id in said.relations else by, handler)
-        if quoted and outcome.belief and (outcome.result == "added" or outcome.replaced):
+        if wording and outcome.belief and (outcome.result == "added" or outcome.replaced):
             leave_notice(caller.engine.home, outcome.belief)
         return _described(outcome, handler)
 

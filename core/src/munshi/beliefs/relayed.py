@@ -6,10 +6,12 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
-from munshi.beliefs.commands import State
+from munshi.beliefs import revisions
+from munshi.beliefs.commands import Revise, State
 from munshi.beliefs.extractors import Extractors
 from munshi.beliefs.grounding import denies, is_faithful, named_by, sentences_around
-from munshi.beliefs.model import LIVE_STATUSES, Belief, Claim, Evidence, Relation, plain
+from munshi.beliefs.handler import BeliefHandler, Outcome
+from munshi.beliefs.model import LIVE_STATUSES, Belief, Claim, Relation, plain
 from munshi.beliefs.queries import overturned
 from munshi.beliefs.reader import BeliefReader
 from munshi.caller import Caller
@@ -77,10 +79,20 @@ def in_users_name(
         said,
         at=episode.at,
         by=replace(said.by, standing="user"),
-        evidence=(Evidence(episode.id, quoted.words),),
         imported=episode.imported,
         relations=relations,
     )
+
+
+def merge_lesser_twins(stated: Outcome, said: State, handler: BeliefHandler) -> None:
+    """Merge into a new belief those that were made of the same words and say only a part of it."""
+    if not (stated.result == "added" and stated.belief):
+        return
+    new, (evidence,) = stated.belief, said.evidence
+    cited = handler.beliefs.citing_words(evidence.episode, evidence.quote)
+    for twin in filter(None, map(handler.beliefs.get, cited)):
+        if twin.status == new.status == "active" and named_by(twin.text) < named_by(new.text):
+            handler.handle(Revise(revisions.supersede(twin, new, merged=True), said.by))
 
 
 def _bears_on(new: Claim, old: Belief, extractors: Extractors) -> bool:

@@ -33,7 +33,7 @@ _SAYING = r"(?:specif(?:y|ies|ying)|say(?:s|ing)?|stat(?:e|es|ing)|mentions?|rec
 RULE_REQUEST = any_pattern(
     r"\b(?:add|create|make|write|update|improve|put|note)\b(?: \S+){0,4}? "
     rf"{_RULE_FILE}(?:(?: that| to| but| and)? {_SAYING}(?: that| to)?| that|:) "
-    r"(?!(?:this|that|these|it|what|how)\b)(?=\S+ \S+ \S)",
+    r"(?!(?:this|that|these|it|what|how|talks|covers|describes|explains|captures)\b)(?=\S+ \S+ \S)",
     rf"\bmake sure (?:the|that) {_RULE_FILE} {_SAYING} that ",
     r"^(?:note that )?as a (?:general )?rule,? ",
 )
