@@ -3,8 +3,10 @@
 import json
 import os
 import pty
+import re
 import select
 import shutil
+from datetime import UTC, datetime, timedelta
 
 from kit import ROOT
 
@@ -39,11 +41,11 @@ def test_it_asks_about_each_app_a_provider_and_the_past(machine):
         machine,
         ("Connect Codex?", ""),
         ("Connect LM Studio?", "n"),
+        ("Import 6 turns in 1 project from Codex?", "y"),
         ("Provider", "openai"),
         ("Model", "small"),
         ("Address", "http://127.0.0.1:9/v1"),
         ("Key", "not-for-the-screen"),
-        ("Import 6 turns in 1 project from Codex?", "y"),
     )
     assert "approve Munshi's hooks" in shown
     assert "not-for-the-screen" not in shown
@@ -56,7 +58,39 @@ def test_it_asks_about_each_app_a_provider_and_the_past(machine):
 def test_no_provider_is_the_default_and_a_bad_transcript_spoils_nothing(machine):
     sessions = machine.folder("user/.codex/sessions")
     (sessions / "broken.jsonl").write_text(TRANSCRIPT.read_text() + "not JSON\n")
-    shown = converse(machine, ("Connect Codex?", "y"), ("Provider", ""), ("Import 6", "n"))
+    shown = converse(machine, ("Connect Codex?", "y"), ("Import 6", "n"), ("Provider", ""))
     assert "broken.jsonl, line" in shown
     assert not machine.json("config")["provider.name"]
     assert machine.episodes() == []
+
+
+def with_codex(machine):
+    """Put a program named `codex` where the installer looks. It is never run."""
+    machine.folder("user/.codex")
+    (machine.folder("bin") / "codex").touch(0o755)
+
+
+def test_the_users_own_agent_is_offered_first_with_an_estimate_from_their_history(machine):
+    with_codex(machine)
+    now = datetime.now(UTC)
+    turns = [
+        {"role": "user", "text": f"{day} {n} " + "word " * 390, "at": str(now - timedelta(day))}
+        for day in (90, 2)
+        for n in range(5)
+    ]
+    machine.cli("import", machine.write_turns(*turns), "--apply")
+    shown = converse(machine, ("Connect Codex?", "y"), ("Use your Codex login", "y"))
+    total, weekly = (int(n.replace(",", "")) for n in re.findall(r"about ([\d,]+)", shown))
+    assert 3000 < total < 15_000
+    assert 500 < weekly <= total / 4
+    config = machine.json("config")
+    assert (config["provider.name"], config["provider.model"]) == ("codex", "gpt-6-luna")
+
+
+def test_neither_the_enter_key_nor_yes_chooses_the_users_own_agent(machine, monkeypatch):
+    with_codex(machine)
+    shown = converse(machine, ("Connect Codex?", ""), ("Use your Codex", ""), ("Provider", ""))
+    assert "no history yet" in shown
+    monkeypatch.setenv("PATH", str(machine.folder("bin")))
+    machine.cli("install", "--yes")
+    assert not machine.json("config")["provider.name"]

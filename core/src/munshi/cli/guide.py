@@ -1,6 +1,8 @@
 """The questions of a guided install."""
 
+from datetime import timedelta
 from functools import partial
+from shutil import which
 from typing import TYPE_CHECKING
 
 import click
@@ -12,6 +14,11 @@ from munshi.cli.output import count, note, progress
 if TYPE_CHECKING:
     from munshi.agents.agent import App
 
+_TOKENS_AROUND_A_BATCH = (
+    3000  # The instructions, the held beliefs, a client's own text, the answer.
+)
+_RECENT_WEEKS = 4
+
 
 def choose_apps(found: "list[App]") -> "list[App]":
     note(
@@ -20,7 +27,8 @@ def choose_apps(found: "list[App]") -> "list[App]":
     return [app for app in found if click.confirm(f"Connect {app.title}?", True, err=True)]
 
 
-def offer_provider() -> None:
+def offer_provider(apps: "list[App]") -> None:
+    """Offer the agents that were just connected as the model, and then any other provider."""
     settings = open_configuration()
     if settings.get("provider.name"):
         return
@@ -28,12 +36,29 @@ def offer_provider() -> None:
         "\nMunshi finds rules and decisions with no model. A chat model finds more, but is sent "
         f"your redacted conversations, up to {settings.get('dream.daily_tokens'):,} tokens a day."
     )
-    choices = click.Choice(["none", *open_engine().plugins.providers])
+    note(_estimate())
+    providers = open_engine().plugins.providers
+    for app in apps:
+        own = providers.get(app.name)
+        if not (model := getattr(own, "default_model", "")) or not which(
+            getattr(own, "program", "")
+        ):
+            continue
+        question = (
+            f"Use your {app.title} login, with {model} and no tools? It counts against your plan."
+        )
+        if click.confirm(question, False, err=True):
+            settings.set("provider.model", model)
+            settings.set("provider.name", app.name)
+            return
+    choices = click.Choice(["none", *providers])
     if (name := click.prompt("Provider", "none", type=choices, err=True)) == "none":
         return
     optional = partial(click.prompt, default="", show_default=False, err=True)
     answers = {
-        "model": click.prompt("Model", err=True),
+        "model": click.prompt(
+            "Model", getattr(providers[name], "default_model", "") or None, err=True
+        ),
         "base_url": optional("Address, if it is not the vendor's own"),
         "key": optional("Key, if it needs one", hide_input=True),
         "name": name,
@@ -41,6 +66,26 @@ def offer_provider() -> None:
     for field, answer in answers.items():
         if answer.strip():
             settings.set(f"provider.{field}", answer.strip())
+
+
+def _estimate() -> str:
+    """Say roughly how many tokens a model would need for the history that is in the store."""
+    from munshi.dream.batches import unread
+    from munshi.dream.journal import DreamSettings
+
+    engine, total, recent = open_engine(), 0, 0
+    limit = engine.settings.get(DreamSettings).batch_chars
+    since = engine.clock() - timedelta(weeks=_RECENT_WEEKS)
+    for scope in {scope for project in open_memory().projects() for scope in project.scopes}:
+        for batch in unread(engine.store, scope, limit, by_model=True):
+            tokens = min(batch.span.characters, limit) // 4 + _TOKENS_AROUND_A_BATCH
+            total += tokens
+            recent += tokens * any(episode.at > since for episode in batch.episodes)
+    if not total:
+        return "There is no history yet from which to estimate how many it would use."
+    past = f"Reading your history would take about {round(total, -3):,} tokens."
+    weekly = round(recent // _RECENT_WEEKS, -2)
+    return f"{past} At your recent pace, expect about {weekly:,} a week." if recent else past
 
 
 def offer_history(apps: "list[App]") -> None:
@@ -63,4 +108,3 @@ def offer_history(apps: "list[App]") -> None:
     if waiting := memory.passages()[1]:
         with progress("Indexing", waiting) as advance:
             memory.index(progress=advance)
-    note("That is all. `munshi status` shows what is being recorded.")

@@ -45,7 +45,7 @@ def _options(function: Callable[..., Any]) -> Callable[..., Any]:
 def install(names: tuple[str, ...], dry_run: bool, repo: bool, service: bool) -> None:
     """Connect apps: those named, or those on this machine.
 
-    Run bare at a terminal, it asks about each, about a model, and about past sessions.
+    Run bare at a terminal, it asks about each, about past sessions, and about a model.
     """
     from munshi.agents.install.launch import is_temporary
     from munshi.cli import guide
@@ -72,8 +72,9 @@ def install(names: tuple[str, ...], dry_run: bool, repo: bool, service: bool) ->
     elif download := memory.missing_model():
         note(f"It would also fetch {download}.")
     if guided:
-        guide.offer_provider()
         guide.offer_history(apps)
+        guide.offer_provider(apps)
+        note("That is all. `munshi status` shows what is being recorded.")
     raise click.exceptions.Exit(0 if healthy else 1)
 
 
