@@ -1,8 +1,8 @@
 """`beside_model.py REPORT SCENE...` runs `munshi dream` beside a scripted model, once per scene.
 
 Start it in a new network namespace. The scene says what the model does: `answer`, `limit`,
-`cut off`, `stall`, or `kill`, in which Munshi is killed while it waits. REPORT gets, for each scene,
-the requests that the model was sent and what Munshi printed.
+`cut off`, `stall`, or `kill`, in which Munshi is killed while it waits. For each scene, REPORT
+gets the requests that the model was sent and what Munshi printed.
 """
 
 import fcntl

@@ -114,7 +114,7 @@ def test_a_client_stops_at_a_limit_and_otherwise_only_answers(machine, set_up, s
     assert {item["type"] for item in body.get("input", [])} <= {"message"}
     assert SAID in sent
     assert "PLANTED" not in sent
-    assert len(json.dumps(body)) < len(machine_request(machine)) + 3000
+    assert len(json.dumps(body)) < len(own_request(machine)) + 3000
     assert answered["dream"]["tokens"] == 15
     assert "Orders are in Postgres." in [belief["text"] for belief in machine.json("beliefs")]
 
@@ -124,7 +124,7 @@ def test_a_client_stops_at_a_limit_and_otherwise_only_answers(machine, set_up, s
     assert left_behind(machine) == []
 
 
-def machine_request(machine):
+def own_request(machine):
     """Return a request as Munshi itself words it, before a client adds anything."""
     machine.cli("log", SAID, "--role", "user")
     return machine.cli("dream", "--request", "--json").stdout
@@ -158,6 +158,14 @@ def test_claude_code_stops_when_the_plan_is_nearly_used_up(sign):
         PROVIDERS["claude-code"].read([{"type": "rate_limit_event", "rate_limit_info": sign}])
 
 
+def test_codex_may_change_its_transport_but_not_ask_again():
+    events = [
+        {"type": "error", "message": f"Reconnecting ({why})"} for why in ("WebSocket", "busy")
+    ]
+    with pytest.raises(ProviderError, match="busy"):
+        PROVIDERS["codex"].read(events)
+
+
 def test_a_missing_client_is_named_and_costs_nothing(machine, monkeypatch):
     machine.configure(provider__name="codex", provider__model="small")
     machine.cli("log", SAID, "--role", "user")
@@ -166,9 +174,9 @@ def test_a_missing_client_is_named_and_costs_nothing(machine, monkeypatch):
     assert machine.json("status")["tokens_today"] == 0
 
 
-@pytest.mark.parametrize("name", PROVIDERS)
-def test_an_agents_shell_cannot_choose_a_client(machine, monkeypatch, name):
-    monkeypatch.setenv("CLAUDECODE", "1")
-    machine.cli("config", "set", "provider.name", name, code=1)
+def test_an_agents_shell_cannot_choose_a_client(machine, monkeypatch):
+    name = "codex"
+    monkeypatch.setenv("CODEX_THREAD_ID", "one")
+    assert "only a person" in machine.cli("config", "set", "provider.name", name, code=1).stderr
     monkeypatch.setenv("MUNSHI_PROVIDER_NAME", name)
     assert machine.json("status")["provider"] is None

@@ -34,6 +34,7 @@ class ClaudeCode(Client):
             "--print",
             "--safe-mode",
             "--tools=",
+            "--setting-sources=user",
             "--strict-mcp-config",
             "--disable-slash-commands",
             "--no-session-persistence",
@@ -64,7 +65,8 @@ class ClaudeCode(Client):
                 case {"type": "rate_limit_event", "rate_limit_info": info}:
                     if info.get("status") != "allowed" or info.get("isUsingOverage"):
                         error = self.failure("your plan is near or past its usage limit.")
-                        error.billable = True  # The warning comes with an answer under way.
+                        # A mere warning comes with an answer that is already under way.
+                        error.billable = info.get("status") != "rejected"
                         raise error
                 case {"event": {"delta": {"stop_reason": why}, "usage": usage}} if why in _ENDINGS:
                     # Claude Code asks again by itself, and may do so once before it is stopped.

@@ -87,8 +87,10 @@ class Codex(Client):
                 case {"type": "turn.completed", "usage": usage}:
                     return ChatReply(text, usage["input_tokens"] + usage["output_tokens"])
                 case {"type": "error", "message": message}:
-                    # Codex also reports a connection that it will try again, which costs nothing.
-                    if (error := self.failure(message)).status:
+                    # Codex would try again and again. Only its change from WebSockets is let pass.
+                    if (
+                        error := self.failure(message)
+                    ).status or "websocket" not in message.lower():
                         raise error
                 case {"type": "turn.failed", "error": {"message": message}}:
                     raise self.failure(message)

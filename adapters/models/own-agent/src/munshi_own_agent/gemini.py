@@ -38,6 +38,8 @@ class GeminiCli(Client):
         theirs = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
         ours = folder / ".gemini"
         lend(_LOGIN, theirs, ours)
+        if not (ours / ".env").exists():
+            (ours / ".env").touch()  # Or Gemini CLI would look for one in the folders above.
         method = "gemini-api-key" if settings.key else _login_method(theirs / "settings.json")
         config = _SETTINGS | {"security": {"auth": {"selectedType": method}}}
         (ours / "settings.json").write_text(json.dumps(config), "utf-8")
