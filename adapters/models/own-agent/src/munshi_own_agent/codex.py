@@ -41,7 +41,7 @@ _SETTINGS = {
     "features": dict.fromkeys(_FEATURES, False),
 }
 # Codex gives a model the tools that its catalogue lists, whatever the settings say.
-_WITHOUT_TOOLS = {
+_WITHOUT_TOOLS: dict[str, Any] = {
     "apply_patch_tool_type": None,
     "experimental_supported_tools": [],
     "multi_agent_version": None,
