@@ -48,7 +48,7 @@ def install(
 ) -> None:
     """Connect apps: those named, or those on this machine.
 
-    Run bare at a terminal, it asks about each, about a model, and about past sessions.
+    Run bare at a terminal, it asks about each, about past sessions, and about a model.
     """
     from munshi.agents.install.launch import is_temporary
     from munshi.cli import guide
@@ -78,8 +78,9 @@ def install(
     elif download := memory.missing_model():
         note(f"It would also fetch {download}.")
     if guided:
-        guide.offer_provider()
         guide.offer_history(apps)
+        guide.offer_provider(apps)
+        note("That is all. `munshi status` shows what is being recorded.")
     raise click.exceptions.Exit(0 if healthy else 1)
 
 
