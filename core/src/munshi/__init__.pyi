@@ -4,6 +4,7 @@ from .agents.agent import Agent as Agent
 from .agents.agent import App as App
 from .agents.agent import HostSession as HostSession
 from .agents.agent import Moment as Moment
+from .agents.contradictions import Contradiction as Contradiction
 from .agents.conversation import Conversation as Conversation
 from .agents.install.setup import Setup as Setup
 from .agents.tool import Reply as Reply

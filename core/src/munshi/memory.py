@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Self
 from munshi.agents import host_sessions as session_costs
 from munshi.agents import tool_calls
 from munshi.agents.agent import HostSession
+from munshi.agents.contradictions import Contradiction, contradictions
 from munshi.agents.conversation import Conversation
 from munshi.agents.tool import Reply, Toolset
 from munshi.backup import actions as backup_actions
@@ -26,7 +27,7 @@ from munshi.backup.verify import Verdict
 from munshi.base.home import Home
 from munshi.base.vocabulary import Kind, Mode, Role, Standing
 from munshi.beliefs import actions as belief_actions
-from munshi.beliefs import queries, review, timeline
+from munshi.beliefs import queries, review, set_aside, timeline
 from munshi.beliefs.actions import Reference
 from munshi.beliefs.extractor import Finding
 from munshi.beliefs.fold import Proposal
@@ -254,6 +255,8 @@ class Memory:
         `agent` that will read the result to record that it was served. Its `session` is then told
         nothing twice.
         """
+        if not query:
+            set_aside.bring_up_to_date(self._caller)
         return recall_actions.recall(
             self._caller,
             query,
@@ -332,13 +335,32 @@ class Memory:
         )
 
     def beliefs(
-        self, *, all: bool = False, only_global: bool = False, as_of: str | datetime | None = None
+        self,
+        *,
+        all: bool = False,
+        only_global: bool = False,
+        as_of: str | datetime | None = None,
+        since: str | datetime | None = None,
+        until: str | datetime | None = None,
+        author: str | None = None,
+        session: str | None = None,
     ) -> list[Belief]:
         """List this project's beliefs and the global ones, oldest first.
 
         `all` includes those that have ended. With `as_of`, they are as they stood at that time.
+        `since`, `until` and `session` go by when and where each was first said. `author` is a
+        standing or a teammate's name. To forget what is found, pass the ids to `forget`.
         """
-        return queries.list_beliefs(self._caller, all=all, only_global=only_global, as_of=as_of)
+        return queries.list_beliefs(
+            self._caller,
+            all=all,
+            only_global=only_global,
+            as_of=as_of,
+            since=since,
+            until=until,
+            author=author,
+            session=session,
+        )
 
     def why(self, reference: Reference) -> Explanation:
         """Explain a belief: its evidence, its history and when it was served.
@@ -413,6 +435,25 @@ class Memory:
         """Reject a proposal, so that it is not made again. Only a person can."""
         return review.reject(self._caller, reference)
 
+    def set_aside(self) -> list[Belief]:
+        """List the beliefs that an upgrade has set aside and that wait for an answer, oldest first.
+
+        Any that are yet to be set aside are dealt with first. Answer with `bring_back`.
+        """
+        return set_aside.list_set_aside(self._caller)
+
+    def bring_back(self, *references: Reference) -> list[Belief]:
+        """Confirm these beliefs of `set_aside`, and leave the rest archived. Only a person can.
+
+        This empties the list, even if no belief is named, as one step for `undo`.
+        """
+        return set_aside.settle(self._caller, references)
+
+    def contradictions(self) -> list[Contradiction]:
+        """List the beliefs that contradict an instruction file, such as CLAUDE.md or AGENTS.md."""
+        engine = self._caller.engine
+        return contradictions(engine, engine.store, self._caller.project)
+
     def undo(self, batch: str | None = None) -> tuple[str, list[Belief]]:
         """Reverse a command, a dream or an import, by default the latest in this project.
 
@@ -443,10 +484,13 @@ class Memory:
         It uses the chosen model, or else the extractors. A dry run changes no belief, though it
         does ask the model and so spends tokens. See also `dream_if_due` and `dreaming`.
         """
+        if not dry_run:
+            set_aside.bring_up_to_date(self._caller)
         return dream_actions.dream_now(self._caller, dry_run=dry_run)
 
     def dream_if_due(self) -> Dream | None:
         """Run `dream` only if enough is new, or it has waited overnight. Otherwise return None."""
+        set_aside.bring_up_to_date(self._caller)
         return dream_actions.dream_if_due(self._caller)
 
     def dreaming(self, idle_seconds: float | None = None) -> IdleDreams:

@@ -53,6 +53,11 @@ class Home:
         return self.path / "declined.logged"
 
     @property
+    def rechecked(self) -> Path:
+        """The ids of the beliefs from an older extractor that were read again and found sound."""
+        return self.path / "rechecked.txt"
+
+    @property
     def backups(self) -> Path:
         return self.path / "backups"
 

@@ -37,7 +37,9 @@ class State:
     @property
     def change(self) -> e.Change:
         """The change that would add the claim as a new belief."""
-        stated = e.BeliefStated(claim=self.claim, author=self.by.standing, evidence=self.evidence)
+        stated = e.BeliefStated(
+            claim=self.claim, author=self.by.standing, evidence=self.evidence, source=self.by.source
+        )
         return e.Change(self.id, self.scope, stated, self.at)
 
 

@@ -18,6 +18,8 @@ class BeliefStated(Event, frozen=True, kw_only=True, tag="belief.stated.v1"):
     claim: Claim
     author: Standing
     evidence: tuple[Evidence, ...] = ()
+    # How it arrived, as a `policy.Source`. It is None in events from before this was kept.
+    source: str | None = None
 
 
 class BeliefReinforced(Event, frozen=True, kw_only=True, tag="belief.reinforced.v1"):

@@ -9,10 +9,11 @@ from msgspec.structs import asdict, replace
 
 from munshi.base.vocabulary import TRUST, Standing
 from munshi.beliefs import events as e
-from munshi.beliefs.model import LIVE_STATUSES, Belief, Claim, Evidence
+from munshi.beliefs.model import LIVE_STATUSES, SET_ASIDE, Belief, Claim, Evidence
 
 # Each repeat closes this share of the gap to certainty.
 _REINFORCEMENT = 0.25
+_SETTING_ASIDE = e.BeliefMarked(status="archived", note=SET_ASIDE)
 
 
 class Proposal(msgspec.Struct, frozen=True, kw_only=True):
@@ -125,6 +126,9 @@ def _counted(subject: str, history: History, passed: frozenset[str]) -> list[e.S
     kept = [step for step in steps if not step.undone]
     if (statement := _undone_statement(steps)) and any(_adopts(step.event) for step in kept):
         kept.append(statement)
+    if any(_by_hand(step.event) for step in kept):
+        # Another machine may set a belief aside before it hears that the user wants it.
+        kept = [step for step in kept if step.event != _SETTING_ASIDE]
     for step in steps:
         if step.undone and isinstance(step.event, e.BeliefSuperseded):
             successor = _lasting_successor(step.event.by, step, history, passed | {subject})
@@ -160,6 +164,11 @@ def _adopts(event: e.HistoryEvent) -> bool:
         case e.BeliefPinned(pinned=True) | e.BeliefConfirmed():
             return True
     return False
+
+
+def _by_hand(event: e.HistoryEvent) -> bool:
+    """Say whether the user adopted a belief on purpose, and did not merely say its words again."""
+    return _adopts(event) and not (isinstance(event, e.BeliefReinforced) and event.evidence)
 
 
 def _evolve(belief: Belief, step: e.Step) -> Belief:

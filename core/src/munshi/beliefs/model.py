@@ -15,6 +15,8 @@ GUIDELINES: tuple[Kind, ...] = ("rule", "preference")
 """The kinds of belief that tell an agent how to behave."""
 LIVE_STATUSES: tuple[Status, ...] = ("active", "contested", "stale")
 """The statuses of a belief that has not ended."""
+SET_ASIDE = "set aside by an upgrade"
+"""The note on a belief that was archived because an older extractor had misread its words."""
 
 
 class Claim(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -86,6 +88,11 @@ class Belief(Claim, frozen=True, kw_only=True, omit_defaults=False):
     def trust(self) -> Standing:
         """Its author's standing, or the user's once they have confirmed, edited or pinned it."""
         return "user" if self.confirmed else self.author
+
+    @property
+    def set_aside(self) -> bool:
+        """Whether an upgrade archived it as misread. The words behind it still hold."""
+        return self.status == "archived" and self.note == SET_ASIDE
 
     @property
     def claim(self) -> Claim:

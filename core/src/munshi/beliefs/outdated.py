@@ -66,7 +66,8 @@ class OutdatedCheck:
         """Say whether a belief quotes so much of a span that it can be served in its place."""
         least = _RESTATED * len(episode.text[start:end])
         cited = self._citations(episode, start, end)
-        return any(len(c.quote) >= least and self._reader.get(c.subject) for c in cited)
+        quoting = (self._reader.get(c.subject) for c in cited if len(c.quote) >= least)
+        return any(belief and not belief.set_aside for belief in quoting)
 
     def _citations(self, episode: Episode, start: int, end: int | None) -> list[Citation]:
         def overlaps(quote: str) -> bool:
@@ -108,5 +109,5 @@ class OutdatedCheck:
 
 
 def _reversed(belief: Belief) -> bool:
-    """Say whether a belief has ended, other than by a merge into one that says the same."""
-    return belief.ended is not None and not belief.merged
+    """Say whether a belief has ended, other than by a merge or by being set aside."""
+    return belief.ended is not None and not (belief.merged or belief.set_aside)

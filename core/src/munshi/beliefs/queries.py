@@ -14,6 +14,7 @@ from munshi.beliefs.model import LIVE_STATUSES, Belief
 from munshi.beliefs.outdated import OutdatedCheck
 from munshi.beliefs.reader import BeliefReader
 from munshi.caller import Caller
+from munshi.episodes.actions import session_episodes
 from munshi.episodes.model import Episode
 from munshi.episodes.projection import POSITIONS, find_episode, read_episode, undone_imports
 from munshi.recall.usage import SERVINGS, Serving
@@ -55,11 +56,24 @@ def list_beliefs(
     all: bool = False,
     only_global: bool = False,
     as_of: str | datetime | None = None,
+    since: str | datetime | None = None,
+    until: str | datetime | None = None,
+    author: str | None = None,
+    session: str | None = None,
 ) -> list[Belief]:
     then = parse_time(as_of, end_of_day=True) if as_of else None
     aging = caller.engine.aging(caller.checkout.root, then)
     with caller.rows("beliefs") as rows:
         beliefs = BeliefReader(rows, caller.project.sees, then).all()
+    if since:
+        beliefs = [belief for belief in beliefs if belief.at >= parse_time(since)]
+    if until:
+        beliefs = [belief for belief in beliefs if belief.at <= parse_time(until, end_of_day=True)]
+    if author:
+        beliefs = [b for b in beliefs if (b.teammate or b.author).casefold() == author.casefold()]
+    if session:
+        said = {episode.id for episode in session_episodes(caller, session)}
+        beliefs = [b for b in beliefs if b.evidence and b.evidence[0].episode in said]
     seen = (belief for belief in beliefs if belief.scope == GLOBAL or not only_global)
     return [belief for belief in map(aging, seen) if all or belief.status in LIVE_STATUSES]
 

@@ -40,7 +40,7 @@ _SECTIONS = {
     "Write": [write.log, write.remember, write.todo, write.dream],
     "Read": [read.recall, read.search, read.sessions],
     "Beliefs": [*beliefs.COMMANDS, maintenance.purge],
-    "Review": [review.inbox, review.accept, review.reject, review.review],
+    "Review": [review.inbox, review.accept, review.reject, review.review, review.set_aside],
     "History": [
         history.replay,
         history.rebuild,

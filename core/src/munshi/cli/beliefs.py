@@ -7,9 +7,10 @@ import click
 
 from munshi.base.errors import NotFoundError
 from munshi.base.vocabulary import KINDS
-from munshi.cli import completion, when
-from munshi.cli.options import command, confirm, open_memory, text_argument
-from munshi.cli.output import belief_line, count, emit, emit_outcome
+from munshi.cli import completion, picking, when
+from munshi.cli.options import command, confirm, given, open_memory, text_argument
+from munshi.cli.output import belief_line, count, emit, emit_outcome, note
+from munshi.cli.review import note_set_aside
 from munshi.cli.why import explanation_lines
 
 if TYPE_CHECKING:
@@ -43,14 +44,14 @@ def claim_options(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def stated(options: dict[str, Any]) -> dict[str, Any]:
     """Return the options that were given. An empty one clears its field."""
-    given = {name: value for name, value in options.items() if value not in (None, ())}
+    filled = {name: value for name, value in options.items() if value not in (None, ())}
     return {
         name: tuple(filter(None, value))
         if isinstance(value, tuple)
         else None
         if value == ""
         else value
-        for name, value in given.items()
+        for name, value in filled.items()
     }
 
 
@@ -59,14 +60,20 @@ def stated(options: dict[str, Any]) -> dict[str, Any]:
 @click.option("--global", "only_global", is_flag=True, help="Only those of every project.")
 @click.option("--kind", type=click.Choice(KINDS), metavar="K", help=", ".join(KINDS))
 @when.as_of
-def beliefs(everything: bool, only_global: bool, kind: str | None, as_of: str | None) -> None:
+@picking.filter_options
+def beliefs(
+    everything: bool, only_global: bool, kind: str | None, as_of: str | None, **filters: str | None
+) -> None:
     """List what is believed here."""
-    found = open_memory().beliefs(all=everything, only_global=only_global, as_of=as_of)
+    memory = open_memory()
+    aside = memory.set_aside()
+    found = memory.beliefs(all=everything, only_global=only_global, as_of=as_of, **filters)
     found = [belief for belief in found if kind in (None, belief.kind)]
-    narrowed = only_global or kind or as_of
+    narrowed = only_global or kind or as_of or any(filters.values())
     empty = "No belief matches." if narrowed else "No beliefs yet. Try `munshi remember TEXT`."
     ordered = sorted(found, key=lambda belief: (belief.number is None, belief.number or 0))
     emit(found, map(belief_line, ordered), empty=empty)
+    note_set_aside(aside)
 
 
 @command()
@@ -150,17 +157,22 @@ def answer(belief: str, text: tuple[str, ...]) -> None:
 @command()
 @click.argument("ids", nargs=-1, metavar="[ID]...", shell_complete=completion.beliefs)
 @click.option("--all", "everything", is_flag=True, help="All of this project's, but no global one.")
-def forget(ids: tuple[str, ...], everything: bool) -> None:
-    """Stop using a belief. No dream or import brings it back."""
-    if bool(ids) == everything:
-        raise click.UsageError("give an ID, or --all.")
+@click.option("--pick", is_flag=True, help="Choose from a numbered list.")
+@picking.filter_options
+def forget(ids: tuple[str, ...], everything: bool, pick: bool, **filters: str | None) -> None:
+    """Stop using a belief. No dream or import brings it back.
+
+    The filters and --pick choose among this project's own beliefs. One `undo` reverses it all.
+    """
+    many = everything or pick or any(filters.values())
+    if bool(ids) == many:
+        raise click.UsageError("give an ID, or --all, --pick or a filter such as --since.")
     memory = open_memory()
-    if everything:
-        own = [belief for belief in memory.beliefs() if belief.scope != "global"]
-        ids, pinned = tuple(belief.id for belief in own), sum(belief.pinned for belief in own)
-        confirm(f"Forget {count(len(ids), 'belief')} of {memory.project.name} ({pinned} pinned)?")
+    if many and not (ids := _to_forget(memory, pick, filters)):
+        emit([], [], empty="No belief was chosen, so nothing was changed.")
+        return
     outcomes = memory.forget(*ids)
-    if len(outcomes) == 1 and not everything:
+    if len(outcomes) == 1 and not many:
         emit_outcome(outcomes[0], "Forgot")
         return
     lines = (
@@ -169,6 +181,20 @@ def forget(ids: tuple[str, ...], everything: bool) -> None:
         if outcome.belief
     )
     emit([outcome.belief for outcome in outcomes], lines)
+
+
+def _to_forget(memory: "Memory", pick: bool, filters: dict[str, Any]) -> tuple[str, ...]:
+    """Show the project's beliefs that pass the filters, and return the ids that the user means."""
+    own = [belief for belief in memory.beliefs(**filters) if belief.scope != "global"]
+    if own and (pick or not given("yes")):
+        for line in picking.numbered(own):
+            note(line)
+    if own and pick:
+        own = picking.pick(own, "Forget which?")
+    elif own:
+        pinned = sum(belief.pinned for belief in own)
+        confirm(f"Forget {count(len(own), 'belief')} of {memory.project.name} ({pinned} pinned)?")
+    return tuple(belief.id for belief in own)
 
 
 @command()

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 import click
 
 from munshi.base.errors import UnmatchedError, only
-from munshi.cli import completion
+from munshi.cli import completion, picking
 from munshi.cli.mirrors import refresh_mirrors
 from munshi.cli.options import command, confirm, given, open_memory
-from munshi.cli.output import brief, count, emit, minute, note, show
+from munshi.cli.output import belief_line, brief, count, emit, minute, note, show
 
 if TYPE_CHECKING:
     from munshi.beliefs.fold import Proposal
+    from munshi.beliefs.model import Belief
     from munshi.memory import Memory
 
 _EMPTY = "The inbox is empty."
@@ -25,10 +26,47 @@ _ALL = click.option("--all", "everything", is_flag=True, help="All that wait her
 @command()
 def inbox() -> None:
     """List the proposals that wait."""
-    waiting = _with_edits().inbox()
-    emit(waiting, map(_line, waiting), empty=_EMPTY)
+    memory = _with_edits()
+    aside, waiting, clashes = memory.set_aside(), memory.inbox(), memory.contradictions()
+    emit(waiting, map(_line, waiting), empty="No proposal waits." if aside or clashes else _EMPTY)
     if waiting and sys.stdout.isatty():
         note("Use `munshi accept ID` or `reject ID`, or `munshi review` to step through them.")
+    note_set_aside(aside)
+    for clash in clashes:
+        note(belief_line(clash.belief))
+        note(f"  contradicts {clash.file}:{clash.line}: {brief(clash.text)}")
+    if clashes:
+        note("Agents are told both. Change the file, or use `munshi forget ID` or `edit ID`.")
+
+
+def note_set_aside(aside: "list[Belief]") -> None:
+    if aside:
+        note(
+            f"An upgrade set aside {count(len(aside), 'doubtful belief')}. See `munshi set-aside`."
+        )
+
+
+@command("set-aside")
+@click.option("--keep", metavar="WHICH", help="Bring back all, none, or numbers such as 1,3-5.")
+def set_aside(keep: str | None) -> None:
+    """List the doubtful beliefs that an upgrade set aside, and bring back any that you want."""
+    memory = open_memory()
+    aside = memory.set_aside()
+    if keep is not None and aside:
+        wanted = picking.chosen(keep, aside)
+    else:
+        emit(aside, picking.numbered(aside), empty="No belief that was set aside waits for you.")
+        if not aside or given("json"):
+            return
+        note("An older Munshi took these for lasting beliefs. Agents are no longer told them.")
+        if given("yes") or not sys.stdin.isatty():
+            note("Answer with `munshi set-aside --keep 1,3-5`, `--keep all` or `--keep none`.")
+            return
+        wanted = picking.pick(aside, "Bring back which?")
+    kept = memory.bring_back(*(belief.id for belief in wanted))
+    emit(kept, (f"Brought back {belief_line(belief)}" for belief in kept))
+    if left := len(aside) - len(kept):
+        note(f"Left {count(left, 'belief')} archived. `munshi confirm ID` brings one back later.")
 
 
 def _line(proposal: "Proposal") -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from munshi.agents.agent import Agent, Moment
 from munshi.agents.responder import HOOK_LOCK_TIMEOUT, Delivery, Responder
 from munshi.base.errors import InputError
+from munshi.beliefs.recheck import recheck
 from munshi.diagnostics import describe
 from munshi.engine import Engine
 from munshi.hook import client
@@ -16,6 +17,8 @@ from munshi.plugins.registry import choose
 from munshi.projects.checkout import Checkout, inspect
 from munshi.settings import General
 from munshi.text.block import one_line
+
+_RECHECK_SECONDS = 0.4
 
 
 @dataclass
@@ -82,6 +85,8 @@ class Handler:
         working = Path(request.folder, moment.folder or "")
         top = Path(moment.project or working)
         checkout = self.checkout = inspect(top)
+        if moment.wants == "briefing" and not moment.subagent:
+            recheck(self.engine, checkout, _RECHECK_SECONDS, HOOK_LOCK_TIMEOUT)
         delivery = Delivery(
             nonce=request.nonce,
             at=datetime.fromtimestamp(request.started, UTC),

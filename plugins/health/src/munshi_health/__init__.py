@@ -43,6 +43,7 @@ def munshi_checks() -> Sequence[Check]:
         Check("permissions", parts.permissions),
         Check("secrets", contents.secrets, order=60),
         Check("evidence", contents.evidence, order=60),
+        Check("instructions", contents.instructions, order=60),
         Check("problems", parts.problems, order=90),
     ]
 

@@ -46,3 +46,16 @@ def evidence(memory: Memory) -> Iterator[Sign]:
         yield Sign(f"beliefs that cite an episode which the log lacks: {len(orphans):,}", remedy)
     else:
         yield Sign("each belief's is in the log")
+
+
+def instructions(memory: Memory) -> Iterator[Sign]:
+    """Name the beliefs that contradict an instruction file. Munshi still works, so it passes."""
+    found = [
+        f"belief {each.belief.id[:8]} contradicts {each.file}:{each.line}"
+        for project in memory.projects()
+        for each in memory.named(project.id).contradictions()
+    ]
+    if found:
+        yield Sign("; ".join(found[:_MAX_NAMED]) + " (`munshi inbox` in that project shows both)")
+    else:
+        yield Sign("no belief was found to contradict them")
