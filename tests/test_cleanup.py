@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from kit import git, texts
+from kit import context, git, texts
 from munshi import Claim, Extractor, Finding, InputError, Memory, Turn, hookimpl
 from munshi.beliefs import events as e
 from munshi.beliefs.model import Evidence
@@ -34,9 +34,10 @@ def test_the_first_session_sets_misread_beliefs_aside_and_says_so(machine, memor
     answer = machine.hook("SessionStart", source="startup")
     assert "2 doubtful beliefs were set aside" in answer["systemMessage"]
     assert texts(memory.beliefs()) == [SOUND]
-    assert "rule" not in next((x for x in str(answer).split("\\n") if JUNK in x), "")
+    assert "rule #1" not in context(answer)
+    assert "rule #2" in context(answer)
     assert (texts(memory.set_aside()), memory.inbox()) == ([JUNK, MORE_JUNK], [])
-    assert JUNK in memory.recall("Do we show a subtotal for each customer?").text
+    assert JUNK in memory.recall("Where does the customer subtotal go in the report?").text
 
 
 @pytest.mark.parametrize(
@@ -177,6 +178,7 @@ def test_a_belief_that_contradicts_an_instruction_file_is_raised(machine, memory
     assert f"a belief contradicts {name}" in notice
     assert f"{name}:2: Always use pnpm." in machine.cli("inbox").stderr
     (check,) = (each for each in memory.check() if each.name == "instructions")
-    assert check.ok and belief[:8] in check.detail
+    assert check.ok
+    assert belief[:8] in check.detail
     memory.forget(belief)
     assert memory.contradictions() == []

@@ -44,15 +44,15 @@ def recheck(
         suppress(StoreError),  # If it is more than busy, the read that follows says so.
     ):
         store = engine.store if lock_timeout is None else engine.store.with_timeout(lock_timeout)
-        _recheck(engine, store, engine.recognise(store, checkout).sees, time.monotonic() + seconds)
+        _recheck(engine, store, engine.recognise(store, checkout).sees, seconds)
 
 
-def _recheck(engine: Engine, store: Store, scopes: Sequence[str], deadline: float) -> None:
+def _recheck(engine: Engine, store: Store, scopes: Sequence[str], seconds: float) -> None:
     file = engine.home.rechecked
     passed = set(file.read_text("ascii", "replace").split()) if file.exists() else set()
     with store.read("beliefs") as rows:
         suspects = _suspects(BeliefReader(rows, scopes), passed)
-    sound, misread = set[str](), list[_Suspect]()
+    sound, misread, deadline = set[str](), list[_Suspect](), math.inf
     for suspect in suspects:
         if time.monotonic() > deadline:
             break
@@ -60,6 +60,8 @@ def _recheck(engine: Engine, store: Store, scopes: Sequence[str], deadline: floa
             misread.append(suspect)
         else:
             sound.add(suspect.belief.id)
+        # The first one loads the extractors, as any prompt does, so the clock starts after it.
+        deadline = min(deadline, time.monotonic() + seconds)
     batch = new_id()
     for start in range(0, len(misread), _PER_COMMIT):
         chunk = [(x, [*_lost_to(x, engine, store)]) for x in misread[start : start + _PER_COMMIT]]
@@ -142,11 +144,11 @@ def _is_misread(suspect: _Suspect, engine: Engine, store: Store) -> bool:
         if episode is None or episode.dreamt:
             return False
         # Each is asked directly, so that one which fails is not taken to have found nothing.
-        for extractor in engine.plugins.extractors.values():
-            for found in extractor.extract(episode):
-                if isinstance(found, Finding) and (suspect.replaced or not found.only_as_change):
-                    if found.quote in evidence.quote or evidence.quote in found.quote:
-                        return False
+        found = (x for each in engine.plugins.extractors.values() for x in each.extract(episode))
+        findings = (x for x in found if isinstance(x, Finding))
+        quotes = [x.quote for x in findings if suspect.replaced or not x.only_as_change]
+        if any(quote in evidence.quote or evidence.quote in quote for quote in quotes):
+            return False
     return True
 
 

@@ -18,7 +18,7 @@ from munshi.projects.checkout import Checkout, inspect
 from munshi.settings import General
 from munshi.text.block import one_line
 
-_RECHECK_SECONDS = 0.4
+_RECHECK_SECONDS = 0.3
 
 
 @dataclass
