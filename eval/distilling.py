@@ -116,7 +116,8 @@ def main(step: str, data: Path, name: str, folder: Path, save: bool) -> None:
                 data, name, store, MUNSHI_EMBEDDER="off", MUNSHI_RECALL_LAYERS="beliefs"
             )
             if step == "show":
-                return show(history, folder)
+                show(history, folder)
+                return
             figures = call_remember(history, folder)
     route = "a dream" if step == "dream" else "the agent"
     report(f"distilling by {route}, {name}", figures, [data / "sessions"], save)

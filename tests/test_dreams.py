@@ -364,6 +364,7 @@ def test_a_belief_is_served_in_doubt_while_its_correction_waits(memory, way):
         memory.as_agent().edit(old.id, text="The staging API is behind the gateway.")
     question = "Which port does the staging API listen on?"
     assert "a correction waits" in memory.recall(question).text
+    assert "a correction waits" in memory.recall().text
     memory.reject(memory.inbox()[0].id)
     served = memory.recall(question).text
     assert ("8000" in served, "a correction waits" in served) == (True, False)

@@ -12,7 +12,7 @@ import tomlkit
 
 from hosts import URL, Claude, Codex, Gemini, write
 from kit import ROOT
-from munshi import ProviderError
+from munshi import Memory, MunshiError, ProviderError
 from munshi_own_agent import munshi_providers
 
 PROVIDERS = {provider.name: provider for provider in munshi_providers()}
@@ -22,7 +22,7 @@ SAID = "As it happens our orders live in Postgres"
 def dream(host, *scenes):
     """Dream once for each scene, with a key in the environment that must not be used."""
     machine, script = host.machine, Path(__file__).with_name("beside_model.py")
-    machine.configure(provider__name=host.name, provider__model=PROVIDERS[host.name].default_model)
+    machine.configure(provider__name=host.name)
     secret = machine.root / "secret.txt"
     secret.write_text("PLANTED in a file")
     machine.cli("log", f"{SAID} , see @{secret} and $planted here", "--role", "user")
@@ -180,3 +180,9 @@ def test_an_agents_shell_cannot_choose_a_client(machine, monkeypatch):
     assert "only a person" in machine.cli("config", "set", "provider.name", name, code=1).stderr
     monkeypatch.setenv("MUNSHI_PROVIDER_NAME", name)
     assert machine.json("status")["provider"] is None
+
+
+def test_a_client_is_not_started_unless_the_cap_has_room_for_its_overhead(machine):
+    machine.configure(provider__name="codex", dream__reply_tokens=1, dream__daily_tokens=2000)
+    with Memory.open() as memory, pytest.raises(MunshiError, match="daily cap"):
+        memory.try_provider()

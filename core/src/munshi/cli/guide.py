@@ -64,9 +64,7 @@ def offer_provider(apps: "list[App]") -> None:
         return
     optional = partial(click.prompt, default="", show_default=False, err=True)
     answers = {
-        "model": click.prompt(
-            "Model", getattr(providers[name], "default_model", "") or None, err=True
-        ),
+        "model": click.prompt("Model", providers[name].default_model or None, err=True),
         "base_url": optional("Address, if it is not the vendor's own"),
         "key": optional("Key, if it needs one", hide_input=True),
         "name": name,

@@ -7,6 +7,8 @@ from datetime import timedelta
 from functools import partial
 from typing import NamedTuple, Self
 
+from msgspec.structs import replace
+
 from munshi.base.errors import InputError
 from munshi.base.files import locked, make_folder
 from munshi.caller import Caller
@@ -110,12 +112,14 @@ def _chosen_model(caller: Caller) -> Model | None:
     if not settings.name:
         return None
     provider = choose(caller.engine.plugins.providers, settings.name, "provider")
+    settings = replace(settings, model=settings.model or provider.default_model)
     if not settings.model:
         raise InputError(
             "a provider is chosen, but no model.",
             hint="Run `munshi config set provider.model NAME`.",
         )
-    return Model(f"{provider.name}/{settings.model}", partial(ask, provider, settings))
+    name = f"{provider.name}/{settings.model}"
+    return Model(name, partial(ask, provider, settings), provider.overhead)
 
 
 @contextmanager

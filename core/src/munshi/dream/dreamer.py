@@ -58,6 +58,8 @@ class Model:
 
     name: str
     ask: Callable[[ChatRequest], ChatReply]
+    overhead: int = 0
+    """The tokens that the provider adds to each request."""
 
 
 class _CapReachedError(MunshiError):
@@ -205,7 +207,7 @@ class Dreamer:
 
     def _ask(self, model: Model, request: ChatRequest) -> ChatReply:
         """Ask the model, within the daily cap. Reserve the maximum cost, then log the real one."""
-        charge, cap = estimate_tokens(request), self.settings.daily_tokens
+        charge, cap = estimate_tokens(request) + model.overhead, self.settings.daily_tokens
         with self.store.writing("dreams", batch=self.dream.id) as writer:
             with self.store.read_head("dreams") as rows:
                 spent = j.spent_on(rows, writer.now)

@@ -70,6 +70,10 @@ class Provider(ABC):
     """A vendor of chat models, chosen by `provider.name`. Import its SDK inside `complete`."""
 
     name: str
+    default_model = ""
+    """The model to ask when `provider.model` is not set, if there is one."""
+    overhead = 0
+    """The tokens to reserve under the daily cap for what the provider adds to a request."""
 
     @abstractmethod
     def complete(self, request: ChatRequest, settings: ProviderSettings) -> ChatReply:

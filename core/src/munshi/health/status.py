@@ -122,7 +122,7 @@ def status(caller: Caller) -> Overview:
         proposals=len(proposals),
         recall="hybrid" if model else "lexical",
         embedder=model,
-        provider=f"{provider.name}/{provider.model}" if provider.name else None,
+        provider=f"{provider.name}/{provider.model}".rstrip("/") if provider.name else None,
         tokens_today=spent,
         daily_tokens=engine.settings.get(journal.DreamSettings).daily_tokens,
         last_model_success=health.succeeded,

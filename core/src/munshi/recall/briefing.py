@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from munshi.base.vocabulary import GLOBAL
 from munshi.beliefs.aging import Aging
+from munshi.beliefs.inbox import with_doubt
 from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief
 from munshi.beliefs.outdated import OutdatedCheck
 from munshi.beliefs.reader import BeliefReader
@@ -60,8 +61,9 @@ def brief(
 ) -> Recall:
     """Build a briefing, less what `audience` was told before and what its host has `loaded`."""
     with store.read_head("beliefs") as rows:
-        aged = map(aging, BeliefReader(rows, project.sees, as_of).all())
-        beliefs = [belief for belief in aged if belief.status in LIVE_STATUSES]
+        reader = BeliefReader(rows, project.sees, as_of)
+        aged = map(aging, reader.all())
+        beliefs = [with_doubt(belief, reader) for belief in aged if belief.status in LIVE_STATUSES]
     permanent = list(_permanent(beliefs))
     rest = [
         *_last_work(store, project, aging.now),

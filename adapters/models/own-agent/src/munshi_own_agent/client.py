@@ -43,8 +43,6 @@ class Client(Provider):
     """A provider that asks an agent's command-line client. It has the name of that agent."""
 
     program: str
-    default_model: str
-    """The small model that is used unless the user names another."""
     overhead = 2000
     """The tokens to reserve for what the client adds to a request, and for the model's thought."""
     mentions = "@"
