@@ -4,11 +4,10 @@ from collections.abc import Iterable
 
 from munshi.base.errors import InputError
 from munshi.beliefs import events as e
-from munshi.beliefs.actions import Reference
 from munshi.beliefs.commands import Revise
 from munshi.beliefs.model import Belief
 from munshi.beliefs.policy import Requester
-from munshi.beliefs.reader import BeliefReader
+from munshi.beliefs.reader import BeliefReader, Reference
 from munshi.beliefs.recheck import recheck
 from munshi.caller import Caller
 

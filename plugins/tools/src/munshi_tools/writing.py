@@ -36,8 +36,10 @@ def remember(
     Leave out orders for the task in hand. If the user said it, quote them, and it applies at once
     as theirs."""
     memory = for_project(memory, project)
-    details = {"tags": tags, "confidence": confidence, "quote": quote, "replaces": replaces}
-    outcome = memory.remember(text, kind=kind, everywhere=everywhere, **details)
+    details = {"tags": tags, "confidence": confidence}
+    outcome = memory.remember(
+        text, kind=kind, everywhere=everywhere, quote=quote, replaces=replaces, **details
+    )
     belief, verb = outcome.belief, "Saved"
     if quote and belief and belief.author != "user":
         verb = "Saved as yours, since the user's recorded words do not say this"
