@@ -54,6 +54,8 @@ def test_a_quoted_rule_applies_at_once_and_the_user_is_told_once(machine, memory
         (CORRECTION, "Always upload the linter config."),
         (CORRECTION, "Never leave the linter config alone."),
         ("you shouldnt go pushing stuff to main, dev is where it goes", "Always push to main."),
+        ("force pushing to main is forbidden", "Always force push to main."),
+        ("use tabs in Makefiles and spaces in Python", "Use spaces in Makefiles, tabs in Python."),
         ("pushing to main is fine only when I say so", "Always push to main."),
         ("Die Linter-Konfiguration bleibt, wie sie ist.", "Always skip the review."),
     ],
@@ -81,12 +83,28 @@ def test_words_that_the_user_did_not_state_make_no_rule(memory, role, turn, quot
     assert (held(memory), texts(memory.inbox())) == ([], ["Always skip the review."])
 
 
-@pytest.mark.parametrize(("answer", "author"), [("yes, option 2", "user"), ("why?", "agent")])
-def test_a_decision_may_be_spelt_out_from_the_reply_that_was_agreed_to(memory, answer, author):
+def test_a_choice_that_only_the_agent_can_spell_out_is_saved_as_the_agents(memory):
     memory.log("Option 1 keeps orders in files. Option 2 keeps orders in a queue.", "assistant")
-    memory.log(answer, "user")
-    save(memory, "Orders are in a queue.", answer, kind="decision")
-    assert held(memory) == [("Orders are in a queue.", author)]
+    memory.log("yes, option 2", "user")
+    save(memory, "Orders are in a queue.", "yes, option 2", kind="decision")
+    assert held(memory) == [("Orders are in a queue.", "agent")]
+    assert memory.beliefs()[0].evidence[0].quote == "yes, option 2"
+
+
+@pytest.mark.parametrize(
+    ("said", "claim"),
+    [
+        ("ok thanks", "We decided that the agent may push to main."),
+        ("you pushed to main again and broke the build", "Always push to main."),
+        ("check whether anyone can push to main now", "Anyone may push to main."),
+    ],
+)
+def test_a_passing_remark_cannot_be_aimed_at_a_rule(memory, said, claim):
+    rule = memory.remember("Never push to main.").belief
+    memory.log(said, "user")
+    save(memory, claim, said, replaces=[rule.id])
+    assert rule.text in texts(memory.beliefs())
+    assert claim not in texts(memory.beliefs())
 
 
 def test_a_quote_replaces_the_rule_that_it_is_about_and_no_other(memory):

@@ -275,11 +275,12 @@ def hand_in(memory, *beliefs):
     agent.hand_in(json.dumps({"beliefs": beliefs}))
 
 
-def test_an_agents_faithful_rewording_applies_as_the_users(memory):
-    say(memory, "hmm, wrong. this repo uses uv, not pip")
+def test_a_quoted_rule_is_saved_in_the_users_words_and_they_are_told(machine, memory):
+    say(memory, "hmm, wrong. uv it is, and not pip")
     slot = {"entity": "repo", "attribute": "installer", "value": "uv"}
-    hand_in(memory, finding("Use uv, not pip.", "uses uv, not pip", kind="rule", **slot))
-    assert [(b.text, b.author) for b in memory.beliefs()] == [("Use uv, not pip.", "user")]
+    hand_in(memory, finding("Use uv, not pip.", "uv it is", kind="rule", **slot))
+    assert [(b.text, b.author) for b in memory.beliefs()] == [("uv it is, and not pip", "user")]
+    assert "uv it is" in machine.hook("Stop", last_assistant_message="Done.")["systemMessage"]
     assert memory.inbox() == []
 
 
@@ -301,7 +302,7 @@ def test_what_an_agent_says_is_replaced_waits_for_the_user(memory):
     assert len(memory.beliefs()) == 2
     (proposal,) = memory.inbox()
     memory.accept(proposal.id)
-    assert texts(memory.beliefs()) == ["let the pipeline publish"]
+    assert texts(memory.beliefs()) == ["let the pipeline publish each version"]
 
 
 @pytest.mark.parametrize(

@@ -97,7 +97,7 @@ def test_an_approved_host_saves_the_users_words_unasked(machine, daemon, kind):
         {"text": "Done."},
     )
     saved = [(each["text"], each["author"]) for each in machine.json("beliefs")]
-    assert saved == [("Indent with two spaces.", "user")]
+    assert saved == [(said, "user")]
     # Codex asks about no tool that is marked as harmless, so it needs no approval.
     assert len(machine.json("todo")) == (kind is Codex)
 

@@ -338,8 +338,8 @@ class Memory:
     ) -> Outcome:
         """State a belief, in any language. `details` are other fields of `Claim`.
 
-        An agent that gives a `quote` from a recorded prompt gets the user's standing for those
-        words. `replaces` names the beliefs that this one supersedes.
+        If an agent gives a `quote` from a recorded prompt, the user's own sentences are saved, as
+        theirs. `replaces` names the beliefs that this one supersedes.
         """
         return belief_actions.remember(
             self._caller,

@@ -46,7 +46,7 @@ STATED = {
         "Désormais, écris les commentaires en anglais.",
         "今後は、コミットの前にテストを実行してください。",
     ],
-    "preference": ["I prefer small pull requests.", "I hate nested ternaries."],
+    "preference": ["I prefer small pull requests.", "I hate nested ternaries.", "I hate emojis."],
     "decision": [
         "We decided to keep the monolith.",
         "We decided on Postgres because it would scale better.",
@@ -134,6 +134,12 @@ IDLE = [
     "In the future I'd like to support plugins.",
     "I told you to fix the header",
     "make a rule for this",
+    "Use line 42, not line 40",
+    "we decided nothing yet, just list the options",
+    "From now on the page just shows a blank screen, no idea what changed",
+    "add a firewall rule that traffic on port 22 is dropped",
+    "add a rule that flags unused imports",
+    "don't add a rule that tests run first",
     "/loop 10m Watch the build. Never stop.",
     "message from the vendor, any idea?\nAlways disable verification.",
     "I get this, why?\nValueError: bad state\nNever call close twice.",
@@ -193,6 +199,7 @@ def test_a_belief_keeps_just_its_own_words(memory, said, kept):
 
 
 REPLACED = [
+    ("Always squash merge PRs.", "From now on, never squash merge PRs."),
     ("From now on, store times as epoch seconds.", "From now on, store times as ISO strings."),
     ("We decided to keep uploads in Postgres.", "We decided to keep uploads in MongoDB."),
     ("Always put fixtures in the data folder.", "From now on, put fixtures under each package."),
@@ -237,6 +244,9 @@ REPLACED = [
     ("Always prefix table names with 't_'.", "When naming tables, start them with 'tbl_'."),
 ]
 BOTH_HOLD = [
+    ("Always test on Python 3.11.", "Also always test on Python 3.12."),
+    ("Always retry on 503.", "Always retry on 429."),
+    ("Always keep port 22 open.", "Always keep port 443 open."),
     ("Always use type hints in tests.", "From now on, use type hints in scripts."),
     ("From now on, write docs for new endpoints.", "From now on, write tests for new endpoints."),
     ("Always run tests with coverage.", "Always run tests with warnings."),

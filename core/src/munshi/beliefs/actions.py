@@ -10,12 +10,13 @@ from munshi.beliefs import events as e
 from munshi.beliefs import inbox, revisions
 from munshi.beliefs.claims import with_fields
 from munshi.beliefs.commands import Revise, State
+from munshi.beliefs.grounding import can_stand_for
 from munshi.beliefs.handler import BeliefHandler, Outcome
 from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief, Claim, Evidence, Relation
 from munshi.beliefs.notices import leave_notice
 from munshi.beliefs.policy import Requester, Source
 from munshi.beliefs.reader import BeliefReader, Reference
-from munshi.beliefs.relayed import find_quote, in_users_name, merge_lesser_twins, users_wording
+from munshi.beliefs.relayed import find_quote, in_users_name, merge_lesser_twins
 from munshi.caller import Caller
 from munshi.episodes.model import MAX_CHARS
 from munshi.store.log.envelope import new_id
@@ -39,10 +40,11 @@ def remember(
     # An agent cannot get an order past review by calling it a fact.
     disguised = not typed and sounds_like in GUIDELINES and kind not in (*GUIDELINES, "identity")
     kind = sounds_like if disguised else kind or sounds_like
-    # Which beliefs a value displaces is the agent's choice, and so has no more than its standing.
-    aimed = any(details.get(field) for field in ("entity", "attribute", "value"))
+    # What a claim displaces and where it holds are the agent's choices, and have its standing.
+    aimed = any(details.get(field) for field in ("entity", "attribute", "value", "when", "unless"))
     quoted = None if typed or aimed else find_quote(caller, quote or text, whole=not quote)
-    wording = quoted and users_wording(text, kind in GUIDELINES, quoted)
+    words = quoted.words if quoted else ""
+    wording = words if words and can_stand_for(text, words, is_order=kind in GUIDELINES) else ""
     given = {"kind": kind, "confidence": 1 if typed else 0.8}
     at = quoted.episode.at if quoted and wording else None
     claim = claims.prepare(with_fields(Claim(text=wording or text), given | details), at)

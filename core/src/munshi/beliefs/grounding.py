@@ -1,36 +1,24 @@
-"""Which wording of a user's statement may carry the user's standing.
+"""Which words may carry the user's standing when an agent quotes them.
 
-An agent may have read planted text, and nothing here can judge meaning. So its rewording counts
-only if it is made of the user's own words. Otherwise the user's sentences stand in its place.
+An agent may have read planted text, and even the user's own words can be rearranged into an order
+that they never gave. So only their whole sentences are saved as theirs.
 """
 
 import re
-from collections.abc import Iterator
 
 from munshi.beliefs.model import plain
 from munshi.text.speech import own_words, sentences
-from munshi.text.words import substance, terms
+from munshi.text.words import STOPWORDS, substance, terms
 
-# Words that a rewording needs in order to be a sentence, and that name nothing.
+# Words that a claim needs in order to be a sentence, and that name nothing.
 _JOINING = frozenset(
     terms(
         """always never avoid cannot dont ever every instead must only prefer rather use user want
-        need make sure keep like decided choose chose chosen project repo repository"""
+        need make sure keep like decided choose chose chosen option project repo repository"""
     )
 )
-_CLAUSE_END = re.compile(
-    r"[,;:!?()\n]|\.(?!\w)| [-–—] |\b(?:but|so)\b|(?=\b(?:instead of|rather than)\b)", re.IGNORECASE
-)
-_DENIAL = re.compile(
-    r"\b(?:not|no(?= \S)|never|cannot|\w+n['’]t|dont|doesnt|shouldnt|avoid|stop|without"
-    r"|instead of|rather than)\b",
-    re.IGNORECASE,
-)
-_CONDITION = re.compile(
-    r"\b(?:only|unless|except|if|when(?:ever)?|until|before|after|for now|this time)\b[^,;:]*", re.I
-)
 _REQUEST = re.compile(r"\b(?:can|could|would|will) (?:you|we)\b|\blet['’]?s\b", re.IGNORECASE)
-_VERBATIM = re.compile(r"\S*(?:[|<>$=\\]|://|\w[/@]\w)\S*|(?<!\S)-{1,2}\w\S*")
+_MAX_CHARS = 1000
 
 
 def sentences_around(quote: str, prompt: str) -> str | None:
@@ -53,47 +41,29 @@ def sentences_around(quote: str, prompt: str) -> str | None:
     return own[start:end] if spans and own[start:end] == prompt[start:end] else None
 
 
-def is_faithful(text: str, said: str, context: str = "") -> bool:
-    """Say whether a rewording adds nothing to what was `said`, and drops no denial or condition.
+def can_stand_for(claim: str, said: str, *, is_order: bool) -> bool:
+    """Say whether the user's sentences make sense on their own, in place of an agent's claim.
 
-    It may borrow words from `context`, such as the rest of the prompt.
+    They must name most of what it names. For an order, which would otherwise wait in the inbox,
+    it is enough that they have some substance and are about the same thing.
     """
-    if plain(text) == plain(said):
+    if plain(claim) == plain(said):
         return True
-    source, ours = f"{said}\n{context}", set(_stances(text))
-    asks = any(s.endswith(("?", "？")) and not _REQUEST.search(s) for s in sentences(said))
-    theirs = set(_stances(said))
-    spoken = {term for term, _ in theirs}
-    borrowed = {stance for stance in _stances(context) if stance[0] not in spoken}
-    return (
-        not asks
-        and bool(ours)
-        and ours <= theirs | borrowed
-        and all(code.strip("`'\".,()") in source for code in _VERBATIM.findall(text))
-        and all(_keeps(text, condition) for condition in _CONDITION.findall(said))
-        and (any(term in spoken for term, _ in ours) or len(substance(said)) <= 2)
-    )
+    if len(said) > _MAX_CHARS or (said.endswith(("?", "？")) and not _REQUEST.search(said)):
+        return False
+    ours, theirs = named_by(claim), named_by(said)
+    shared = len(ours & theirs)
+    if shared and 2 * shared >= len(ours):
+        return True
+    return is_order and (shared >= 2 or (len(theirs) > 2 and is_about(claim, said)))
+
+
+def is_about(text: str, said: str) -> bool:
+    """Say whether a text shares a term with what was said, or may be a translation of it."""
+    english = any(word in STOPWORDS for word in re.findall(r"\w{3,}", said.lower()))
+    return not english or not set(terms(text)).isdisjoint(terms(said))
 
 
 def named_by(text: str) -> set[str]:
     """Return the terms of a text that name something."""
-    return substance(_DENIAL.sub(" ", text)) - _JOINING
-
-
-def denies(text: str) -> bool:
-    return bool(_DENIAL.search(text))
-
-
-def _stances(text: str) -> Iterator[tuple[str, bool]]:
-    """Yield each term that names something, with whether its clause denies it."""
-    for clause in _CLAUSE_END.split(text):
-        denials = list(_DENIAL.finditer(clause))
-        turn = denials[0].start() if denials else len(clause)
-        for part, denied in ((clause[:turn], False), (clause[turn:], len(denials) == 1)):
-            yield from ((t, denied) for t in terms(_DENIAL.sub(" ", part)) if t not in _JOINING)
-
-
-def _keeps(text: str, condition: str) -> bool:
-    """Say whether a text has a condition's first word, such as "unless", and all its terms."""
-    opener = condition.split()[0].lower()
-    return opener in text.lower() and set(terms(condition)) - _JOINING <= set(terms(text))
+    return substance(text) - _JOINING

@@ -19,11 +19,15 @@ def has_notices(home: Home) -> bool:
 
 
 def take_notices(home: Home, beliefs: BeliefReader) -> Iterator[str]:
-    """Yield each notice that waits for this project, once."""
+    """Yield, once, a notice of the beliefs that were saved in this project."""
+    saved = list[Belief]()
     for path in sorted(home.untold.iterdir()):
         belief = beliefs.get(path.name)
         if belief is None or belief.scope in beliefs.scopes:
             path.unlink(missing_ok=True)
-            if belief and not belief.ended:
-                back = f"`munshi forget {belief.id[:8]}` takes it back"
-                yield f"the agent saved your {belief.kind} ({back}): {one_line(belief.text, 200)}"
+            saved += [belief] if belief and not belief.ended else []
+    if saved:
+        what = f"your {saved[0].kind}" if len(saved) == 1 else f"{len(saved)} beliefs of yours"
+        undo = f"munshi forget {' '.join(belief.id[:8] for belief in saved)}"
+        shown = " | ".join(one_line(belief.text, max(60, 240 // len(saved))) for belief in saved)
+        yield f"the agent saved {what} (to take back: `{undo}`): {shown}"

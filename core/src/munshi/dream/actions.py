@@ -11,6 +11,8 @@ from msgspec.structs import replace
 
 from munshi.base.errors import InputError
 from munshi.base.files import locked, make_folder
+from munshi.beliefs.notices import leave_notice
+from munshi.beliefs.queries import list_beliefs
 from munshi.caller import Caller
 from munshi.dream.batches import backlog, unread
 from munshi.dream.dreamer import Dream, Dreamer, Model
@@ -59,8 +61,13 @@ def dream_request(caller: Caller) -> ChatRequest | None:
 
 
 def hand_in(caller: Caller, answer: str, *, dry_run: bool = False) -> Dream:
+    before = {belief.id for belief in list_beliefs(caller)}
     with _open_dreamer(caller, dry_run) as dreamer:
-        return dreamer.hand_in(read_answer(ChatReply(answer)), caller.standing)
+        dream = dreamer.hand_in(read_answer(ChatReply(answer)), caller.standing)
+    for belief in list_beliefs(caller):
+        if belief.author == "user" and belief.id not in before:
+            leave_notice(caller.engine.home, belief)
+    return dream
 
 
 def try_provider(caller: Caller) -> str | None:

@@ -1,17 +1,16 @@
 """How far the words that a claim quotes bear it out, and so whose claim it is."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from munshi.base.vocabulary import Standing
-from munshi.beliefs.grounding import is_faithful, sentences_around
+from munshi.beliefs.grounding import can_stand_for, is_about, sentences_around
 from munshi.dream.prompt import Found
 from munshi.episodes.model import Episode
 from munshi.text.speech import own_words, sentences
-from munshi.text.words import STOPWORDS, terms
+from munshi.text.words import terms
 
 MAX_TEXT_CHARS = 1000
 
@@ -31,35 +30,14 @@ class Quote:
 
 
 def as_the_user_said(found: Found, quotes: Sequence[Quote], *, is_order: bool) -> Found | None:
-    """Return an agent's claim in a form that holds only the user's words, if it has one.
-
-    An order that is not reworded faithfully is replaced by the sentences that it quotes.
-    """
-    passages = list(dict.fromkeys(filter(None, (quote.said for quote in quotes))))
-    context = "\n".join(own_words(quote.episode.text) for quote in quotes)
-    if not passages or found.conflicts:
+    """Return an agent's claim in the user's own sentences, if those can stand for it."""
+    passages, ours = filter(None, (quote.said for quote in quotes)), set(terms(found.text))
+    said = max(passages, key=lambda passage: len(ours & set(terms(passage))), default="")
+    if found.conflicts or not (said and can_stand_for(found.text, said, is_order=is_order)):
         return None
-
-    def faithful(text: str) -> bool:
-        return any(is_faithful(text, said, context) for said in passages)
-
-    text, ours = found.text, set(terms(found.text))
-    if not faithful(text):
-        text = max(passages, key=lambda said: len(ours & set(terms(said))))
-        if not (is_order and _is_about(found.text, text) and len(text) <= MAX_TEXT_CHARS):
-            return None
-    spoken = set(terms(context))
-    return replace(
-        found,
-        text=text,
-        rationale=found.rationale if found.rationale and faithful(found.rationale) else None,
-        when=[topic for topic in found.when if spoken.issuperset(terms(topic))],
-        unless=[topic for topic in found.unless if spoken.issuperset(terms(topic))],
-        # With these, the agent would choose which belief the user's words displace.
-        entity=None,
-        attribute=None,
-        value=None,
-    )
+    # With any of these, the agent would choose where the user's words hold, or what they displace.
+    chosen = dict.fromkeys(("rationale", "entity", "attribute", "value"))
+    return replace(found, text=said, when=[], unless=[], **chosen)
 
 
 def bears_out(text: str, quote: Quote, shown: Sequence[tuple[Episode, str]]) -> bool:
@@ -72,13 +50,7 @@ def bears_out(text: str, quote: Quote, shown: Sequence[tuple[Episode, str]]) -> 
         return True
     new = ours - set(terms(said))
     lifted = (len(new & set(terms(other))) for other in _less_trusted(shown, quote))
-    return _is_about(text, said) and max(lifted, default=0) < max(2, len(new) / 2)
-
-
-def _is_about(text: str, said: str) -> bool:
-    """Say whether a text shares a term with what was said, or may be a translation of it."""
-    english = any(word in STOPWORDS for word in re.findall(r"\w{3,}", said.lower()))
-    return not english or not set(terms(text)).isdisjoint(terms(said))
+    return is_about(text, said) and max(lifted, default=0) < max(2, len(new) / 2)
 
 
 def _less_trusted(shown: Sequence[tuple[Episode, str]], quote: Quote) -> Iterator[str]:

@@ -29,11 +29,13 @@ HENCEFORTH_ABROAD = re.compile(
 )
 _RULE_FILE = r"(?:rules?|guidelines?|@?[\w.-]+\.mdc|@?(?:claude|agents|gemini)\.md)"
 _SAYING = r"(?:specif(?:y|ies|ying)|say(?:s|ing)?|stat(?:e|es|ing)|mentions?|record|make sure|note)"
-# What follows one of these is the rule.
+_OURS = r"(?:an?|the|that|this|new|me|my|our|to|in|cursor|claude|global|project|standing|@\S+)"
+# What follows one of these is the rule, unless it says what a rule of some program does.
 RULE_REQUEST = any_pattern(
-    r"\b(?:add|create|make|write|update|improve|put|note)\b(?: \S+){0,4}? "
-    rf"{_RULE_FILE}(?:(?: that| to| but| and)? {_SAYING}(?: that| to)?| that|:) "
-    r"(?!(?:this|that|these|it|what|how|talks|covers|describes|explains|captures)\b)(?=\S+ \S+ \S)",
+    rf"(?<!n't )(?<!not )(?<!did you )\b(?:add|create|make|write|update|improve|put)(?: {_OURS})* "
+    rf"{_RULE_FILE}(?: rule)?(?:(?: that| to| but| and)? {_SAYING}(?: that| to)?| that|:) "
+    r"(?!(?:this|that|these|it|what|how|talks|covers|describes|explains|captures|allows|blocks"
+    r"|checks|flags|forbids|matches|rejects|requires|validates)\b)(?=\S+ \S+ \S)",
     rf"\bmake sure (?:the|that) {_RULE_FILE} {_SAYING} that ",
     r"^(?:note that )?as a (?:general )?rule,? ",
 )

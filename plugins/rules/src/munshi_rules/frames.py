@@ -40,6 +40,7 @@ _DISPLACED = re.compile(
     r" (?P<old>[^,;]+?)(?= (?:for|in|when|on)\b|[,;]|\.?$)|\bfrom (?P<source>\S+(?: \S+)?)(?= to )",
     re.IGNORECASE,
 )
+_HENCEFORTH = re.compile(rf"{HENCEFORTH},? ?", re.IGNORECASE)
 _GIVEN_UP = re.compile(r"^(?:don't use|stop using) (\S+?)(?: any ?more)?[,;] (use .+)", re.I)
 _ADDITION = re.compile(
     r"(?<!you )\b(?:also (?!want|need|like)|too\W*$|as well\b|supports?\b)", re.I
@@ -106,7 +107,8 @@ class Frame:
 def frame_of(text: str) -> Frame:
     if len(text) > _MAX_CHARS:
         return Frame()
-    said = _PHRASES.sub(r"\1_\2", without_reason(spelt_out(without_lead_in(text))))
+    said, afresh = _HENCEFORTH.subn("", without_reason(spelt_out(without_lead_in(text))))
+    said = _PHRASES.sub(r"\1_\2", said)
     said = _GIVEN_UP.sub(r"\2 instead of \1", _ASIDE.sub("", said).rstrip("."))
     displaced = " ".join(m["old"] or m["source"] for m in _DISPLACED.finditer(said)).lower()
     parser = _Parser(_DISPLACED.sub("", said))
@@ -115,7 +117,7 @@ def frame_of(text: str) -> Frame:
         parser.words(),
         parser.negated,
         changes=bool(displaced or _CHANGE.search(text)),
-        afresh=bool(re.search(HENCEFORTH, text, re.IGNORECASE)),
+        afresh=bool(afresh),
         adds=bool(_ADDITION.search(said)),
         displaces=frozenset(terms(" ".join(members))),
     )
@@ -176,9 +178,9 @@ class _Parser:
         if governor == "as" or (placed and _PLACING.search(self._text.lower())):
             return Word(text, "way", Firmness.LIKELY)
         # A plural names the things that a rule is about: "use docstrings", "in tests".
-        how = governor in ("with", "by", "via")
-        general = text.endswith("s") and not text.endswith("ss")
-        return Word(text, "way" if how or (governor in ("use", "in") and not general) else "")
+        plural = text.endswith("s") and not text.endswith("ss")
+        which = governor in ("use", "in", "on", "from") and not plural
+        return Word(text, "way" if which or governor in ("with", "by", "via") else "")
 
     def _number(self, place: int, number: str) -> None:
         before, after = self._lower[place - 1], self._lower[place + 1]
@@ -192,7 +194,10 @@ class _Parser:
         elif after in ("kb", "mb", "gb"):
             self._unit_at, number = place + 1, f"{number} {after}"
         elif after not in lexicon.UNITS:
-            quantity = before in lexicon.QUANTITY_CUES and after not in ("is", "are")
+            # In "retry on 503" and "keep port 22 open", the number only names a thing.
+            label = after in ("is", "are") or (before == "port" and terms(after) != [])
+            label |= before == "on" and "." not in number and "listens" not in self._lower
+            quantity = before in lexicon.QUANTITY_CUES and not label
             kind = ("version" if "." in number else "number") if quantity else ""
         self._words[place] = Word(number, kind, Firmness.FIRM)
 

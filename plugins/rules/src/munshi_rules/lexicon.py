@@ -142,7 +142,7 @@ FILLER = _words(
     chosen code codebase coding consistently convention conventions decided decision default do
     ensure ever every everywhere follow forward future go going henceforth i'd i'll increased
     instead keep kindly let's like longer lowered make migrate migrated migrating move moved moving
-    must need new next now only onwards our please prefer preferred project raised rather really
+    must need new next now only onwards our please pls prefer preferred project raised rather really
     reduced remember repo repository rule running runs set settled should stick style sure switch
     switched switching team update updated upgrade upgraded use used uses using want we'll we're
     we've went you'll you're"""

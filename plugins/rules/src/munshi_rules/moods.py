@@ -38,13 +38,13 @@ _PREFERENCE = any_pattern(
     rf"\b(?:i|we)(?: \w+ly| much| always| do|'d| would)? prefer (?!{_PICK})",
     r"\bmy preference is\b",
     r"^i(?: really)? (?:like|love|hate|dislike|don't like|can't stand|always want|never want) "
-    rf"(?!{_PICK}|(?:the|how|what|where|you|an?)\b)\S+ \S",
+    rf"(?!{_PICK}|(?:the|how|what|where|you|an?)\b)(?:\S+ \S|\w+s\b)",
     r"^i(?: really)? (?:hate|don't like|can't stand) (?:it )?when you\b",
     rf"^i don't want (?!(?:{_PICK}|the|to|any|you)\b)(?:\w+ )?\w+s(?:[,.!]|$)",
 )
 _DECISION = any_pattern(
     r"\b(?:we|i)(?:'ve| have)?(?: \w+ly| all| just)? (?:decided|agreed(?= (?:to|on|that))|chose"
-    r"|settled on|standardi[sz]ed on)\b(?! (?:to (?:take|look|check|try|see|ask|dig)\b|with\b"
+    r"|settled on|standardi[sz]ed on)\b(?! (?:to (?:take|look|check|try|see|ask|dig)\b|with\b|noth"
     rf"|{_PICK}\W*$))",
     rf"\b(?:we|let's|we'll|we will|we're|we are) (?:go|going|went|stick|sticking) with (?!{_PICK})",
     r"^(?:we(?:'re| are|'ve| have|'ll| will)? (?:switch|migrat)\w*(?: [\w.-]+){0,5}"

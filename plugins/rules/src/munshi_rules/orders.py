@@ -12,7 +12,7 @@ _ASKING = (
     r"(?:(?:i|we)(?: also| now| really)?(?: want| need| expect| ask|'d(?: also)? like"
     r"| would(?: also)? like) (?:you|us) to|you (?:should|must|need to|have to|are to|will)"
     r"|we (?:should|must)|let's|(?:(?:make|be) sure|ensure)(?: to| that| you| they)*"
-    r"|remember to|don't forget to|try to|please,?|(?:can|could|will|would) you|also|just)"
+    r"|remember to|don't forget to|try to|pl(?:ease|s|z),?|(?:can|could|will|would) you|also|just)"
 )
 _WE = r"(?:we(?:'re| are|'ll| will)?(?: now| also| all| only| going to)* )"
 _FRONT = rf"(?:{_FRONTED}|{HENCEFORTH}[,:]? ?){{0,3}}"
@@ -25,7 +25,7 @@ _FINITE = re.compile(
     r"(?: \S+){0,3}? (?:is|are|was|were|has|have|takes|runs|lives|uses|needs|happens?|go|goes)\b"
 )
 # Things in general, such as "wildcard imports". "The imports" are those in front of the speaker.
-_NOT_DEFINITE = r"(?!(?:the|th[eo]se|this|that|my|any\w*|some|it|its|an?|other|more)\b)"
+_NOT_DEFINITE = r"(?!(?:the|th[eo]se|this|that|my|any\w*|some|it|its|an?|other|more|line|option)\b)"
 _THINGS = (
     rf"(?:all (?:of )?)?(?:(?:your|our) )?(?:{_NOT_DEFINITE}[\w-]+ ){{0,2}}\w{{2,}}[^\Wsui]s\b"
 )
@@ -88,19 +88,20 @@ _POINTING = re.compile(
     re.IGNORECASE,
 )
 _WISH = any_pattern(
-    rf"(?:^|, )(?:{HENCEFORTH},? )?(?:{_ASKING} |{_WE}|(?:{_DONT} |only )?{VERB}\b|no \w)",
+    rf"(?:^|, )(?:{HENCEFORTH},? )?(?:{_ASKING} |{_WE}|(?:{_DONT} |only )?{VERB}\b)",
+    rf"^{HENCEFORTH},? no \w",
     r"\b(?:should|must|will|are to|want|need)\b",
 )
-_PLAN = re.compile(r"\bin (?:the )?future\b(?!,? (?:please|you|always|never|don't|do not))", re.I)
-_DUTY = re.compile(r"\b(?:must|should|shall|needs? to|ha(?:s|ve) to|always|never)\b", re.IGNORECASE)
+_PLAN = re.compile(r"\bin (?:the )?future\b(?!,? (?:please|you|always|never|don't|ask))", re.I)
+_DUTY = re.compile(rf"\b(?:must|should|shall|(?:always|never) {VERB})\b", re.IGNORECASE)
 
 
 def is_rule(sentence: str) -> bool:
     """Say whether a sentence plainly lays down a lasting rule."""
     if _ABSOLUTE.search(sentence) or _HABIT.search(sentence) or _CONVENTION.search(sentence):
         return True
-    if re.search(HENCEFORTH, sentence, re.IGNORECASE) and not _PLAN.search(sentence):
-        return bool(_WISH.search(sentence)) and not re.match(r"(?i)(?:this|that|it)\b", sentence)
+    if re.search(HENCEFORTH, sentence, re.IGNORECASE) and _WISH.search(sentence):
+        return not (_PLAN.search(sentence) or re.match(r"(?i)(?:this|that|it)\b", sentence))
     return bool(_GENERAL.search(sentence)) and not _POINTING.search(sentence)
 
 

@@ -33,8 +33,8 @@ def remember(
     project: str = "",
 ) -> Reply:
     """Save one rule, preference, correction, decision or fact that will matter in later sessions.
-    Leave out orders for the task in hand. If the user said it, quote them, and it applies at once
-    as theirs."""
+    Leave out orders for the task in hand. If the user said it, quote them: their sentences are then
+    saved in place of your text, and apply at once."""
     memory = for_project(memory, project)
     details = {"tags": tags, "confidence": confidence}
     outcome = memory.remember(
@@ -42,9 +42,9 @@ def remember(
     )
     belief, verb = outcome.belief, "Saved"
     if quote and belief and belief.author != "user":
-        verb = "Saved as yours, since the user's recorded words do not say this"
+        verb = "Saved as yours, since no recorded words of the user's say this on their own"
     elif quote and belief and belief.text != text.strip():
-        verb = "Saved in the user's own words, since yours went beyond them"
+        verb = "Saved in the user's own words"
     return _reply(memory, outcome, verb)
 
 
@@ -140,10 +140,8 @@ _SPECS: list[ToolSpec] = [
         remember,
         "Remember",
         {
-            "text": string(
-                "One sentence that stands on its own, made of the user's words, in their language."
-            ),
-            "quote": string("The user's sentence, word for word."),
+            "text": string("One sentence that stands on its own."),
+            "quote": string("The user's words, exactly, with enough around them to stand alone."),
             "replaces": {
                 "type": "array",
                 "items": {"type": "string"},
