@@ -244,6 +244,7 @@ REPLACED = [
     ("Always prefix table names with 't_'.", "When naming tables, start them with 'tbl_'."),
 ]
 BOTH_HOLD = [
+    ("Always run the suite with `-x`.", "Always run the suite with `--cov`."),
     ("Always test on Python 3.11.", "Also always test on Python 3.12."),
     ("Always retry on 503.", "Always retry on 429."),
     ("Always keep port 22 open.", "Always keep port 443 open."),

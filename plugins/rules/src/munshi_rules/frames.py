@@ -205,7 +205,7 @@ class _Parser:
         if _NAMING.search(before):
             return literal or "/" in text or bool(re.search(r"(?:ed|to) $", before))
         if literal and (self._governor in ("with", "as") or "as" in self._lower[place:][:2]):
-            return True
+            return not text.startswith("-")  # A command takes any number of options.
         copula = re.search(r"(\w+) is (?:now )?$", before)
         last = self._lower[place + 1 : -1] in ([], ["now"])
         return bool(copula and last and copula[1] in lexicon.SINGLE_VALUED)
