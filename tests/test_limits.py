@@ -49,7 +49,7 @@ def test_a_hook_notes_input_that_is_too_deep(machine):
 
 
 def test_a_flood_of_rules_is_read_only_so_far_and_that_is_told(memory):
-    memory.log("".join(f"Always run check{n}.\n" for n in range(MAX_FINDINGS + 50)), "user")
+    memory.log("".join(f"#rule run check{n}\n" for n in range(MAX_FINDINGS + 50)), "user")
     assert len(memory.beliefs(all=True)) == MAX_FINDINGS
     assert "not all read" in memory.status().problems[0].event
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from munshi import terms
@@ -94,13 +94,17 @@ class Frame:
     displaces: frozenset[str] = frozenset()
     """The terms of what it says to stop using."""
 
-    @property
+    @cached_property
     def stems(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(word.stem for word in self.words))
+        return tuple(dict.fromkeys(stem for _, stem in self._stemmed))
+
+    @cached_property
+    def _stemmed(self) -> list[tuple[Word, str]]:
+        return [(word, word.stem) for word in self.words]
 
     def without(self, other: "Frame") -> list[Word]:
         """List the words that another frame lacks."""
-        return [word for word in self.words if word.stem not in other.stems]
+        return [word for word, stem in self._stemmed if stem not in other.stems]
 
 
 @lru_cache(maxsize=4096)

@@ -105,4 +105,4 @@ def _reversal(stated: Frame, denied: Frame) -> Relation | None:
 
 
 def _mostly_latin(text: str) -> bool:
-    return sum(not character.isascii() for character in text) < len(text) / 10
+    return len(text.encode("ascii", "ignore")) > 0.9 * len(text)
