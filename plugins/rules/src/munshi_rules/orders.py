@@ -36,7 +36,7 @@ _ABSOLUTE = any_pattern(
     # With a verb that the lexicon lacks. "Always happy to help" has none.
     rf"{_OPENING}{_WE}?(?:always|never|{_DONT} ever),? (?!\w+(?:ed|ing|[^s]s|py|ful|ble|dy)\b)"
     r"(?!(?:the|an?|in|on|so|too|nice|great|glad|here|fun|welcome|mind|seen|heard|had|has|have"
-    r"|been|thought|knew|got|get|see|good)\b)\S",
+    r"|been|thought|knew|got|get|see|good)\b)[\w\"]",
     rf"(?:[,;:]|\band|\bbut|\b(?:make sure|ensure)(?: that)? you) (?:always|never) {VERB}\b",
     r"^(?!(?:this|that|it|which|there|like)\b).*\b(?:must|should|shall) (?:always|never)\b"
     r"(?! happen)",
