@@ -43,10 +43,17 @@ STATED = {
         "next time, ask before you rename a table",
         "migrations go in db/changes, not in the app",
         "NO REBASING. EVER.",
+        "When you write migrations, make them reversible.",
+        "Use the standard library wherever possible.",
         "Désormais, écris les commentaires en anglais.",
         "今後は、コミットの前にテストを実行してください。",
     ],
-    "preference": ["I prefer small pull requests.", "I hate nested ternaries.", "I hate emojis."],
+    "preference": [
+        "I prefer small pull requests.",
+        "I hate nested ternaries.",
+        "I hate emojis.",
+        "I want to avoid global state.",
+    ],
     "decision": [
         "We decided to keep the monolith.",
         "We decided on Postgres because it would scale better.",

@@ -18,7 +18,7 @@ _POLITE = re.compile(
 _SUPPOSING = any_pattern(
     r"\b(?:maybe|perhaps|might|probably|suppose|supposing|imagine|hypothetically|what if|wonder"
     r"|wondering|not sure|thinking (?:of|about)|considering|let's say|used to|i guess|wish)\b",
-    r"\b(?:would|could|you'd|we'd|it'd)\b(?! (?:also )?(?:like|prefer|rather))",
+    r"\b(?:would|could|you'd|we'd|it'd)\b(?! (?:also |much )?(?:like|prefer|rather))",
     r"^if (?:we|only)\b",
     r"\b(?:why|when|whether|if|how|once|until) (?:we|i) (?:decided|chose|agreed|went|settled)\b",
     r"\b(?:he|she|they|someone|people|docs?|readme|article) (?:said|says?|told|claims?|wants?)\b",
@@ -36,7 +36,8 @@ _PICK = (
 )
 _PREFERENCE = any_pattern(
     rf"\b(?:i|we)(?: \w+ly| much| always| do|'d| would)? prefer (?!{_PICK})",
-    r"\bmy preference is\b",
+    r"\bmy preference is\b|\bi(?:'d| would) (?:prefer that \w+ \w|much rather \w)",
+    r"\b(?:i|we)(?: want|'d like| would like) to avoid (?!th)|^i \w+ly (?:always|never) want ",
     r"^i(?: really)? (?:like|love|hate|dislike|don't like|can't stand|always want|never want) "
     rf"(?!{_PICK}|(?:the|how|what|where|you|an?)\b)(?:\S+ \S|\w+s\b)",
     r"^i(?: really)? (?:hate|don't like|can't stand) (?:it )?when you\b",

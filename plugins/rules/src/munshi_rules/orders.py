@@ -43,12 +43,14 @@ _ABSOLUTE = any_pattern(
     rf"^(?:{_OPENING}(?:{_DONT} )?{VERB}|no|we don't)\b.*(?:, always|\bever|at all times)\W*$",
     rf"\b(?:i want(?: us)? to|(?:make sure|ensure)(?: that)? we) (?:always|never) {VERB}\b",
     r"^we no longer \w+",
+    rf"{_OPENING}(?:avoid|use|keep|prefer)\b.* (?:as much as|where(?:ver)?|whenever) possible\b",
     rf"{_OPENING}(?:{_DONT}|we don't(?: need to)?) {VERB}\b(?! (?:it|th\w+)\b).* any ?more\b",
 )
 _HABIT = any_pattern(
     rf"^(?:whenever|(?:every|each|any|next) time|if i ask)\b[^,]*(?:,[^,]*)?, "
     rf"(?:{_ASKING} )*{VERB}\b",
-    rf"^(?:when|before|after) \w+ing {_NOT_DEFINITE}[^,]*, (?:{_ASKING} )*(?:{_DONT} )?{VERB}\b",
+    rf"^(?:(?:when|before|after) \w+ing {_NOT_DEFINITE}|when you {VERB} {_THINGS})[^,]*, "
+    rf"(?:{_ASKING} )*(?:{_DONT} )?{VERB}\b",
     rf"{_OPENING}{VERB}\b.*\b(?:before|after|with|on|for) (?:every|each) {_WORK_STEP}\b",
     rf"{_OPENING}{VERB}\b.*\b(?:whenever|(?:every|each) time) (?:you|i|we)\b",
     rf"{_OPENING}{VERB}\b.*\b(?:in|for|across) (?:all|any) (?:of )?(?:my |our )?(?:project|repo)",

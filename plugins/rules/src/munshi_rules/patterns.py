@@ -17,7 +17,7 @@ HENCEFORTH = (
 
 _LEAD_IN = re.compile(
     r"(?:[-*•]\s+|\d+[.)]\s+|(?:and|also(?! always)|so|but|just|oh|plus|ok|okay)\b,?\s+"
-    r"|(?:ok(?:ay)?|yes|yeah|no|nope|wrong|now|well|right|great|good|actually|additionally|likewise"
+    r"|(?:ok(?:ay)?|yes|yeah|no|nope|wrong|wait|now|well|right|great|good|actually|additionally|likewise"
     r"|similarly|finally|lastly|first(?:ly)?|second(?:ly)?|next|then|specifically|furthermore"
     r"|moreover|however|anyway|again|hey|hi|thanks|btw|by the way|in addition|fyi|note|important"
     r"|(?:one|another) (?:more |last |other )?thing|heads up|for the record|scra(?:p|tch) that"
