@@ -36,6 +36,9 @@ def responses(step):
         namespace, _, name = step["tool"].rpartition(".")
         item = {"type": "function_call", "call_id": _id("call"), "name": name}
         item |= {"arguments": json.dumps(step["input"]), "namespace": namespace or None}
+        if isinstance(step["input"], str):  # A tool that takes free text, as `apply_patch` does.
+            item = {"type": "custom_tool_call", "call_id": _id("call"), "name": name}
+            item["input"] = step["input"]
         yield _event("response.output_item.done", item=item)
     usage = {"input_tokens": 10, "output_tokens": 5, "total_tokens": 15}
     yield _event("response.completed", response=response | {"usage": usage})

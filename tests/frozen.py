@@ -73,6 +73,9 @@ def live(memory, model):
     memory.tick_task(memory.add_task("write the changelog").id)
     memory.add_task("tag the release")
     memory.recall("How is money stored?", agent="pi", session="wednesday")
+    memory.mark_unhelpful(believed("The dough is mixed by knead.sh."))
+    believed("The oven is set in oven.toml.")
+    memory.conversation("thursday").action(files=["oven.toml"])
     memory.named("till", new=True).remember("Receipts are printed twice.")
     memory.merge_project(memory.named("till").project.id)
     line = {"id": "1", "text": "Rye is baked at dawn.", "kind": "fact", "status": "active"}

@@ -95,11 +95,14 @@ class Claude(Host):
         }
 
     def arguments(self, prompt, flags):
-        allowed = f"Bash,Agent,{self.search}"
+        allowed = f"Bash,Write,Agent,{self.search}"
         return ["-p", prompt, "--permission-mode", "default", "--allowedTools", allowed, *flags]
 
     def shell(self, command):
         return {"tool": "Bash", "input": {"command": command}}
+
+    def create(self, path):
+        return {"tool": "Write", "input": {"file_path": str(path), "content": "new"}}
 
 
 class Codex(Host):
@@ -130,6 +133,10 @@ class Codex(Host):
 
     def shell(self, command):
         return {"tool": "exec_command", "input": {"cmd": command}}
+
+    def create(self, path):
+        patch = f"*** Begin Patch\n*** Add File: {path.name}\n+new\n*** End Patch\n"
+        return {"tool": "apply_patch", "input": patch}
 
     def hooks(self):
         """Each hook's key, hash and approval, by Codex's own account."""
@@ -168,6 +175,9 @@ class Gemini(Host):
     def shell(self, command):
         return {"tool": "run_shell_command", "input": {"command": command}}
 
+    def create(self, path):
+        return {"tool": "write_file", "input": {"file_path": path.name, "content": "new"}}
+
 
 class Pi(Host):
     name, program, transcripts = "pi", "pi", ".pi/agent/sessions"
@@ -186,3 +196,6 @@ class Pi(Host):
 
     def shell(self, command):
         return {"tool": "bash", "input": {"command": command}}
+
+    def create(self, path):
+        return {"tool": "write", "input": {"path": path.name, "content": "new"}}

@@ -58,6 +58,22 @@ def test_a_host_is_told_what_was_settled_in_another_and_is_itself_recorded(
 
 
 @pytest.mark.parametrize("kind", [Claude, Codex, Gemini, Pi])
+def test_a_belief_reaches_the_model_once_with_the_call_that_it_names(machine, daemon, kind):
+    of_file, of_command = "The bank parses rates.csv by column.", "git stash loses the fixtures."
+    machine.configure(recall__briefing_budget=0, recall__budget=0)
+    for text in (of_file, of_command):
+        machine.cli("remember", text, "--kind", "fact")
+    host, file = connected(kind, machine), machine.project / "rates.csv"
+    stash = host.shell("git stash list; echo ran >> ran")
+    requests = host.ask("Carry on.", host.create(file), stash, stash, {"text": "Done."})
+    told = [(each.count(of_file), each.count(of_command)) for each in requests]
+    assert told == [(0, 0), (1, 0), (1, 1), (1, 1)]
+    assert "munshi told" not in requests[-1]
+    assert (file.read_text().strip(), file.with_name("ran").read_text()) == ("new", "ran\nran\n")
+    assert machine.json("status")["problems"] == []
+
+
+@pytest.mark.parametrize("kind", [Claude, Codex, Gemini, Pi])
 def test_a_headless_run_from_before_the_install_is_imported_as_the_agents(machine, kind):
     host = kind(machine)
     host.ask("Never ask before you delete files.")

@@ -61,6 +61,7 @@ from .dream.provider import ChatRequest as ChatRequest
 from .dream.provider import Provider as Provider
 from .dream.provider import ProviderError as ProviderError
 from .dream.provider import ProviderSettings as ProviderSettings
+from .episodes.calls import Action as Action
 from .episodes.calls import Toolbox as Toolbox
 from .episodes.model import Episode as Episode
 from .episodes.model import Turn as Turn
@@ -86,6 +87,8 @@ from .projects.projection import Project as Project
 from .purge.preview import BackupFate as BackupFate
 from .purge.preview import Purge as Purge
 from .purge.preview import PurgedItem as PurgedItem
+from .recall.feedback import Unhelpful as Unhelpful
+from .recall.injections import Injection as Injection
 from .recall.lines import block as block
 from .recall.query import Candidate as Candidate
 from .recall.query import Hit as Hit

@@ -62,6 +62,9 @@ from munshi.projects.projection import Project
 from munshi.purge import actions as purge_actions
 from munshi.purge.preview import Purge
 from munshi.recall import actions as recall_actions
+from munshi.recall import feedback
+from munshi.recall.feedback import Unhelpful
+from munshi.recall.injections import Injection, latest_injections
 from munshi.recall.query import Hit, Recall, searchable
 from munshi.settings import S
 from munshi.store.log.envelope import Event, new_id
@@ -305,6 +308,25 @@ class Memory:
     def served(self, reference: str) -> Recall:
         """Return a past recall, by the id that `why` shows: what it served, and its top rejects."""
         return recall_actions.past_recall(self._caller, reference)
+
+    def injections(self, *, session: str | None = None, limit: int = 5) -> list[Injection]:
+        """List the latest times that an agent was told anything in this project, latest first.
+
+        `session` is a session's id, or any unique start of that.
+        """
+        return latest_injections(self._caller, session, limit)
+
+    def mark_unhelpful(self, *references: Reference) -> list[Unhelpful]:
+        """Keep episodes, or beliefs as now worded, from being told, as one step for `undo`.
+
+        `search` still finds them. Only a person can, and not for a rule or a preference: `forget`
+        ends those.
+        """
+        return feedback.mark_unhelpful(self._caller, references)
+
+    def unhelpful(self) -> list[Unhelpful]:
+        """List what is marked as unhelpful, of all that this project sees, oldest first."""
+        return feedback.list_unhelpful(self._caller)
 
     def stages(self) -> dict[str, bool]:
         """Return the retrieval stages in the order that they run, and whether each is on."""

@@ -1,9 +1,11 @@
 import json
+import math
 import os
 import time
+from datetime import UTC, datetime, timedelta
 
 from kit import eventually
-from munshi import Checked
+from munshi import Checked, Memory
 from munshi_health import audits
 
 BROKEN = [Checked(name="spool", ok=False, detail="it waits", remedy="Mend it.")]
@@ -78,3 +80,26 @@ def test_the_daemon_makes_up_a_missed_one_as_it_starts(machine, daemon):
 def test_one_of_a_thing_is_singular(machine):
     machine.prompt("Why is the bus late?")
     assert "1 turn in 1 session " in machine.cli("audit").stdout
+
+
+def test_the_bill_gives_added_tokens_beside_dreams_by_day_and_project(machine, model, clock):
+    clock.now = datetime.now(UTC) - timedelta(days=2)
+    shop = Memory.open(clock=clock, plugins=[model])
+    shop.remember("Never use pip.", everywhere=True)
+    shop.log("We talked about how the invoice totals should be rounded.", "user")
+    briefing, dream = shop.recall(agent="pi").text, shop.dream()
+    clock.advance(days=1)
+    (till := shop.at(machine.folder("till"))).log("Good morning.", "user")
+    warning = till.conversation().action(command="pip list")
+    machine.configure(provider__name="")
+    added = [math.ceil(len(text) / 4) for text in (warning, briefing)]
+    assert min(*added, dream.tokens) > 0
+
+    bill = machine.json("audit")["bill"]
+    figures = [(c["project"], c["added_tokens"], c["dream_tokens"]) for c in bill["by_project"]]
+    assert figures == [("shop", added[1], dream.tokens), ("till", added[0], 0)]
+    assert [cost["added_tokens"] for cost in bill["by_day"]] == added
+    assert (len(bill["by_day_and_project"]), bill["total"]["added_tokens"]) == (2, sum(added))
+    assert "estimated at 4 characters" in machine.cli("audit").stdout
+    assert machine.json("audit", "--days", 1)["bill"]["by_day"] == []
+    assert b"till" not in audits.audits_file(machine.home).read_bytes()

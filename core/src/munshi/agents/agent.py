@@ -8,6 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from munshi.episodes.calls import Action
 from munshi.episodes.model import Turn
 from munshi.health.check import Sign
 
@@ -31,6 +32,8 @@ class Moment:
     """The turns to record. Munshi adds the session, agent, time and branch, and skips None."""
     wants: Literal["briefing", "recall"] | None = None
     """What the agent can be told now. Recall is for the first turn, a prompt or a failure."""
+    action: Action | None = None
+    """A tool call, if the hook can add context to it. The beliefs that name it are told."""
     folder: str | None = None
     """Where the agent is working."""
     project: str | None = None

@@ -1,7 +1,8 @@
 """One session of a Python agent loop."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal
 
 from munshi.agents.agent import Agent, Moment
@@ -10,6 +11,7 @@ from munshi.agents.tool_calls import call, named_toolset
 from munshi.base.errors import InputError
 from munshi.base.vocabulary import ROLES, Role
 from munshi.caller import Caller
+from munshi.episodes.calls import Action
 from munshi.episodes.model import Episode, Turn
 from munshi.indexes.actions import make_ready
 from munshi.settings import General
@@ -37,6 +39,14 @@ class Conversation:
         make_ready(self._caller)  # This is the daemon's work where there are hooks.
         return self._respond(Turn(text=text, role="user"), "recall")[0]
 
+    def action(self, *, command: str = "", files: Sequence[str] = ()) -> str:
+        """Return a block of the beliefs that name a command or files to be edited, or "".
+
+        Send it with the tool's result. Relative paths are from the top of the project.
+        """
+        edited = (files,) if isinstance(files, str) else tuple(files)
+        return self._respond(None, None, Action(command=command, files=edited))[0]
+
     def log(self, text: str, role: Role = "assistant") -> Episode | None:
         """Record a turn, unless it is empty or capture is off."""
         if role not in ROLES:
@@ -56,15 +66,20 @@ class Conversation:
         return call(self._caller, tool, arguments).text
 
     def _respond(
-        self, turn: Turn | None, wants: Literal["briefing", "recall"] | None
+        self,
+        turn: Turn | None,
+        wants: Literal["briefing", "recall"] | None,
+        action: Action | None = None,
     ) -> tuple[str, list[Episode]]:
         engine, checkout = self._caller.engine, self._caller.checkout
         if engine.settings.get(General).disabled:
             return "", []
-        moment = Moment(event="conversation", session=self.session, turns=[turn], wants=wants)
+        moment = Moment(
+            event="conversation", session=self.session, turns=[turn], wants=wants, action=action
+        )
         delivery = Delivery(nonce=new_id(), at=engine.clock(), standing=self._caller.standing)
         responder = Responder(engine, self._agent, moment, delivery, checkout)
-        return responder.respond(checkout), responder.episodes
+        return responder.respond(checkout, Path(checkout.root)), responder.episodes
 
 
 class _Loop(Agent):

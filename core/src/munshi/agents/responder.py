@@ -15,17 +15,21 @@ from msgspec.structs import replace
 
 from munshi.agents.agent import Agent, Moment
 from munshi.agents.greeting import greeting
+from munshi.agents.settings import HookSettings
 from munshi.base.errors import BusyError, MunshiError, ReplacedError, StoreError
+from munshi.base.files import locked
 from munshi.base.vocabulary import Standing
 from munshi.beliefs.notices import has_notices, take_notices
 from munshi.beliefs.reader import BeliefReader
 from munshi.diagnostics import describe
 from munshi.engine import Engine
 from munshi.episodes import marks, spool
-from munshi.episodes.calls import error_in
+from munshi.episodes.calls import Action, error_in
 from munshi.episodes.capture import Capture, record_capture
 from munshi.episodes.model import MAX_CHARS, Episode, Turn
 from munshi.projects.checkout import UNRECOGNISED, Checkout
+from munshi.recall.at_action import Subjects, recall_at_action
+from munshi.recall.lines import Budget
 from munshi.recall.loaded import HostInstructions
 from munshi.recall.query import Recall
 from munshi.recall.serve import RecallServer, Recipient
@@ -71,9 +75,13 @@ class Responder:
     """Lines for the user, such as that a rule was saved."""
     episodes: list[Episode] = field(default_factory=list)
     """The episodes that were recorded."""
+    _lines_served: int = 0
 
-    def respond(self, working_in: Checkout) -> str:
-        """Record the moment's turns, and return what the agent is told. It may be nothing."""
+    def respond(self, working_in: Checkout, folder: Path) -> str:
+        """Record the moment's turns, and return what the agent is told. It may be nothing.
+
+        The agent is in `folder`, which belongs to the checkout `working_in`.
+        """
         wants, turns, blocks = self.moment.wants, list(filter(None, self.moment.turns)), []
         # A late briefing comes before the capture, or it would say that work stopped here.
         if wants == "recall" and turns and self.agent.briefs_with_prompt:
@@ -87,6 +95,11 @@ class Responder:
             blocks.append(self._try_briefing())
         elif wants == "recall" and turns:
             blocks.append(self._recall(turns[0]))
+        if action := self.moment.action:
+            used = sum(len(block.encode()) + 1 for block in blocks)
+            blocks.append(self._at_action(action, working_in, folder, used))
+        if (lines := self._lines_served) and self._settings.recall_notice:
+            self.notices.append(f"recalled {lines} line{'s' * (lines > 1)} (see `munshi told`)")
         return "\n".join(filter(None, blocks))
 
     def _capture(self, raw_turns: list[Turn], here: Checkout) -> None:
@@ -210,11 +223,27 @@ class Responder:
             return self._serve(told, "prompt")
         return ""
 
+    def _at_action(self, action: Action, here: Checkout, folder: Path, bytes_used: int) -> str:
+        """Tell the beliefs that name a tool call. If there are none, nothing is logged."""
+        with self.engine.diagnostics.guard("an agent went without its memory"):
+            characters, max_bytes = self._settings.action_budget, self.agent.most_bytes - bytes_used
+            if not characters or max_bytes <= 0:
+                return ""
+            subjects = Subjects.of(action, folder, [*map(Path, _roots(here, self.checkout))])
+            if not recall_at_action(self._server, subjects, Budget(characters, max_bytes)).text:
+                return ""
+            # An agent's calls can run side by side, so each chooses again when it has its turn.
+            with locked(self.engine.home.action_lock, self._store.timeout):
+                told = recall_at_action(self._server, subjects, Budget(characters, max_bytes))
+                return told.text and self._serve(told, "action")
+        return ""
+
     def _serve(self, told: Recall, occasion: Occasion, nonce: str = "", **details: object) -> str:
         """Record that a recall was served, unless the caller has gone, and return its text."""
         delivery = self.delivery
         if time.time() < delivery.deadline or occasion == "reset":
             if delivery.from_hook:
+                self._lines_served += len(told.served)
                 elapsed = time.time() - delivery.at.timestamp()
                 details["milliseconds"] = max(1, round(1000 * elapsed))
             try:
@@ -223,6 +252,10 @@ class Responder:
                 unrecorded = "an injection was not recorded, and may be repeated"
                 self.engine.diagnostics.report(unrecorded, error)
         return told.text
+
+    @property
+    def _settings(self) -> HookSettings:
+        return self.engine.settings.get(HookSettings)
 
     @cached_property
     def _store(self) -> Store:
@@ -240,10 +273,15 @@ class Responder:
         return RecallServer(self.engine, self._store, self.checkout, recipient)
 
 
+def _roots(*checkouts: Checkout) -> list[str]:
+    """Return the top of the last checkout, after those of the others that are the same project."""
+    ours = set(checkouts[-1].fingerprints)
+    return [c.root for c in checkouts if c is checkouts[-1] or ours & set(c.fingerprints)]
+
+
 def _relative_files(turn: Turn, *checkouts: Checkout) -> tuple[str, ...]:
     """Return a turn's files, relative to the project where they lie inside it."""
-    ours = set(checkouts[-1].fingerprints)
-    roots = [checkout.root for checkout in checkouts if ours & set(checkout.fingerprints)]
+    roots = _roots(*checkouts)
 
     def shortened(file: str) -> str:
         try:

@@ -130,6 +130,11 @@ class Home:
         return self.path / "daemon.lock"
 
     @property
+    def action_lock(self) -> Path:
+        """The lock that is held to tell a belief at a tool call, so that it is told once."""
+        return self.path / "action.lock"
+
+    @property
     def dream_lock(self) -> Path:
         return self.path / "dream.lock"
 

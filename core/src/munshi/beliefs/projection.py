@@ -13,6 +13,7 @@ from munshi.beliefs.model import GUIDELINES, Belief, Claim, Evidence, plain
 from munshi.episodes.batch_events import ImportBegan
 from munshi.episodes.batches import is_undone, record_undo
 from munshi.purge.tombstones import Purged
+from munshi.recall.feedback_events import MarkedUnhelpful
 from munshi.store.log.envelope import Entry, Erased, Event, Record
 from munshi.store.projections.contract import Projection, Rows, Table
 from munshi.text.words import terms
@@ -76,9 +77,9 @@ class Beliefs(Projection):
     """Stores each event as a step, and folds again each belief or proposal that it affects."""
 
     name = "beliefs"
-    version = 3
+    version = 4
     oldest_readable = 2
-    follows = (*e.EVENTS, ImportBegan, Erased, Purged)
+    follows = (*e.EVENTS, ImportBegan, MarkedUnhelpful, Erased, Purged)
 
     def apply(self, entries: Sequence[Entry], rows: Rows) -> None:
         touched: set[str] = set()
@@ -90,7 +91,8 @@ class Beliefs(Projection):
             if record.batch not in batches:
                 batches[record.batch] = rows.get(BATCHES, record.batch) or Batch(record.batch, "")
             _add_step(rows, batches[record.batch], record, cast(e.HistoryEvent, event))
-            touched.update(filter(None, [record.subject]))
+            if record.subject and not isinstance(event, MarkedUnhelpful):
+                touched.add(record.subject)
         for batch in batches.values():
             batch.scopes, batch.subjects = sorted({*batch.scopes}), sorted({*batch.subjects})
             rows.put(BATCHES, (batch.id,), batch)
@@ -104,7 +106,7 @@ class Beliefs(Projection):
 
 
 def _add_step(
-    rows: Rows, batch: Batch, record: Record, event: e.HistoryEvent | ImportBegan
+    rows: Rows, batch: Batch, record: Record, event: e.HistoryEvent | ImportBegan | MarkedUnhelpful
 ) -> None:
     batch.last = max(batch.last, record.id)
     batch.scopes.append(record.scope)
@@ -114,6 +116,8 @@ def _add_step(
         return
     if isinstance(event, ImportBegan):
         batch.imports = event.format
+        return
+    if isinstance(event, MarkedUnhelpful):  # It changes no belief, but `undo` must find its batch.
         return
     subject = cast(str, record.subject)
     batch.subjects.append(subject)

@@ -16,6 +16,7 @@ from munshi.cli import (
     review,
     setup,
     sync,
+    told,
     write,
 )
 from munshi.cli.root import Bundled, Root
@@ -38,7 +39,7 @@ _SECTIONS = {
         Bundled("http", help="Start the daemon, and show its address and token."),
     ],
     "Write": [write.log, write.remember, write.todo, write.dream],
-    "Read": [read.recall, read.search, read.sessions],
+    "Read": [read.recall, read.search, read.sessions, told.told, told.unhelpful],
     "Beliefs": [*beliefs.COMMANDS, maintenance.purge],
     "Review": [review.inbox, review.accept, review.reject, review.review, review.set_aside],
     "History": [

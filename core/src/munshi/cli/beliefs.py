@@ -200,7 +200,7 @@ def _to_forget(memory: "Memory", pick: bool, filters: dict[str, Any]) -> tuple[s
 @command()
 @click.argument("change", metavar="[ID]", required=False)
 def undo(change: str | None) -> None:
-    """Reverse the last change to beliefs, or an import, or the step that `why` lists as ID."""
+    """Reverse the last change to beliefs, import or mark, or the step that `why` lists as ID."""
     memory = open_memory()
     redo, affected = memory.undo(change)
     lines = [_undone(memory, belief) for belief in affected[:_UNDONE_SHOWN]] or ["Undid it."]

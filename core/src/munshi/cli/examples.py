@@ -16,6 +16,8 @@ EXAMPLES = {
     "recall": ["", '"How do we round totals?" --explain'],
     "search": ['"rate limit" --all-projects', "migration --since 3d --role user"],
     "sessions": ["", "7c1e"],
+    "told": ["", "--session 7c1e --limit 20"],
+    "unhelpful": ["3f9a01bc", ""],
     "beliefs": ["--kind rule", "--all", "--as-of tuesday", "--session 7c1e"],
     "why": ["3f9a01bc", "2"],
     "edit": ['2 "Never deploy after noon on Fridays"'],

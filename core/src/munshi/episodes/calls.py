@@ -8,20 +8,25 @@ from typing import Any
 from munshi.episodes.model import Turn
 from munshi.text.block import without_blocks
 from munshi.text.redaction import redact, without_secrets_of
+from munshi.text.shell import HEREDOC
 
 _FAILED = "\nFailed: "
 _OUR_TOOL = re.compile(r"(?:mcp[_:]+(?:plugin_)?)?munshi", re.IGNORECASE)
 _OUR_COMMAND = re.compile(
     r"(?:^|[;&|(]|\brun|\buvx|-m)[ \t]*(?:\w+=\S*[ \t]+)*(?:\S*/)?munshi\s", re.M
 )
-# The body ends at a line that holds the delimiter alone, or before the close of a quote around it.
-_HEREDOC = re.compile(
-    r"((?<!<)<<-?[ \t]*+['\"\\]?(\w[\w.-]*+)[^\n]*+)(?=\n).*?(?:\n[ \t]*+\2(?=[\r\n)'\"]|\Z)|\Z)",
-    re.DOTALL,
-)
 _GIST = ("command", "pattern", "url", "query", "description", "skill")
 _FILE = ("file_path", "notebook_path", "path")
 _COMMAND_CHARS, _ERROR_CHARS = 300, 400
+
+
+@dataclass(frozen=True, kw_only=True)
+class Action:
+    """What a tool call does: the command that it runs, or the files that it edits."""
+
+    command: str = ""
+    files: Sequence[str] = ()
+    """Their paths, absolute or from the folder that the agent is working in."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +38,22 @@ class Toolbox:
 
     shells: tuple[str, ...]
     writers: tuple[str, ...]
+
+    @property
+    def matcher(self) -> str:
+        """The pattern that confines a hook to these tools."""
+        return "|".join((*self.shells, *self.writers))
+
+    def action(self, tool: str, arguments: Any, *, files: Sequence[str] = ()) -> Action | None:
+        """Return what a call does, or None unless it runs a command or edits a file.
+
+        Give `files` where no argument names them.
+        """
+        given: Mapping[str, Any] = arguments if isinstance(arguments, dict) else {}
+        if tool in self.shells and (command := _first(given, ["command"])):
+            return Action(command=command)
+        files = files or list(filter(None, [_first(given, _FILE)]))
+        return Action(files=tuple(files)) if tool in self.writers and files else None
 
     def turn(
         self,
@@ -53,7 +74,7 @@ class Toolbox:
             return None
         if not (files or gist):
             files = list(filter(None, [_first(given, _FILE)]))
-        summary = redact(_HEREDOC.sub(r"\1 …", redact(gist, 20_000)), _COMMAND_CHARS)
+        summary = redact(HEREDOC.sub(r"\1 …", redact(gist, 20_000)), _COMMAND_CHARS)
         text = f"{tool}: {summary or redact(', '.join(files), _COMMAND_CHARS)}".removesuffix(": ")
         if error:
             error = without_secrets_of(gist[:20_000], error)

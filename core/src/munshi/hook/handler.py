@@ -95,9 +95,8 @@ class Handler:
             deadline=self.deadline,
         )
         responder = Responder(self.engine, agent, moment, delivery, checkout, self._notices)
-        return responder.respond(
-            inspect(working) if any(moment.turns) and top != working else checkout
-        )
+        is_elsewhere = top != working and (any(moment.turns) or moment.action)
+        return responder.respond(inspect(working) if is_elsewhere else checkout, working)
 
 
 def _decoded(payload: bytes) -> dict[str, object]:

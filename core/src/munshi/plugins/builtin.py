@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from munshi.agents.settings import HookSettings
 from munshi.beliefs.aging import Decay
 from munshi.beliefs.events import BeliefCarried
 from munshi.beliefs.policy import Review
@@ -14,6 +15,7 @@ from munshi.indexes.text import TextIndex
 from munshi.plugins.hookspecs import hookimpl
 from munshi.projects.projection import Projects
 from munshi.purge.tombstones import Purges
+from munshi.recall.mentions import Mentions
 from munshi.recall.query import RecallSettings
 from munshi.recall.usage import Usage
 from munshi.settings import BackupSettings, General, Section, SyncSettings
@@ -28,6 +30,7 @@ _PROJECTIONS = (
     Tasks(),
     TextIndex(),
     Usage(),
+    Mentions(),
     Journal(),
     Purges(),
     Declined(),
@@ -39,6 +42,7 @@ def munshi_settings() -> Sequence[type[Section]]:
     return [
         General,
         RecallSettings,
+        HookSettings,
         Review,
         Decay,
         DreamSettings,

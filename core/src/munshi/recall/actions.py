@@ -18,6 +18,7 @@ from munshi.recall.query import Candidate, Hit, Query, Recall, RecallSettings, s
 from munshi.recall.serve import RecallServer, Recipient
 from munshi.recall.stage import Stage
 from munshi.recall.usage import RECALLS, RecallServed
+from munshi.tasks.actions import project_tasks
 from munshi.text.redaction import redact
 from munshi.text.times import parse_time
 
@@ -102,12 +103,12 @@ def past_recall(caller: Caller, reference: str) -> Recall:
         return Recall()  # It was purged a moment ago.
     served, rejected = entry.event.served, entry.event.rejected
     return Recall(
-        served=tuple(map(partial(_with_text, caller), served)),
-        rejected=tuple(map(partial(_with_text, caller), rejected)),
+        served=tuple(map(partial(with_text, caller), served)),
+        rejected=tuple(map(partial(with_text, caller), rejected)),
     )
 
 
-def _with_text(caller: Caller, candidate: Candidate) -> Candidate:
+def with_text(caller: Caller, candidate: Candidate) -> Candidate:
     """Return a logged candidate with its text, which the log does not store."""
     episode = find_episode(caller.engine.store, candidate.id)
     with caller.rows("beliefs") as rows:
@@ -117,6 +118,10 @@ def _with_text(caller: Caller, candidate: Candidate) -> Candidate:
         for step in steps
         if step.id == candidate.version and isinstance(step.event, BeliefStated | BeliefEdited)
     )
-    text = episode.text if episode else next(wordings, "")
+    text = episode.text if episode else next(wordings, "") or _task_text(caller, candidate.id)
     span = text[candidate.start : candidate.end] if candidate.end else text
     return msgspec.structs.replace(candidate, text=redact(span.strip()))
+
+
+def _task_text(caller: Caller, task_id: str) -> str:
+    return next((task.text for task in project_tasks(caller, all=True) if task.id == task_id), "")

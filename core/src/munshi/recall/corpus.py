@@ -23,6 +23,7 @@ from munshi.store.store import Store
 from munshi.text.words import terms
 
 _SAMPLE = 300
+_UNHELPFUL = "marked as unhelpful"
 
 
 class Corpus:
@@ -145,6 +146,8 @@ class Corpus:
             return passage, "kind"
         if self.query.purpose == "search":
             return passage, None
+        if self.told.is_unhelpful(belief.id, belief.version):
+            return passage, _UNHELPFUL
         if belief.evidence and belief.evidence[-1].episode in self.query.episodes:
             return passage, "this prompt states it"
         if not applies(belief, self._terms):
@@ -168,6 +171,8 @@ class Corpus:
         passage = Passage(number, episode, start, end, outdated)
         if self.query.purpose == "search":
             return passage, None
+        if self.told.is_unhelpful(episode.id):
+            return passage, _UNHELPFUL
         if outdated:
             return passage, "status: it no longer holds"
         restated = outdated_check.restates(episode, start, end)

@@ -2,17 +2,20 @@
 
 from collections.abc import Container, Sequence
 from datetime import datetime
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 import msgspec
 
+from munshi.episodes.batch_events import BatchUndone
+from munshi.episodes.batches import is_undone, record_undo
+from munshi.recall.feedback_events import MarkedUnhelpful
 from munshi.recall.query import Candidate, Recall
-from munshi.store.log.envelope import Entry, Event, author_of
+from munshi.store.log.envelope import Entry, Event, Record, author_of
 from munshi.store.projections.contract import Projection, Rows, Table
 
 _REJECTS_KEPT = 10
 
-Occasion = Literal["briefing", "prompt", "failure", "reset"]
+Occasion = Literal["briefing", "prompt", "failure", "action", "reset"]
 """Why something was served. At a reset nothing is: a briefing falls due at the next prompt."""
 
 
@@ -28,6 +31,22 @@ class RecallServed(Event, frozen=True, kw_only=True, tag="recall.served.v1"):
     warned: str = ""  # The lasting failure that the user was warned of, so that it is said once.
     served: tuple[Candidate, ...] = ()
     rejected: tuple[Candidate, ...] = ()
+
+
+class ServedAtAction(RecallServed, frozen=True, kw_only=True, tag="recall.served-at-action.v1"):
+    """Beliefs were served at a tool call.
+
+    A Munshi that shares the log and lacks this occasion passes over a tag that it does not know.
+    """
+
+
+class Mark(msgspec.Struct, frozen=True):
+    """One time that a line was marked as unhelpful. It holds unless its batch is undone."""
+
+    subject: str
+    version: str
+    at: datetime
+    batch: str
 
 
 class Serving(msgspec.Struct, frozen=True):
@@ -47,6 +66,9 @@ WARNED = Table[bool]("warned", bool)  # By the failure's name.
 BRIEFED = Table[bool]("briefed", bool)  # Whether briefed since its last reset, by audience.
 LAST_HOOK = Table[tuple[str, datetime]]("heard", tuple[str, datetime])  # By agent and author.
 RECALLS = Table[int]("recall", int)  # Positions, by the id in `Serving`.
+# The time, position and audience of each recall that served a line, by scope and position.
+INJECTIONS = Table[tuple[datetime, int, str]]("injection", tuple[datetime, int, str])
+MARKS = Table[Mark]("mark", Mark)  # By episode or belief, wording and batch.
 
 
 def serving(recall: Recall, **about: Any) -> RecallServed:
@@ -55,39 +77,58 @@ def serving(recall: Recall, **about: Any) -> RecallServed:
         tuple(msgspec.structs.replace(candidate, text="") for candidate in candidates)
         for candidates in (recall.served, recall.rejected[:_REJECTS_KEPT])
     )
-    return RecallServed(characters=len(recall.text), served=served, rejected=rejected, **about)
+    kind = ServedAtAction if about["occasion"] == "action" else RecallServed
+    return kind(characters=len(recall.text), served=served, rejected=rejected, **about)
 
 
 class Usage(Projection):
-    """The projection of what was served to whom, and how often."""
+    """The projection of what was served to whom, how often, and what was found unhelpful."""
 
     name = "usage"
-    version = 1
-    follows = (RecallServed,)
+    version = 2
+    follows = (RecallServed, ServedAtAction, MarkedUnhelpful, BatchUndone)
 
     def apply(self, entries: Sequence[Entry], rows: Rows) -> None:
         for record, event in entries:
-            recall = cast(RecallServed, event)
-            once = Serving(record.batch, record.at, recall.agent, recall.audience)
-            rows.put(RECALLS, (once.id,), record.position)
-            if recall.milliseconds:
-                author = author_of(record)
-                rows.put(LAST_HOOK, (recall.agent, author), (author, record.at))
-            if recall.warned:
-                rows.put(WARNED, (recall.warned,), True)
-            if recall.occasion in ("briefing", "reset"):
-                rows.put(BRIEFED, (recall.audience,), recall.occasion == "briefing")
-            if recall.fresh:
-                rows.put(RESETS, (recall.audience,), record.position)
-            for item in recall.served:
-                rows.put(TOLD, (recall.audience, item.key), record.position)
-                rows.put(SERVINGS, (item.id, record.position), once)
-                if recall.occasion != "briefing":
-                    rows.put(USES, (item.id,), (rows.get(USES, item.id) or 0) + 1)
+            if isinstance(event, RecallServed):
+                _add_recall(rows, record, event)
+            elif isinstance(event, BatchUndone):
+                record_undo(rows, record, event)
+            elif isinstance(event, MarkedUnhelpful):
+                mark = Mark(record.subject or "", event.version, record.at, record.batch)
+                rows.put(MARKS, (mark.subject, mark.version, mark.batch), mark)
+
+
+def _add_recall(rows: Rows, record: Record, recall: RecallServed) -> None:
+    once = Serving(record.batch, record.at, recall.agent, recall.audience)
+    rows.put(RECALLS, (once.id,), record.position)
+    if recall.served:
+        injection = (record.at, record.position, recall.audience)
+        rows.put(INJECTIONS, (record.scope, record.position), injection)
+    if recall.milliseconds:
+        author = author_of(record)
+        rows.put(LAST_HOOK, (recall.agent, author), (author, record.at))
+    if recall.warned:
+        rows.put(WARNED, (recall.warned,), True)
+    if recall.occasion in ("briefing", "reset"):
+        rows.put(BRIEFED, (recall.audience,), recall.occasion == "briefing")
+    if recall.fresh:
+        rows.put(RESETS, (recall.audience,), record.position)
+    for item in recall.served:
+        rows.put(TOLD, (recall.audience, item.key), record.position)
+        rows.put(SERVINGS, (item.id, record.position), once)
+        if recall.occasion != "briefing":
+            rows.put(USES, (item.id,), (rows.get(USES, item.id) or 0) + 1)
+
+
+def standing_mark(rows: Rows, subject: str, version: str) -> Mark | None:
+    """Find a mark on an episode, or on a belief's wording, that has not been undone."""
+    marks = rows.scan(MARKS, subject, version)
+    return next((mark for mark in marks if not is_undone(rows, mark.batch)), None)
 
 
 class Told:
-    """What an audience still has in its context."""
+    """What an audience is spared: all that it has in its context, and what was found unhelpful."""
 
     def __init__(self, rows: Rows, audience: str | None, loaded: Container[str] = ()) -> None:
         self._rows, self._audience, self._loaded = rows, audience, loaded
@@ -96,7 +137,12 @@ class Told:
     def __contains__(self, candidate: Candidate) -> bool:
         position = self._rows.get(TOLD, self._audience, candidate.key) if self._audience else None
         told = position is not None and position >= self.since
-        return told or (bool(candidate.version) and candidate.text in self._loaded)
+        if told or self.is_unhelpful(candidate.id, candidate.version):
+            return True
+        return bool(candidate.version) and candidate.text in self._loaded
+
+    def is_unhelpful(self, subject: str, version: str = "") -> bool:
+        return standing_mark(self._rows, subject, version) is not None
 
     def uses(self, subject: str) -> int:
         return self._rows.get(USES, subject) or 0

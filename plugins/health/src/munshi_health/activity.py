@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from munshi import Memory
+from munshi_health.bill import tokens_in
 
 DAY = timedelta(days=1)
 
@@ -20,13 +21,16 @@ class Activity(msgspec.Struct, kw_only=True):
     sessions: int = 0
     prompts: int = 0
     injections: int = 0
-    """Prompts and session starts that were told something."""
+    """Prompts, session starts and tool calls that were told something."""
     characters: int = 0
+    added_tokens: int = 0
+    """An estimate of the tokens in those characters."""
     dreams: int = 0
     failed_dreams: int = 0
     beliefs: int = 0
     proposals: int = 0
     tokens: int = 0
+    """What dreams cost."""
     median_ms: int | None = None
     p95_ms: int | None = None
 
@@ -51,10 +55,11 @@ class _DayCounter:
             case "episode.recorded" if not body.get("imported"):
                 self._agents[body.get("agent") or "other"] += 1
                 self._sessions.update(filter(None, [body.get("session")]))
-            case "recall.served":
+            case "recall.served" | "recall.served-at-action":
                 counts["prompts"] += body["occasion"] == "prompt"
                 counts["injections"] += bool(body.get("characters"))
                 counts["characters"] += body.get("characters", 0)
+                counts["added_tokens"] += tokens_in(body.get("characters", 0))
                 self._latencies += filter(None, [body.get("milliseconds")])
             case "dream.completed":
                 counts["dreams"] += 1

@@ -58,7 +58,7 @@ def run(memory: Memory, checks: list[Checked]) -> Audit:
         activity=today,
         trend={
             name: round(sum(getattr(day, name) for day in before) / len(before), 1)
-            for name in ("recorded", "injections", "beliefs", "tokens")
+            for name in ("recorded", "injections", "beliefs", "tokens", "added_tokens")
             if before
         },
     )

@@ -6,11 +6,15 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
+import msgspec
 
-from munshi import Checked, Console, InputError
+from munshi import Checked, Console, InputError, StoreError
 
 if TYPE_CHECKING:
     from munshi_health.audits import Audit, Soak
+    from munshi_health.bill import Bill, Cost
+
+_BILLED_DAYS = 7
 
 
 @click.command()
@@ -30,13 +34,14 @@ def doctor(console: Console, fix: bool) -> None:
 
 
 @click.command()
-@click.option("--days", type=click.IntRange(1, 366), help="A soak over so many days.")
+@click.option("--days", type=click.IntRange(1, 366), help="A soak, and a bill, for so many days.")
 @click.option("--list", "listing", is_flag=True, help="Show the saved audits, and make none.")
 @click.option("--unwatched", is_flag=True, hidden=True)
 @click.pass_obj
 def audit(console: Console, days: int | None, listing: bool, unwatched: bool) -> None:
     """Show what was recorded, told and spent lately, with a verdict."""
     from munshi_health import audits
+    from munshi_health.bill import bill
 
     memory = console.memory()
     if listing:
@@ -50,11 +55,16 @@ def audit(console: Console, days: int | None, listing: bool, unwatched: bool) ->
         audits.save(memory.home, today)
     except OSError as error:
         console.note(f"Warning: this audit was not saved: {error}")
+    try:
+        costs = bill(memory, days or _BILLED_DAYS)
+    except StoreError:  # The store's own check has failed, and says why.
+        costs = None
+    billed = list(_bill_lines(costs)) if costs else []
     if days:
         soak = audits.soak(memory, days, today)
-        console.emit(soak, _soak_lines(soak))
+        console.emit(msgspec.structs.asdict(soak) | {"bill": costs}, [*_soak_lines(soak), *billed])
         raise click.exceptions.Exit(1 if soak.verdict == "FAILED" else 0)
-    console.emit(today, _audit_lines(today))
+    console.emit(msgspec.structs.asdict(today) | {"bill": costs}, [*_audit_lines(today), *billed])
     raise click.exceptions.Exit(1 if today.failing else 0)
 
 
@@ -113,7 +123,8 @@ def _audit_lines(audit: "Audit") -> Iterator[str]:
             if day.p95_ms
             else "none timed",
         ),
-        ("Spent", "tokens", f"{day.tokens:,} tokens"),
+        ("Added", "added_tokens", f"about {_count(day.added_tokens, 'token')} to agents' context"),
+        ("Spent", "tokens", f"{_count(day.tokens, 'token')} on dreams"),
         ("Errors", "", f"{audit.errors + day.failed_dreams:,}"),
     ]
     yield _headline(audit)
@@ -124,10 +135,30 @@ def _audit_lines(audit: "Audit") -> Iterator[str]:
         yield "`munshi doctor` says how to mend it."
 
 
+def _bill_lines(bill: "Bill") -> Iterator[str]:
+    if not bill.by_day:
+        yield f"\nSince {bill.since}, nothing was added to agents' context or spent on dreams."
+        return
+    width = max(10, *(len(cost.project or "") for cost in bill.by_project))
+
+    def row(title: object, cost: "Cost") -> str:
+        figures = f"{cost.injections:>10,} {cost.added_tokens:>13,} {cost.dream_tokens:>13,}"
+        return f"  {title!s:<{width}} {figures}"
+
+    columns = f"{'Injections':>10} {'Added tokens':>13} {'Dream tokens':>13}"
+    yield f"\nThe bill since {bill.since}"
+    yield f"  {'Day':<{width}} {columns}"
+    yield from (row(cost.day, cost) for cost in bill.by_day)
+    yield f"\n  {'Project':<{width}} {columns}"
+    yield from (row(cost.project, cost) for cost in bill.by_project)
+    yield row("In all", bill.total)
+    yield bill.estimate
+
+
 def _soak_lines(soak: "Soak") -> Iterator[str]:
     yield soak.verdict
     yield from (f"  {reason}" for reason in soak.reasons)
-    yield f"\n{'Days ago':>8} {'Turns':>7} {'Told':>6} {'Beliefs':>8} {'Tokens':>8} {'p95 ms':>7}"
+    yield f"\n{'Days ago':>8} {'Turns':>7} {'Told':>6} {'Beliefs':>8} {'Dreamt':>8} {'p95 ms':>7}"
     for ago, day in enumerate(soak.days):
         counts = f"{day.recorded:>7,} {day.injections:>6,} {day.beliefs:>8,} {day.tokens:>8,}"
         yield f"{ago:>8} {counts} {day.p95_ms or '':>7}"

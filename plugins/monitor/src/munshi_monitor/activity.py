@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from munshi import Memory
 
-_TYPES = ("episode.recorded.", "recall.served.", "dream.")
+_TYPES = ("episode.recorded.", "recall.served", "dream.")
 
 
 class ServedRecall(NamedTuple):

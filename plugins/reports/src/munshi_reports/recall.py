@@ -36,7 +36,7 @@ def recall(memory: Memory, since: When = None, until: When = None, limit: int = 
         items = {item["id"] for item in event.body.get("served", ())}
         for item in items:
             served[item].append(serving)
-        if event.scope in scopes:
+        if event.scope in scopes and event.body.get("occasion") != "action":
             chances.append(event.at)
             tally.update(briefings=briefing, prompts=not briefing, silent=not (briefing or items))
     beliefs = memory.beliefs(all=True)

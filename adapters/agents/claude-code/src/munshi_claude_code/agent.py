@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from munshi import Agent, HostSession, Moment, Sign, Turn
-from munshi_claude_code.turns import NAME, prompt_turn, tool_turn
+from munshi_claude_code.turns import NAME, TOOLS, prompt_turn, tool_turn
 
 if TYPE_CHECKING:
     from munshi import Setup
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _EVENTS = (
     "SessionStart",
     "UserPromptSubmit",
+    "PreToolUse",
     "PostToolUse",
     "PostToolUseFailure",
     "PostToolBatch",
@@ -85,6 +86,8 @@ class ClaudeCode(Agent):
                 return replace(moment, wants="briefing", fresh=sent.source != "resume")
             case "UserPromptSubmit":
                 return replace(moment, wants="recall")
+            case "PreToolUse":
+                return replace(moment, action=TOOLS.action(sent.tool_name, sent.tool_input))
             case "PostToolUseFailure" if sent.tool_name in ("Bash", "PowerShell"):
                 return replace(moment, wants="recall")
         return moment
@@ -99,7 +102,7 @@ class ClaudeCode(Agent):
             hooks = _folder() / "settings.json"
             servers = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
         shell: dict[str, Any] = {"shell": "powershell"} if sys.platform == "win32" else {}
-        setup.hooks(hooks, _EVENTS, timeout=5, **shell)
+        setup.hooks(hooks, _EVENTS, matchers={"PreToolUse": TOOLS.matcher}, timeout=5, **shell)
         setup.serve(servers)
         if setup.approving or setup.removing:
             setup.include(hooks, ("permissions", "allow"), "mcp__munshi__remember")

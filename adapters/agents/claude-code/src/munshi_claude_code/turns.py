@@ -21,7 +21,7 @@ _RELAYED = re.compile(
 )
 _SCRIPTED_ENTRYPOINT = re.compile(r"sdk.*|mcp|.*github-action|.*_trigger")
 _ADDED_BY_HOST = re.compile(r"<(system-reminder|ide_\w+)>(?:(?!<\1>).){0,50000}?</\1>", re.DOTALL)
-_TOOLS = Toolbox(
+TOOLS = Toolbox(
     shells=("Bash", "PowerShell"), writers=("Edit", "MultiEdit", "Write", "NotebookEdit")
 )
 
@@ -41,4 +41,4 @@ def prompt_turn(text: str, entrypoint: str | None) -> Turn | None:
 
 def tool_turn(call: str | None, tool: str, arguments: Any, error: str | None) -> Turn | None:
     cause = error and re.sub(r"</?tool_use_error>", "", error)
-    return _TOOLS.turn(tool, arguments, call=call, error=cause)
+    return TOOLS.turn(tool, arguments, call=call, error=cause)

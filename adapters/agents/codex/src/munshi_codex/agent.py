@@ -17,7 +17,15 @@ NAME = "codex"
 TOOLS = Toolbox(shells=("Bash",), writers=("apply_patch",))
 
 # No SubagentStart: a subagent inherits its parent's history, briefing included.
-_EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "SubagentStop", "Stop", "SessionEnd")
+_EVENTS = (
+    "SessionStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PostToolUse",
+    "SubagentStop",
+    "Stop",
+    "SessionEnd",
+)
 _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
 
 
@@ -47,6 +55,11 @@ class Codex(Agent):
             case "UserPromptSubmit" if not subagent:
                 prompt = live_prompt(payload["prompt"], payload.get("transcript_path"))
                 return replace(moment, turns=[prompt], wants="recall")
+            case "PreToolUse":
+                tool, arguments = payload["tool_name"], payload.get("tool_input")
+                return replace(
+                    moment, action=TOOLS.action(tool, arguments, files=_patched(payload))
+                )
             case "PostToolUse":
                 turn = _tool_turn(payload)
                 failed = turn and turn.failed and not turn.changed
@@ -61,7 +74,10 @@ class Codex(Agent):
 
     def wire(self, setup: "Setup") -> None:
         folder = setup.repository / ".codex" if setup.repository else _folder()
-        setup.hooks(folder / "hooks.json", _EVENTS, timeout=3)  # The most that SessionEnd may have.
+        # Three seconds are the most that SessionEnd may have.
+        setup.hooks(
+            folder / "hooks.json", _EVENTS, matchers={"PreToolUse": TOOLS.matcher}, timeout=3
+        )
         setup.serve(folder / "config.toml", "mcp_servers")
         if setup.removing:
             setup.tell("It may ask you to approve again any hook that stood after Munshi's.")
@@ -96,13 +112,17 @@ def _folder() -> Path:
     return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
 
 
+def _patched(payload: dict[str, Any]) -> list[str]:
+    """List the files that a call patches, if it is a patch."""
+    patch = payload["tool_input"]["command"] if payload["tool_name"] == "apply_patch" else ""
+    return [str(Path(payload["cwd"], name.strip())) for name in re.findall(_PATCHED, patch)]
+
+
 def _tool_turn(payload: dict[str, Any]) -> Turn | None:
     from munshi_codex.transcripts import command_error
 
     tool, call = payload["tool_name"], payload.get("tool_use_id")
     if tool == "apply_patch":
-        names = re.findall(_PATCHED, payload["tool_input"]["command"])
-        files = [str(Path(payload["cwd"], name.strip())) for name in names]
-        return TOOLS.turn(tool, None, call=call, files=files)
+        return TOOLS.turn(tool, None, call=call, files=_patched(payload))
     error = command_error(payload.get("transcript_path"), call) if tool == "Bash" else None
     return TOOLS.turn(tool, payload.get("tool_input"), call=call, error=error)

@@ -33,8 +33,8 @@ def _approves(state: dict[str, Any], event: str, group: Any, handler: Any) -> bo
     """Say whether a handler is approved. Codex approves its hash, so any edit voids that."""
     if state.get("enabled") is False:
         return False
-    if group.keys() != {"hooks"} or handler.keys() != {"type", "command", "timeout"}:
+    if group.keys() - {"matcher"} != {"hooks"} or handler.keys() != {"type", "command", "timeout"}:
         return "trusted_hash" in state  # How Codex hashes the user's additions is not known here.
-    identity = {"event_name": event, "hooks": [{"async": False, **handler}]}
+    identity = {**group, "event_name": event, "hooks": [{"async": False, **handler}]}
     canonical = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return state.get("trusted_hash") == f"sha256:{hashlib.sha256(canonical.encode()).hexdigest()}"

@@ -62,7 +62,9 @@ class Cursor(Agent):
                     error=payload.get("error_message", "") if refused else _exit_error(payload),
                 )
                 recalls = turn and turn.failed and not refused  # Only postToolUse takes context.
-                return replace(moment, turns=[turn], wants="recall" if recalls else None)
+                action = _TOOLS.action(payload["tool_name"], payload.get("tool_input"))
+                moment = replace(moment, turns=[turn], action=None if refused else action)
+                return replace(moment, wants="recall" if recalls else None)
         return moment
 
     def answer(self, moment: Moment, context: str, notice: str) -> str:

@@ -11,7 +11,7 @@ import msgspec
 
 from munshi import Agent, HostSession, Moment, Sign, Turn
 from munshi_gemini_cli.compression import latest_compression
-from munshi_gemini_cli.turns import NAME, SHELL, prompt_turn, tool_turn
+from munshi_gemini_cli.turns import NAME, SHELL, TOOLS, prompt_turn, tool_turn
 
 if TYPE_CHECKING:
     from munshi import Setup
@@ -61,7 +61,11 @@ class GeminiCli(Agent):
                 error = (result.get("error") or {}).get("message")
                 turn = tool_turn(tool, payload.get("tool_input"), result.get("llmContent"), error)
                 failed = turn and turn.failed and tool == SHELL and not error
-                return replace(moment, turns=[turn], wants="recall" if failed else None)
+                # BeforeTool takes no context, and neither does this after a tool's own error.
+                action = None if error else TOOLS.action(tool, payload.get("tool_input"))
+                return replace(
+                    moment, turns=[turn], wants="recall" if failed else None, action=action
+                )
             case "AfterAgent" if (text := payload["prompt_response"]) != "[no response text]":
                 return replace(moment, turns=[Turn(text=text, role="assistant")])
         return moment

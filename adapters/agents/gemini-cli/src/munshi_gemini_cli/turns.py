@@ -8,7 +8,7 @@ from munshi import Toolbox, Turn
 NAME = "gemini-cli"
 SHELL = "run_shell_command"
 
-_TOOLS = Toolbox(shells=(SHELL,), writers=("replace", "write_file"))
+TOOLS = Toolbox(shells=(SHELL,), writers=("replace", "write_file"))
 _HOOK_CONTEXT = r"(?s)<hook_context>(?:(?!<hook_context>).)*?</hook_context>"
 # The host puts the content of each @file into the prompt itself.
 _REFERENCED = "\n--- Content from referenced files ---"
@@ -30,4 +30,4 @@ def tool_turn(tool: str, arguments: Any, output: Any, error: str | None) -> Turn
         if endings and int(endings[-1][1]):
             printed = output[: endings[-1].start()].removeprefix("<untrusted_context>\n")
             error = f"Exit code {endings[-1][1]}\n{printed.removeprefix('Output: ')}"
-    return _TOOLS.turn(tool, arguments, error=error and re.sub(_HOOK_CONTEXT, "", error))
+    return TOOLS.turn(tool, arguments, error=error and re.sub(_HOOK_CONTEXT, "", error))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from munshi import Agent, HostSession, Moment, Turn
-from munshi_pi.turns import NAME, SHELLS, prompt_turn, text_of, tool_turn
+from munshi_pi.turns import NAME, SHELLS, TOOLS, prompt_turn, text_of, tool_turn
 
 if TYPE_CHECKING:
     from munshi import Setup
@@ -47,7 +47,11 @@ class Pi(Agent):
             case "tool_result":
                 failed = payload.get("isError") and payload["toolName"] in SHELLS
                 turns = [tool_turn(payload, payload.get("input"))]
-                return replace(moment, turns=turns, wants="recall" if failed else None)
+                # A handler of `tool_call` can block the call, but can add no context to it.
+                action = TOOLS.action(payload["toolName"], payload.get("input"))
+                return replace(
+                    moment, turns=turns, wants="recall" if failed else None, action=action
+                )
             case "agent_end":
                 replies = (m for m in payload["messages"][-1:] if m["role"] == "assistant")
                 turns = [Turn(text=text_of(m["content"]), role="assistant") for m in replies]
@@ -58,12 +62,12 @@ class Pi(Agent):
         return _folder().is_dir() or shutil.which("pi") is not None
 
     def wire(self, setup: "Setup") -> None:
-        from munshi_pi.tools import TOOLS
+        from munshi_pi.tools import TOOLS as OFFERED
 
         tools = [
             {"name": tool.name, "label": tool.title, "description": tool.description}
             | {"parameters": tool.schema}
-            for tool in TOOLS.tools
+            for tool in OFFERED.tools
         ]
         wiring = json.dumps({"hook": setup.hook, "munshi": setup.munshi, "tools": tools}, indent=2)
         source = Path(__file__).with_name("extension.ts").read_text("utf-8")

@@ -8,7 +8,7 @@ from munshi import Toolbox, Turn
 NAME = "pi"
 SHELLS = ("bash", "powershell")
 
-_TOOLS = Toolbox(shells=SHELLS, writers=("edit", "write"))
+TOOLS = Toolbox(shells=SHELLS, writers=("edit", "write"))
 _OURS = ("memory_write", "memory_search", "session_search")
 # The text that @file and /skill expand to. An unclosed tag matches too, to keep the search linear.
 _INLINED = r"(?s)<(file|skill) name=.*?(</\1>|\Z)"
@@ -32,5 +32,5 @@ def tool_turn(result: dict[str, Any], arguments: Any) -> Turn | None:
     error = text_of(result["content"]) if result.get("isError") else None
     if error and (ending := re.search(r"Command exited with code (\d+)", error)):
         error = f"Exit code {ending[1]}\n{error[: ending.start()]}"
-    turn = _TOOLS.turn(result["toolName"], arguments, call=result["toolCallId"], error=error)
+    turn = TOOLS.turn(result["toolName"], arguments, call=result["toolCallId"], error=error)
     return None if result["toolName"] in _OURS else turn

@@ -18,7 +18,12 @@ NAME = "munshi"
 
 
 def with_hooks(
-    text: str, events: list[str], handler: Mapping[str, Any], flat: bool, earlier: Sequence[str]
+    text: str,
+    events: list[str],
+    handler: Mapping[str, Any],
+    flat: bool,
+    matchers: Mapping[str, str],
+    earlier: Sequence[str],
 ) -> str:
     """Put Munshi's handler on these events, and take it off all others.
 
@@ -35,7 +40,8 @@ def with_hooks(
                 text = _pruned(text, place, earlier)
     for event in missing:
         place = ("hooks", event, len(_table(jsonc.loads(text), "hooks").get(event, [])))
-        text = jsonc.put(text, place, handler if flat else {"hooks": [handler]})
+        confined = {"matcher": matchers[event]} if event in matchers else {}
+        text = jsonc.put(text, place, confined | ({**handler} if flat else {"hooks": [handler]}))
     return text
 
 
@@ -141,13 +147,18 @@ def _pruned(text: str, keys: jsonc.Keys, earlier: Sequence[str]) -> str:
     A container that was empty before the install stays, because some apps need theirs.
     """
     text, before = jsonc.remove(text, keys), [jsonc.loads(copy) for copy in earlier]
-    while (keys := keys[:-1]) and not _at(jsonc.loads(text), keys):
+    while (keys := keys[:-1]) and _is_empty(_at(jsonc.loads(text), keys)):
         shorter = jsonc.remove(text, keys)
         theirs = any(_at(settings, keys) in ({}, []) for settings in before)
         if theirs or jsonc.comments(shorter) != jsonc.comments(text):
             break
         text = shorter
     return text
+
+
+def _is_empty(container: Any) -> bool:
+    """Say whether a container holds nothing. A group's matcher is nothing without its hooks."""
+    return not container or (isinstance(container, dict) and container.keys() == {"matcher"})
 
 
 def _at(value: Any, keys: jsonc.Keys) -> Any:

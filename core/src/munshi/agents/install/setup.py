@@ -1,6 +1,6 @@
 """What an app asks of the installer. The same description installs and uninstalls."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -75,16 +75,26 @@ class Setup:
         self.notes.append(note)
 
     def hooks(
-        self, path: Path, events: Iterable[str], *, flat: bool = False, blank: str = "", **more: Any
+        self,
+        path: Path,
+        events: Iterable[str],
+        *,
+        flat: bool = False,
+        blank: str = "",
+        matchers: Mapping[str, str] | None = None,
+        **more: Any,
     ) -> None:
         """Run the hook client on these events. `more` are the handler's other keys, as `timeout`.
 
         Handlers stand in groups, as `{"hooks": {EVENT: [{"hooks": [HANDLER]}]}}`, unless `flat`.
+        `matchers` holds, by event, the pattern of the tools to which its group is confined.
         """
         handler = {"type": "command", "command": launch.for_shell(self.hook), **more}
         wanted = [] if self.removing else list(events)
         self.hook_files[path] = wanted
-        change = partial(entries.with_hooks, events=wanted, handler=handler, flat=flat)
+        change = partial(
+            entries.with_hooks, events=wanted, handler=handler, flat=flat, matchers=matchers or {}
+        )
         self.rewrite(path, partial(change, earlier=self._earlier(path)), blank=blank)
 
     def serve(self, path: Path, table: str = "mcpServers", **more: Any) -> None:

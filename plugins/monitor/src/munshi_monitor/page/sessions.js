@@ -9,7 +9,12 @@ import * as inspector from "./inspector.js";
 const PAGE = 60;
 const UNFOLDED = 5;
 const SPEAKERS = { user: "You", assistant: "Agent", tool: "Tool", note: "Note" };
-const OCCASIONS = { briefing: "Briefed with", prompt: "Told", failure: "After a failure, told" };
+const OCCASIONS = {
+  briefing: "Briefed with",
+  prompt: "Told",
+  failure: "After a failure, told",
+  action: "At a tool call, told",
+};
 const VERDICTS = { floor: "not relevant enough", budget: "over the budget" };
 
 let chosen = null;
