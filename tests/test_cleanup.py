@@ -104,6 +104,7 @@ def test_the_list_is_answered_once(machine, memory, keep, kept):
         memory.as_agent().bring_back()
     machine.cli("set-aside", "--keep", keep)
     assert (memory.set_aside(), texts(memory.beliefs())) == ([], kept)
+    machine.configure(hooks__recall_notice=False)
     assert "systemMessage" not in machine.hook("SessionStart", source="startup")
     memory.undo()
     assert len(memory.set_aside()) == 2

@@ -106,7 +106,8 @@ def test_a_plugin_may_have_a_disabled_setting_of_its_own(machine, config, instal
     )
     config.write_text("[own]\ndisabled = true")
     machine.prompt(RULE)
-    assert (len(machine.episodes()), notice(machine)) == (1, "")
+    assert len(machine.episodes()) == 1
+    assert notice(machine) == "Munshi: recalled 1 line (see `munshi told`)"
 
 
 @pytest.mark.parametrize("word", ["no", "off", "0"])

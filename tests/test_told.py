@@ -20,6 +20,13 @@ def test_the_user_sees_a_notice_only_when_lines_were_served(machine, memory):
     assert (FACT in context(answer), "systemMessage" in answer) == (True, False)
 
 
+def test_a_scripts_prompt_gets_no_notice(machine, memory):
+    memory.remember(FACT)
+    prompt = {"event": "prompt", "session": "one", "headless": True, "prompt": QUESTION}
+    answer = machine.hear("hermes", prompt)
+    assert (FACT in context(answer), "systemMessage" in answer) == (True, False)
+
+
 def test_told_lists_the_latest_injections_of_a_project_or_a_session(machine, memory):
     assert "No agent has been told" in machine.cli("told").output
     belief = memory.remember(FACT).belief

@@ -98,7 +98,8 @@ class Responder:
         if action := self.moment.action:
             used = sum(len(block.encode()) + 1 for block in blocks)
             blocks.append(self._at_action(action, working_in, folder, used))
-        if (lines := self._lines_served) and self._settings.recall_notice:
+        is_watched = not any(turn.headless for turn in turns)  # Or it may end in a script's output.
+        if (lines := self._lines_served) and is_watched and self._settings.recall_notice:
             self.notices.append(f"recalled {lines} line{'s' * (lines > 1)} (see `munshi told`)")
         return "\n".join(filter(None, blocks))
 
@@ -229,7 +230,8 @@ class Responder:
             characters, max_bytes = self._settings.action_budget, self.agent.most_bytes - bytes_used
             if not characters or max_bytes <= 0:
                 return ""
-            subjects = Subjects.of(action, folder, [*map(Path, _roots(here, self.checkout))])
+            roots = [Path(root).absolute() for root in _roots(here, self.checkout)]
+            subjects = Subjects.of(action, folder, roots)
             if not recall_at_action(self._server, subjects, Budget(characters, max_bytes)).text:
                 return ""
             # An agent's calls can run side by side, so each chooses again when it has its turn.
