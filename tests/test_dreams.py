@@ -342,6 +342,30 @@ def test_a_request_keeps_typed_words_and_lessons_and_leaves_out_the_bulk(memory)
     assert len(prompt) < 2000
 
 
+@pytest.mark.parametrize(
+    ("opening", "lesson"),
+    [
+        ("", "The totals weren't adding up because refunds were counted twice."),
+        ("", "The previous approach kept one lock for all tenants."),
+        ("\n## The Problem\n", "Two workers claim the same order."),
+        ("The bug is in the cart.\n## Details\nLet me explain.\n", "Prices are rounded twice."),
+    ],
+)
+def test_a_request_shows_a_lesson_however_it_is_introduced(memory, opening, lesson):
+    filler = "The module was read and then tidied. " * 20
+    say(memory, f"{filler}{opening}{lesson} {filler}", role="assistant")
+    assert lesson in memory.dream_request().prompt
+
+
+def test_the_ending_that_a_template_adds_to_each_plan_is_shown_once(memory):
+    ending = "The details are in the planning notes. " * 5 + "Ask before you begin."
+    say(
+        memory, *(f"Plan the {part}. {'Move a field. ' * 120}{ending}" for part in ("cart", "till"))
+    )
+    prompt = memory.dream_request().prompt
+    assert (prompt.count("Plan the "), prompt.count("Ask before you begin.")) == (2, 1)
+
+
 def test_held_beliefs_are_chosen_by_meaning(monkeypatch):
     monkeypatch.setenv("MUNSHI_EMBEDDER", "scripted")
     memory = Memory.open(plugins=[ScriptedEmbedder("releases versions", "hand pipeline")])

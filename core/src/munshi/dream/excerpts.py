@@ -16,20 +16,26 @@ GAP = " […] "
 
 _SHORT_PROMPT, _TYPED_PROMPT, _NOTE = 300, 1400, 3000
 _PROMPT_START, _PROMPT_MIDDLE, _PROMPT_END = 600, 300, 150
-_SHORT_REPLY, _LESSON_CHARS, _OUTCOME_CHARS, _OFFER_CHARS = 100, 320, 160, 240
+_SHORT_REPLY, _LESSON_CHARS, _OUTCOME_CHARS, _OFFER_CHARS = 100, 300, 120, 240
 _TOOL_CHARS = 300
 _JSON_CHARS = 28  # What surrounds each text in the request.
 
 _LASTING = re.compile(
     r"\b(?:always|never|from now on|going forward|remember|prefer|decided|on purpose)\b", re.I
 )
+_WRONG = r"(?:n['’]t|\b(?:not|never|fail\w*|broke\w*|crash\w*|errors?|wrong|incorrect\w*))\b"
 _LESSON = re.compile(
     r"root cause|caused by|\b(?:issue|problem|bug|cause|reason) (?:is|was)\b|turn(?:s|ed) out"
-    r"|(?:n['’]t|not) work\b|\b(?:fail(?:s|ed)|broke) because|\b(?:I|we) (?:first |also )?tried\b"
-    r"|\b(?:reverted|rolled back|abandoned|gave up|ruled out|workaround|dead end)\b"
+    rf"|{_WRONG}[^\n]{{0,100}} (?:because|due to)\b|\b(?:this|that|which) (?:caused|was causing)\b"
+    r"|(?:n['’]t|not) work\b|\b(?:I|we) (?:first |also )?(?:tried|attempted)\b"
+    r"|\b(?:previous|earlier) (?:approach|attempt|implementation)"
+    r"|^[#* ]+(?:the )?(?:problem|bug|issue|cause)(?:\W*$|\**:)"
+    r"|\b(?:revert(?:ed|ing)|rolled back|abandoned|gave up|ruled out|workaround|dead end)\b"
     r"|#(?:decision|rule|preference|fact|question|artifact)\b",
-    re.IGNORECASE,
+    re.IGNORECASE | re.MULTILINE,
 )
+# A heading, a label or an announcement takes room, and the lesson is in what follows it.
+_SIGNPOST = re.compile(r"#+ [^.]{0,40}$|.{0,30}:\W*$|(?:now,? )?let me\b", re.IGNORECASE)
 _CHOICE = re.compile(r"\b(?:option|approach|alternative) (\d|[a-d])\b", re.IGNORECASE)
 _AGREEMENT = re.compile(r"\W*(?:yes|yeah|yep|agreed|sounds good)\b", re.IGNORECASE)
 _SYMBOL = re.compile(r"[\d_/\\|(){}\[\]<>=:;─-╿]")
@@ -41,14 +47,15 @@ def excerpts(episodes: Sequence[Episode]) -> list[tuple[Episode, str]]:
     shown: dict[tuple[str, str], Episode] = {}
     for episode in reversed(episodes):
         text = _excerpt(episode)
-        if episode.role == "assistant" and text != episode.text:
-            context = _context(episode.text, following.get(episode.session))
+        after = following.get(episode.session)
+        if episode.role == "assistant" and text != episode.text and (after or not text):
+            context = _context(episode.text, after)
             text = GAP.join(filter(None, [text, "" if context in text else context]))
         if episode.role != "tool":
             following[episode.session] = episode
         if text:
             shown.setdefault((episode.role, text), episode)
-    return [(episode, redact(text)) for (_, text), episode in reversed(shown.items())]
+    return list(_with_endings_once((ep, text) for (_, text), ep in reversed(shown.items())))
 
 
 def size(episode: Episode, before: Episode | None) -> int:
@@ -58,6 +65,16 @@ def size(episode: Episode, before: Episode | None) -> int:
     answers = episode.role == "user" and (_CHOICE.search(text) or _AGREEMENT.match(text))
     around = (_OUTCOME_CHARS if opens else 0) + (_OFFER_CHARS if answers else 0)
     return around + (len(text) + _JSON_CHARS if text else 0)
+
+
+def _with_endings_once(shown: Iterable[tuple[Episode, str]]) -> Iterator[tuple[Episode, str]]:
+    """Redact each excerpt, and cut an ending that an earlier one had, as a template's does."""
+    seen: set[tuple[str, str]] = set()
+    for episode, text in shown:
+        start, _, end = text.rpartition(GAP)
+        repeated = start and (episode.role, end) in seen
+        seen.add((episode.role, end))
+        yield episode, redact(start + GAP.rstrip() if repeated else text)
 
 
 def _excerpt(episode: Episode) -> str:
@@ -109,7 +126,7 @@ def _passages(text: str, cue: re.Pattern[str], limit: int) -> str:
     """Join the sentences that hold a cue, each with the next, which often gives the reason."""
     if not cue.search(text):
         return ""
-    prose = list(_prose(text))
+    prose = [said for said in _prose(text) if not _SIGNPOST.match(said) or cue.search(said)]
     cued = {at + step for at, said in enumerate(prose) if cue.search(said) for step in (0, 1)}
     parts = ((" " if at - 1 in cued else GAP) + said for at, said in enumerate(prose) if at in cued)
     return "".join(parts).removeprefix(GAP)[:limit]
