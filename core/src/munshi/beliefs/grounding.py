@@ -18,6 +18,11 @@ _JOINING = frozenset(
     )
 )
 _REQUEST = re.compile(r"\b(?:can|could|would|will) (?:you|we)\b|\blet['’]?s\b", re.IGNORECASE)
+_PICK = re.compile(
+    r"\b(?:(?:option|approach|alternative) #?(?:\d|[a-d])|the (?:former|latter)"
+    r"|the (?:first|second|third|last) (?:one|option|approach|alternative))\b",
+    re.IGNORECASE,
+)
 _MAX_CHARS = 1000
 
 
@@ -45,13 +50,16 @@ def can_stand_for(claim: str, said: str, *, is_order: bool) -> bool:
     """Say whether the user's sentences make sense on their own, in place of an agent's claim.
 
     They must name most of what it names. For an order, which would otherwise wait in the inbox,
-    it is enough that they have some substance and are about the same thing.
+    it is enough that they have some substance and are about the same thing. Sentences that pick
+    from the agent's offers must name all of it, since the offers are not saved with them.
     """
     if plain(claim) == plain(said):
         return True
     if len(said) > _MAX_CHARS or (said.endswith(("?", "？")) and not _REQUEST.search(said)):
         return False
     ours, theirs = named_by(claim), named_by(said)
+    if _PICK.search(said):
+        return bool(ours) and ours <= theirs
     shared = len(ours & theirs)
     if shared and 2 * shared >= len(ours):
         return True
