@@ -20,12 +20,11 @@ REMEMBER = re.compile(
     rf"|(?:{_REMEMBER_ABROAD}),? (?:dass|que|che|dat|что|कि) ))\s*",
     re.IGNORECASE | re.MULTILINE,
 )
-HENCEFORTH_ABROAD = re.compile(
+HENCEFORTH_ABROAD = any_pattern(
     r"(?:(?:ab (?:jetzt|sofort)|von (?:nun|jetzt) an|désormais|dorénavant|vanaf nu|d['’]ora in poi"
     r"|[àa] partir de (?:maintenant|ahora|agora)|de (?:ahora en adelante|agora em diante)|отныне"
     r"|с этого момента|впредь|अब से|앞으로는?|이제부터는?)[, ]|从现在(?:开始|起)|從現在(?:開始|起)"
     r"|从今以后|今後は|これからは)[^?？]{4,}",
-    re.IGNORECASE,
 )
 _RULE_FILE = r"(?:rules?|guidelines?|@?[\w.-]+\.mdc|@?(?:claude|agents|gemini)\.md)"
 _SAYING = r"(?:specif(?:y|ies|ying)|say(?:s|ing)?|stat(?:e|es|ing)|mentions?|record|make sure|note)"

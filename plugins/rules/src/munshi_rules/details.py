@@ -6,8 +6,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from munshi import Claim
-from munshi_rules.frames import Firmness, frame_of
+from munshi_rules.frames import NOT_ASSERTIONS, Firmness, frame_of
 from munshi_rules.lexicon import CHOICE_OF
+from munshi_rules.patterns import any_pattern
 
 _MAX_NAMES = 12
 _FILE = re.compile(
@@ -22,11 +23,10 @@ _TOPIC = (
 )
 _UNLESS = re.compile(rf"\b(?:except|but not) {_TOPIC}", re.IGNORECASE)
 _ONLY = re.compile(rf"\bbut only {_TOPIC}", re.IGNORECASE)
-_PROSE = re.compile(
+_PROSE = any_pattern(
     r"^(?:when (?:writing|drafting|editing)|for|in) (?:my |our |an? )?"
     r"((?:(?:blog posts?|e-?mails?|essays?|articles?|announcements?|newsletters?|marketing copy)"
     r"(?:,? (?:and|or) |, )?)+)",
-    re.IGNORECASE,
 )
 _CATEGORIES = {
     "security": r"secrets?|passwords?|credentials?|tokens?|encrypt\w*|sanitiz\w+|\.env",
@@ -54,14 +54,9 @@ def annotate(claim: Claim) -> Claim:
             n for n, words in _CATEGORIES.items() if re.search(rf"\b(?:{words})\b", text, re.I)
         )
         found["category"] = next(fitting, None)
-    if not (claim.entity or claim.attribute or claim.value) and claim.kind not in (
-        "question",
-        "summary",
-    ):
+    if not (claim.entity or claim.attribute or claim.value) and claim.kind not in NOT_ASSERTIONS:
         found |= _slot(claim.text)
-    return replace(
-        claim, **{name: value for name, value in found.items() if not getattr(claim, name)}
-    )
+    return replace(claim, **{name: found[name] for name in found if not getattr(claim, name)})
 
 
 def _topics(phrases: list[str]) -> tuple[str, ...]:

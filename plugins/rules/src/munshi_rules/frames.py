@@ -21,11 +21,7 @@ _TOKEN = re.compile(
     r"|(?P<number>(?<![\w.-])v?\d+(?:\.\d+)*(?=(?:ms|s|[kmg]b|-[a-z]+)?(?!\w)))"
     r"|(?P<word>[\w@~][\w'./+#-]*[\w+#]|\w|[%=,;])"
 )
-_PHRASES = re.compile(
-    r"\b(single|double|snake|camel|pascal|kebab|local|half|google|numpy|sphinx)[ -]"
-    r"(quotes|case|time|even|up|down|style)\b",
-    re.IGNORECASE,
-)
+_PHRASES = any_pattern(r"\b(single|double|snake|camel|pascal|kebab|local) (quotes|case|time)\b")
 # Words around a statement that say nothing of its subject: a preface, a purpose or an example.
 _ASIDE = any_pattern(
     r"^.*\b(?:(?:emphasi[sz]e|stress|mention|note) that"
@@ -34,26 +30,23 @@ _ASIDE = any_pattern(
     r",? (?:for example|e\.g\.|such as)\b.*",
     r"\b(?:start|begin) (?=\w+ing\b)|\b(?:can|may) (?!not)",
 )
-_DISPLACED = re.compile(
+_DISPLACED = any_pattern(
     r"(?:\b(?:instead of|rather than|in place of|(?<=\w )over(?! \d))|(?:,|\band|\bbut) (?:not"
     r"|never))"
     r" (?P<old>[^,;]+?)(?= (?:for|in|when|on)\b|[,;]|\.?$)|\bfrom (?P<source>\S+(?: \S+)?)(?= to )",
-    re.IGNORECASE,
 )
 _HENCEFORTH = re.compile(rf"{HENCEFORTH},? ?", re.IGNORECASE)
 _GIVEN_UP = re.compile(r"^(?:don't use|stop using) (\S+?)(?: any ?more)?[,;] (use .+)", re.I)
-_ADDITION = re.compile(
-    r"(?<!you )\b(?:also (?!want|need|like)|too\W*$|as well\b|supports?\b)", re.I
-)
-_CHANGE = re.compile(
+_ADDITION = any_pattern(r"(?<!you )\b(?:also (?!want|need|like)|too\W*$|as well\b|supports?\b)")
+_CHANGE = any_pattern(
     r"\b(?:instead|(?<!from )now|switch\w*|mov(?:ed|ing)|migrat\w+|upgrad\w+|chang\w+|bump\w*"
     r"|actually|no longer|any ?more|raised|lowered|increased|reduced)\b",
-    re.IGNORECASE,
 )
 _NAMING = re.compile(r"\b(?:named|called|set to|(?:lives?|is|are|kept|stored) (?:in|at|under)) $")
 _PICKING = re.compile(r"\b(?:us(?:e|es|ing)|(?:switch|mov|migrat)\w* to|chose|prefer) $")
 _PLACING = re.compile(r"\b(?:keep|store|put|place|save|host|live|go)s?\b")
 _MAX_CHARS = 400
+NOT_ASSERTIONS = ("question", "summary")
 
 
 class Firmness(IntEnum):
@@ -95,16 +88,12 @@ class Frame:
     """The terms of what it says to stop using."""
 
     @cached_property
-    def stems(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(stem for _, stem in self._stemmed))
-
-    @cached_property
-    def _stemmed(self) -> list[tuple[Word, str]]:
-        return [(word, word.stem) for word in self.words]
+    def stems(self) -> dict[str, Word]:
+        return {word.stem: word for word in self.words}
 
     def without(self, other: "Frame") -> list[Word]:
         """List the words that another frame lacks."""
-        return [word for word, stem in self._stemmed if stem not in other.stems]
+        return [word for stem, word in self.stems.items() if stem not in other.stems]
 
 
 @lru_cache(maxsize=4096)
@@ -192,8 +181,8 @@ class _Parser:
         if before in lexicon.VERSIONED or before in lexicon.CHOICE_OF:
             self._words.pop(place - 1, None)
             kind = f"{lexicon.CHOICE_OF.get(before, ('', before))[1]} version"
-        elif after in lexicon.SECONDS_IN:
-            seconds = float(".".join(number.split(".")[:2])) * lexicon.SECONDS_IN[after]
+        elif unit := lexicon.SECONDS_IN.get(after) or lexicon.SECONDS_IN.get(after.rstrip("s")):
+            seconds = float(".".join(number.split(".")[:2])) * unit
             self._unit_at, number = place + 1, f"{seconds:g}"
         elif after in ("kb", "mb", "gb"):
             self._unit_at, number = place + 1, f"{number} {after}"

@@ -5,10 +5,6 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-def any_of(words: frozenset[str]) -> str:
-    return f"(?:{'|'.join(sorted(words, key=lambda word: (-len(word), word)))})"
-
-
 VERBS = _words(
     """add allow annotate answer apply ask assume avoid be begin branch build bump bypass cache call
     capitalise capitalize catch change check choose clean close comment commit compare configure
@@ -38,7 +34,6 @@ CHOICES = {
     "python web framework": "django flask fastapi",
     "frontend framework": "react vue svelte angular",
     "bundler": "webpack vite rollup esbuild",
-    "java build tool": "maven gradle",
     "message broker": "kafka rabbitmq sqs nats",
     "cache": "redis memcached valkey",
     "cloud": "aws gcp azure",
@@ -46,10 +41,7 @@ CHOICES = {
     "quotes": "single_quotes double_quotes",
     "case": "snake_case camelcase:camel_case pascalcase:pascal_case kebab-case:kebab_case",
     "spelling": "british american",
-    "docstring style": "google_style numpy_style sphinx_style",
-    "line endings": "lf crlf",
     "time zone": "utc local_time",
-    "rounding": "half-even:half_even half-up:half_up half-down:half_down",
     "weekday": " ".join(f"{d}day:{d}days" for d in ("mon", "tues", "wednes", "thurs", "fri")),
     "language": "english german french spanish portuguese italian dutch japanese chinese hindi",
 }
@@ -80,60 +72,19 @@ QUANTITY_CUES = _words(
     using version was width within"""
 )
 UNITS = _words(
-    """% attempts bytes characters chars columns connections gb kb lines mb percent replicas retries
-    rows space spaces threads times workers"""
+    """% attempts bytes characters chars columns connections gb kb lines mb min percent replicas
+    retries rows sec space spaces threads times weeks workers"""
 )
-SECONDS_IN = {
-    unit: seconds
-    for seconds, units in {
-        0.001: "ms millisecond milliseconds",
-        1: "s sec secs second seconds",
-        60: "min mins minute minutes",
-        3600: "hour hours",
-        86_400: "day days",
-        604_800: "week weeks",
-    }.items()
-    for unit in units.split()
-}
+SECONDS_IN = {"ms": 0.001, "s": 1, "second": 1, "minute": 60, "hour": 3600, "day": 86_400}
 VERSIONED = _words("python node nodejs java go ruby php rust typescript ubuntu debian dotnet")
 
 PHRASE_OPENERS = _words(
     """, ; after and as at before but by for from if in into of on or so to under via when while
     with"""
 )
-SYNONYMS = {
-    "arg": "argument",
-    "param": "argument",
-    "parameter": "argument",
-    "var": "variable",
-    "func": "function",
-    "attr": "attribute",
-    "directory": "folder",
-    "repo": "repository",
-    "config": "configuration",
-    "prod": "production",
-    "doc": "documentation",
-    "db": "database",
-    "max": "maximum",
-    "min": "minimum",
-    "begin": "start",
-    "prefix": "start",
-    "suffix": "end",
-    "naming": "name",
-}
-# The second of each pair is the first, negated.
-OPPOSITES = {
-    "disable": "enable",
-    "disabled": "enable",
-    "forbid": "allow",
-    "forbidden": "allow",
-    "deny": "allow",
-    "optional": "required",
-    "exclude": "include",
-    "omit": "include",
-    "off": "on",
-    "false": "true",
-}
+SYNONYMS = {"naming": "name", "begin": "start", "prefix": "start", "suffix": "end"}
+# The first of each pair is the second, negated.
+OPPOSITES = {"disable": "enable", "disabled": "enable", "forbid": "allow", "exclude": "include"}
 NEGATIONS = _words("never not no don't dont doesn't shouldn't mustn't cannot can't avoid stop")
 
 # Words that say how firmly or how newly a thing is said, and nothing of its subject.

@@ -9,17 +9,14 @@ from munshi_rules.patterns import VERB, any_pattern, spelt_out, without_lead_in,
 
 _QUESTION = any_pattern(
     r"\?\W*$",
-    r"^(?:why|how|what|which|who|should (?:we|i)|(?:do|did|does|can|could|shall) (?:we|i|you"
-    r"|it))\b",
+    r"^(?:why|how|what|which|who|should (?:we|i))\b",
+    r"^(?:do|did|does|can|could|shall) (?:we|i|you|it)\b",
 )
-_POLITE = re.compile(
-    r"(?:can|could|would|will) you (?:please )?(?=always|never|stop)", re.IGNORECASE
-)
+_POLITE = any_pattern(r"(?:can|could|would|will) you (?:please )?(?=always|never|stop)")
 _SUPPOSING = any_pattern(
     r"\b(?:maybe|perhaps|might|probably|suppose|supposing|imagine|hypothetically|what if|wonder"
     r"|wondering|not sure|thinking (?:of|about)|considering|let's say|used to|i guess|wish)\b",
     r"\b(?:would|could|you'd|we'd|it'd)\b(?! (?:also |much )?(?:like|prefer|rather))",
-    r"^if (?:we|only)\b",
     r"\b(?:why|when|whether|if|how|once|until) (?:we|i) (?:decided|chose|agreed|went|settled)\b",
     r"\b(?:he|she|they|someone|people|docs?|readme|article) (?:said|says?|told|claims?|wants?)\b",
 )
@@ -30,13 +27,9 @@ _ONE_OFF = any_pattern(
     r"|case)\b",
 )
 # A pick from something that only the conversation can name.
-_PICK = (
-    r"(?:this|that|it|your|option|plan|number"
-    r"|the (?:first|second|third|last|other|former|latter))\b"
-)
+_PICK = r"(?:this|that|it|your|option|plan|the (?:first|second|third|last|other|former|latter))\b"
 _PREFERENCE = any_pattern(
     rf"\b(?:i|we)(?: \w+ly| much| always| do|'d| would)? prefer (?!{_PICK})",
-    r"\bmy preference is\b|\bi(?:'d| would) (?:prefer that \w+ \w|much rather \w)",
     r"\b(?:i|we)(?: want|'d like| would like) to avoid (?!th)|^i \w+ly (?:always|never) want ",
     r"^i(?: really)? (?:like|love|hate|dislike|don't like|can't stand|always want|never want) "
     rf"(?!{_PICK}|(?:the|how|what|where|you|an?)\b)(?:\S+ \S|\w+s\b)",
@@ -53,7 +46,6 @@ _DECISION = any_pattern(
     rf"(?!(?:{VERB}|the|an?|another|my)\b|{_PICK})"
     r"(?!.*\b(?:branch|directory|folder|tab|mode|main|master|file|task)\b)",
     rf"^(?:we'll|we will|we're going to|we are going to|let's) use (?!{_PICK}|the\b)",
-    r"^the (?:final )?decision (?:is|was)\b",
     r"^we \w+ed (?!(?:it|this|that)\b).* (?:on purpose|deliberately|intentionally)\b",
 )
 _SUBJECT = (
@@ -68,9 +60,8 @@ _ARTIFACT = any_pattern(
     r"(?:in|at|under) `?(?:https?://\S+|[\w.~-]*/[\w./-]*|[\w-]+\.[a-z]{2,4})`?\W{0,3}$"
 )
 _FACT = any_pattern(
-    rf"{_SUBJECT}(?:now )?(?:runs? on|listens? on|(?:is|are) (?:named|called|hosted on"
-    r"|deployed (?:on"
-    r"|to)|written in|pinned to|set to)|(?:has |have |was )?(?:moved|upgraded|migrated|switched)"
+    rf"{_SUBJECT}(?:now )?(?:runs? on|listens? on|(?:is|are) (?:named|called|hosted on|set to)"
+    r"|(?:has |have |was )?(?:moved|upgraded|migrated|switched)"
     r"(?: from \S+)? to) (?!(?:none|null|undefined)\b)\S+(?: \S+){0,4}$",
     rf"{_SUBJECT}{_QUANTITY} (?:is |= )?(?:now )?\d\S*(?: \w+){{0,2}}\W{{0,3}}$",
     rf"^(?:i|we)(?:'ve| have)? (?:changed|bumped|raised|lowered|set) (?:\w+ ){{1,4}}{_QUANTITY} "

@@ -18,9 +18,7 @@ _WE = r"(?:we(?:'re| are|'ll| will)?(?: now| also| all| only| going to)* )"
 _FRONT = rf"(?:{_FRONTED}|{HENCEFORTH}[,:]? ?){{0,3}}"
 _OPENING = rf"^{_FRONT}(?:{_ASKING} ){{0,4}}"
 _DONT = r"(?:don't|do not|you (?:should not|shouldn't|must not|don't (?:need|have) to))"
-_ORDER = re.compile(
-    rf"{_OPENING}(?:(?:always|never|{_DONT}|only|stop),? )?{VERB}\b(?P<rest>.*)", re.IGNORECASE
-)
+_ORDER = any_pattern(rf"{_OPENING}(?:(?:always|never|{_DONT}|only|stop),? )?{VERB}\b(?P<rest>.*)")
 _FINITE = re.compile(
     r"(?: \S+){0,3}? (?:is|are|was|were|has|have|takes|runs|lives|uses|needs|happens?|go|goes)\b"
 )
@@ -41,7 +39,6 @@ _ABSOLUTE = any_pattern(
     r"^(?!(?:this|that|it|which|there|like)\b).*\b(?:must|should|shall) (?:always|never)\b"
     r"(?! happen)",
     rf"^(?:{_OPENING}(?:{_DONT} )?{VERB}|no|we don't)\b.*(?:, always|\bever|at all times)\W*$",
-    rf"\b(?:i want(?: us)? to|(?:make sure|ensure)(?: that)? we) (?:always|never) {VERB}\b",
     r"^we no longer \w+",
     rf"{_OPENING}(?:avoid|use|keep|prefer)\b.* (?:as much as|where(?:ver)?|whenever) possible\b",
     rf"{_OPENING}(?:{_DONT}|we don't(?: need to)?) {VERB}\b(?! (?:it|th\w+)\b).* any ?more\b",
@@ -52,12 +49,9 @@ _HABIT = any_pattern(
     rf"^(?:(?:when|before|after) \w+ing {_NOT_DEFINITE}|when you {VERB} {_THINGS})[^,]*, "
     rf"(?:{_ASKING} )*(?:{_DONT} )?{VERB}\b",
     rf"{_OPENING}{VERB}\b.*\b(?:before|after|with|on|for) (?:every|each) {_WORK_STEP}\b",
-    rf"{_OPENING}{VERB}\b.*\b(?:whenever|(?:every|each) time) (?:you|i|we)\b",
-    rf"{_OPENING}{VERB}\b.*\b(?:in|for|across) (?:all|any) (?:of )?(?:my |our )?(?:project|repo)",
 )
 _CONVENTION = any_pattern(
     r"\b(?:conventions?|rules?|polic(?:y|ies)|standards?|guidelines?)\b[^.]{0,60} is (?:to|that) ",
-    r"\b(?:conventions?|polic(?:y|ies)|guidelines?): \w",
     r"^(?:in|for) this (?:repo\w*|project|codebase),? (?:we|you|always|never|use|don't)\b",
 )
 _MANNER = r"(?:use|name|start|begin|end|prefix|suffix|indent|keep|spell)"
@@ -68,9 +62,7 @@ _GENERAL = any_pattern(
     rf"(?:{_THINGS}|(?:\w+ )?(?:to|on|into) (?:main|master)\b|(?:main|master)\b)",
     rf"^{_FRONT}no (?:more )?(?:{_THINGS}|\w+) (?:in|on|for) {_THINGS}\W*$",
     rf"{_OPENING}(?:use|prefer) {_NOT_DEFINITE}.*(?:\b(?:instead of|rather than)|(?:,| and) not) ",
-    rf"^(?:can|could) we (?:please )?use {_NOT_DEFINITE}.* (?:instead of|rather than) ",
     rf"^(?:[\w-]+ ){{1,4}}(?:must|should) {VERB} .*, not \w",
-    rf"{_OPENING}(?:{_DONT}|stop) (?:ask|tell)(?:ing)? me\b",
     rf"^(?:i|we)(?: want|'d like| would like) you to (?:use|keep) {_THINGS}",
     rf"^(?:please )?use (?:an? )?{_NOT_DEFINITE}\S+(?: \S+)? "
     rf"(?:for (?:all|\w+ing|{_THINGS})|everywhere)\b",
@@ -84,10 +76,9 @@ _GENERAL = any_pattern(
     r"^(?:every|no) \w+(?: \w+)? must\b",
     r"^one [\w/ -]{2,30} per (?:file|commit|pr|module|test)\b",
 )
-_POINTING = re.compile(
+_POINTING = any_pattern(
     r"\b(?:this(?! repo| project| codebase)|that(?! they| you| all)|these|those|it|here|there"
     r"|above|below|yet|else|anything|either|first|just|only)\b",
-    re.IGNORECASE,
 )
 _WISH = any_pattern(
     rf"(?:^|, )(?:{HENCEFORTH},? )?(?:{_ASKING} |{_WE}|(?:{_DONT} |only )?{VERB}\b)",

@@ -2,34 +2,29 @@
 
 import re
 
-from munshi_rules.lexicon import VERBS, any_of
+from munshi_rules.lexicon import VERBS
 
 
 def any_pattern(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(patterns), re.IGNORECASE)
 
 
-VERB = any_of(VERBS)
-HENCEFORTH = (
-    r"(?:from (?:now|here|today|this point) on(?:wards?)?|(?:going|moving) forward"
-    r"|in (?:the )?future|henceforth)"
-)
+VERB = f"(?:{'|'.join(sorted(VERBS, reverse=True))})"
+HENCEFORTH = r"(?:from (?:now|here) on\w*|(?:going|moving) forward|in (?:the )?future|henceforth)"
 
-_LEAD_IN = re.compile(
+_LEAD_IN = any_pattern(
     r"(?:[-*•]\s+|\d+[.)]\s+|(?:and|also(?! always)|so|but|just|oh|plus|ok|okay)\b,?\s+"
     r"|(?:ok(?:ay)?|yes|yeah|no|nope|wrong|wait|now|well|right|great|good|actually|additionally|likewise"
     r"|similarly|finally|lastly|first(?:ly)?|second(?:ly)?|next|then|specifically|furthermore"
     r"|moreover|however|anyway|again|hey|hi|thanks|btw|by the way|in addition|fyi|note|important"
     r"|(?:one|another) (?:more |last |other )?thing|heads up|for the record|scra(?:p|tch) that"
     r"|on second thoughts?|correction)\s*[,:!—–-]+\s*)+",
-    re.IGNORECASE,
 )
-_REASON = re.compile(
+_REASON = any_pattern(
     r"(?<!you)(?<!\bus)(?<!\bis)(?<!want)(?<!need)(?<!like)(?<!decided)(?<!agreed)(?<!chose)"
     r"(?:,? (?:because|since|so that|as it|as in|which|otherwise|or else|in order to"
     r"|to (?:maintain|keep|improve|ensure|help|avoid|indicate|make|enhance|distinguish|prevent))"
     r"|[,;] (?:it|that|they)(?:'s|'d| is| are| would| could| will| might))\b",
-    re.IGNORECASE,
 )
 _BARE = re.compile(r"\b(?:(don|doesn|shouldn|can|won)(?=t\b)|(?<!\w )(let)(?=s\b))", re.IGNORECASE)
 _RESUMES = re.compile(r", (?:i|we|always|please)\b", re.IGNORECASE)
@@ -48,8 +43,6 @@ def without_lead_in(sentence: str) -> str:
 def without_reason(sentence: str) -> str:
     """Cut off a trailing reason. A leading one stays: "Now, to keep things tidy, always rebase"."""
     reason = _REASON.search(sentence, 10)
-    return (
-        sentence[: reason.start()]
-        if reason and not _RESUMES.search(sentence, reason.end())
-        else sentence
-    )
+    if not reason or _RESUMES.search(sentence, reason.end()):
+        return sentence
+    return sentence[: reason.start()]

@@ -9,7 +9,7 @@ from munshi import Amendment, Claim, Episode, Finding, Kind, own_words, sentence
 from munshi_rules.asked import HENCEFORTH_ABROAD, REMEMBER, REMINDER, RULE_REQUEST
 from munshi_rules.moods import changes_something, is_for_now, kind_of, mood
 from munshi_rules.orders import is_order
-from munshi_rules.patterns import spelt_out, without_lead_in
+from munshi_rules.patterns import any_pattern, spelt_out, without_lead_in
 
 # People seldom type more than this. A longer prompt is a plan, a template or a paste.
 _TYPED_CHARS = 1200
@@ -18,25 +18,21 @@ _DOCUMENT = re.compile(r"^(?:#{1,4} +[A-Z]|\*\*[^*\n]+\*\*)", re.MULTILINE)
 _UNMISTAKABLE = re.compile(r"(?:\w+,? ){0,2}(?:from now on|going forward)\b", re.IGNORECASE)
 _COMMAND = re.compile(r"\s*/[\w:-]+(?:\s|$)")
 _KINDS = "decision|rule|preference|fact|question|artifact"
-_HASH_TAG = re.compile(
-    rf"(?:^[-* ]*|(?<=[.!?] ))#({_KINDS})\b:?|(?<= )#({_KINDS})\W*$", re.IGNORECASE
-)
+_HASH_TAG = any_pattern(rf"(?:^[-* ]*|(?<=[.!?] ))#({_KINDS})\b:?|(?<= )#({_KINDS})\W*$")
 _TAG = re.compile(rf"{_HASH_TAG.pattern}|^[-* ]*(decision|rule|open question)\**:\**", re.I)
 _ITEM = re.compile(r"(?:[-*•]|\d+[.)])\s+(.+)")
-_LIST_OF_RULES = re.compile(
+_LIST_OF_RULES = any_pattern(
     r"(?:(?:always|from now on|going forward|here are|our|my|house|team)\b[^:]{0,60})?"
     r"\b(?:rules|conventions|guidelines)\b[^:]{0,40}:|from now on:|going forward:",
-    re.IGNORECASE,
 )
 _NUMBERED = r"(?:please )?(?:{}) (?:the )?(?:rule|guideline) (?:#|no\.? |number )?(\d{{1,6}})"
 _REMOVAL = re.compile(_NUMBERED.format("remove|delete|forget|drop") + r"(?:,? please)?[.!]?", re.I)
-_REWORDING = re.compile(
+_REWORDING = any_pattern(
     _NUMBERED.format("change|update|edit|reword|replace")
     + r"(?: to(?: say| read)?| with|:):? (.+)",
-    re.IGNORECASE,
 )
-_EVERYWHERE = re.compile(
-    r"\b(?:globally|(?:all|every|any|across) (?:of )?(?:my |our )?(?:projects?|repos?\w*))\b", re.I
+_EVERYWHERE = any_pattern(
+    r"\b(?:globally|(?:all|every|any|across) (?:of )?(?:my |our )?(?:projects?|repos?\w*))\b"
 )
 _CONVENTION = re.compile(r"\b(?:repo|repos|repository|codebase|convention)\b", re.IGNORECASE)
 _EMPTY = set(terms("always never please remember make sure want need like keep mind forward going"))

@@ -6,23 +6,22 @@ short of a clear match is unrelated, or is put to a person.
 """
 
 from munshi import Claim, Relation, terms
-from munshi_rules.frames import Firmness, Frame, Word, frame_of
-
-_NOT_ASSERTIONS = ("question", "summary")
+from munshi_rules.frames import NOT_ASSERTIONS, Firmness, Frame, Word, frame_of
 
 
 def relate(old: Claim, new: Claim) -> Relation | None:
-    if old.kind in _NOT_ASSERTIONS or new.kind in _NOT_ASSERTIONS:
+    if old.kind in NOT_ASSERTIONS or new.kind in NOT_ASSERTIONS:
         return None
     one, other = frame_of(old.text), frame_of(new.text)
     if not (one.words and other.words and _mostly_latin(old.text + new.text)):
         return None
     if _names_as_replaced(one, other) or _names_as_replaced(other, one):
         return Relation.EXCLUSIVE
-    if set(one.stems) == set(other.stems):
-        if one.stems != other.stems and {"before", "after"} & {word.text for word in one.words}:
+    if one.stems.keys() == other.stems.keys():
+        reordered = list(one.stems) != list(other.stems)
+        if reordered and {"before", "after"} & {word.text for word in one.words}:
             return Relation.UNCLEAR
-        if one.stems != other.stems and not any(word.firmness for word in one.words):
+        if reordered and not any(word.firmness for word in one.words):
             return None  # The same words in another order may say something else.
         return Relation.SAME if one.negated == other.negated else Relation.EXCLUSIVE
     if one.negated != other.negated:
@@ -39,20 +38,13 @@ def _rivals(one: Frame, other: Frame, *, decided: bool) -> Relation | None:
     """
     ours, theirs = one.without(other), other.without(one)
     firmness = _one_value([w for w in ours if w.kind], [w for w in theirs if w.kind])
-    if firmness is None:
+    shared, narrower = len(one.stems) - len(ours), sum(map(bool, map(_subject, (ours, theirs))))
+    if firmness is None or (not shared and firmness < Firmness.FIRM and ours[0].kind == "way"):
         return None
-    changes, shared = one.changes or other.changes, len(one.stems) - len(ours)
-    narrower = [frame for frame, words in ((one, ours), (other, theirs)) if _subject(words)]
-    if narrower:  # It may be an exception to the broader claim, unless that announces a change.
-        broad = other if narrower[0] is one else one
-        kinds = {word.kind for word in ours + theirs}
-        named = shared or not kinds & {"number", "version"}
-        doubt = shared > 1 or (named and (broad.changes or broad.afresh))
-        firm = firmness is Firmness.FIRM and len(narrower) == 1 and "name" not in kinds
-        return Relation.UNCLEAR if firm and doubt else None
-    if not shared and firmness < Firmness.FIRM and ours[0].kind == "way":
-        return None
-    announced = 2 if changes else decided or one.afresh or other.afresh
+    if narrower:  # It may be an exception to the broader claim, or a change in more words.
+        firm = firmness is Firmness.FIRM and all(word.kind != "name" for word in ours)
+        return Relation.UNCLEAR if firm and narrower == 1 and shared > 1 else None
+    announced = 2 if one.changes or other.changes else decided or one.afresh or other.afresh
     return (None, Relation.UNCLEAR, Relation.EXCLUSIVE)[min(2, firmness + announced)]
 
 
@@ -73,7 +65,7 @@ def _one_value(ours: list[Word], theirs: list[Word]) -> Firmness | None:
     return Firmness.LOOSE if "way" in (one, other) and not numeric else None
 
 
-def _subject(words: list[Word] | tuple[Word, ...]) -> set[str]:
+def _subject(words: list[Word]) -> set[str]:
     return {word.stem for word in words if not word.kind}
 
 
