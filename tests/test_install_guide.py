@@ -79,12 +79,14 @@ def test_the_users_own_agent_is_offered_first_with_an_estimate_from_their_histor
         for n in range(5)
     ]
     machine.cli("import", machine.write_turns(*turns), "--apply")
+    machine.configure(provider__model="qwen3", provider__base_url="http://127.0.0.1:1")
     shown = converse(machine, ("Connect Codex?", "y"), ("Use your Codex login", "y"))
     total, weekly = (int(n.replace(",", "")) for n in re.findall(r"about ([\d,]+)", shown))
     assert 3000 < total < 15_000
     assert 500 < weekly <= total / 4
+    assert machine.json("status")["provider"] == "codex/gpt-6-luna"
     config = machine.json("config")
-    assert (config["provider.name"], config["provider.model"]) == ("codex", "gpt-6-luna")
+    assert (config["provider.model"], config["provider.base_url"]) == ("", "")
 
 
 def test_neither_the_enter_key_nor_yes_chooses_the_users_own_agent(machine, monkeypatch):

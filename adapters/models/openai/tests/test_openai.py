@@ -80,6 +80,29 @@ def test_a_model_that_thinks_until_it_is_cut_off_gets_more_room(ollama, server):
     assert [each["body"]["options"]["num_predict"] for each in server.requests] == [4000, 8000]
 
 
+@pytest.mark.parametrize(
+    ("written", "remedy"), [(3000, "a longer context"), (8000, "Raise `dream.reply_tokens`")]
+)
+def test_a_full_context_is_told_apart_from_a_reply_that_used_its_tokens(
+    machine, ollama, server, written, remedy
+):
+    counts = {"prompt_eval_count": 800, "eval_count": written}
+    server.answer = lambda _: (200, from_ollama('{"beliefs": [', "length") | counts)
+    printed = machine.cli("dream", code=1)
+    assert printed.stdout.startswith("No episode was read")
+    assert remedy in printed.stderr
+    assert ollama.status().queued["parked"] == 1
+
+
+def test_a_slow_model_leaves_the_episodes_unread_and_names_the_timeout(machine, ollama, server):
+    machine.configure(provider__timeout=0.2)
+    server.answer = lambda _: None
+    printed = machine.cli("dream", code=1)
+    assert printed.stdout.startswith("No episode was read")
+    assert "timed out. Raise `provider.timeout`" in printed.stderr
+    assert ollama.status().queued["undreamt"] == 1
+
+
 @pytest.mark.parametrize(("reason", "cause"), [("length", "cut off"), ("stop", "empty")])
 def test_the_doctor_does_not_take_an_empty_reply_for_an_answer(
     machine, ollama, server, reason, cause

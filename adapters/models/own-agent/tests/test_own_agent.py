@@ -12,11 +12,12 @@ import tomlkit
 
 from hosts import URL, Claude, Codex, Gemini, write
 from kit import ROOT
-from munshi import Memory, MunshiError, ProviderError
+from munshi import ChatRequest, Memory, MunshiError, ProviderError
 from munshi_own_agent import munshi_providers
 
 PROVIDERS = {provider.name: provider for provider in munshi_providers()}
 SAID = "As it happens our orders live in Postgres"
+REQUEST = ChatRequest("", "", {}, 4000)
 
 
 def dream(host, *scenes):
@@ -104,13 +105,19 @@ def test_a_client_stops_at_a_limit_and_otherwise_only_answers(machine, set_up, s
 
     assert len(limited["requests"]) == 1
     assert "usage limit" in limited["dream"]["stopped"]
+    assert str(machine.root) not in limited["dream"]["stopped"]
     assert limited["dream"]["tokens"] == 0
 
     (request,) = answered["requests"]
     body, sent = request["body"], json.dumps(request)
     assert "the-login" in request["headers"]
     assert small in body.get("model", request["path"])
-    assert body.get("tools") in (None, [], [{"functionDeclarations": []}])
+    if set_up is gemini:
+        ((declared,),) = (tool["functionDeclarations"] for tool in body["tools"])
+        assert declared["name"] == "update_topic"
+        assert body["toolConfig"] == {"functionCallingConfig": {"mode": "NONE"}}
+    else:
+        assert not body.get("tools")
     assert {item["type"] for item in body.get("input", [])} <= {"message"}
     assert SAID in sent
     assert "PLANTED" not in sent
@@ -150,20 +157,53 @@ def test_claude_codes_own_retry_of_a_cut_off_answer_is_counted(machine):
     assert cut["dream"]["tokens"] == 2 * 2 * 15
 
 
+@pytest.mark.parametrize("model", ["", "a-model-of-next-year"])
+def test_gemini_cli_is_held_to_the_reply_tokens(machine, model):
+    machine.configure(provider__model=model)
+    (cut,) = dream(gemini(machine), "cut off")
+    limits = [each["body"]["generationConfig"]["maxOutputTokens"] for each in cut["requests"]]
+    assert limits == [5000, 9000]
+    assert "cut off" in cut["dream"]["parked"][0]
+    assert cut["dream"]["tokens"] == 5010 + 9010
+
+
+def test_gemini_cli_runs_no_tool_and_a_blocked_answer_is_a_refusal(machine):
+    called, blocked = dream(gemini(machine), "call", "blocked")
+    assert (len(called["requests"]), called["dream"]["episodes"]) == (1, 0)
+    assert not (machine.root / "ran").exists()
+    assert "refused" in blocked["dream"]["parked"][0]
+
+
+def test_an_answer_that_codex_reports_as_incomplete_is_cut_off(machine):
+    (cut,) = dream(codex(machine), "cut off")
+    assert len(cut["requests"]) == 2
+    assert "cut off" in cut["dream"]["parked"][0]
+
+
+def test_a_change_of_provider_names_the_settings_that_it_inherits(machine):
+    assert not machine.cli("config", "set", "provider.name", "claude-code").stderr
+    machine.configure(provider__model="haiku", provider__key="for-another-vendor")
+    warning = machine.cli("config", "set", "provider.name", "codex").stderr
+    assert "codex will use what is already set: provider.model, provider.key." in warning
+
+
 @pytest.mark.parametrize(
     "sign", [{"status": "allowed_warning"}, {"status": "allowed", "isUsingOverage": True}]
 )
 def test_claude_code_stops_when_the_plan_is_nearly_used_up(sign):
     with pytest.raises(ProviderError, match="near or past its usage limit"):
-        PROVIDERS["claude-code"].read([{"type": "rate_limit_event", "rate_limit_info": sign}])
+        PROVIDERS["claude-code"].read(
+            [{"type": "rate_limit_event", "rate_limit_info": sign}], REQUEST
+        )
 
 
 def test_codex_may_change_its_transport_but_not_ask_again():
     events = [
-        {"type": "error", "message": f"Reconnecting ({why})"} for why in ("WebSocket", "busy")
+        {"type": "error", "message": f"Reconnecting... 1/5 ({why})"}
+        for why in ("WebSocket", "busy")
     ]
-    with pytest.raises(ProviderError, match="busy"):
-        PROVIDERS["codex"].read(events)
+    with pytest.raises(ProviderError, match=r"did not answer: \(busy\)"):
+        PROVIDERS["codex"].read(events, REQUEST)
 
 
 def test_a_missing_client_is_named_and_costs_nothing(machine, monkeypatch):

@@ -83,8 +83,11 @@ def set_(name: str, value: str | None) -> None:
     if not settings.agent_may(name, value):
         require_person(f"change {name}")
     _check_names(name, value)
+    switches = name == "provider.name" and value and value != settings.get(name)
     settings.set(name, value)
     _show_setting(name)
+    if switches:
+        _warn_of_leftovers(value)
     if name.startswith("mirror."):
         refresh_mirrors(open_memory())
 
@@ -114,6 +117,15 @@ def _check_names(name: str, value: str) -> None:
             choose(plugins.stages, item, "stage")
         elif name == "skip_plugins":
             choose({p.name: p for p in plugins.survey(thorough=False)}, item, "plugin")
+
+
+def _warn_of_leftovers(provider: str) -> None:
+    """Name the settings that may have been meant for another provider."""
+    settings = open_configuration(tolerant=True)
+    names = ("provider.model", "provider.key", "provider.base_url")
+    if kept := ", ".join(name for name in names if settings.get(name)):
+        note(f"Warning: {provider} will use what is already set: {kept}.")
+        note("Hint: Change or unset any that was meant for another provider.")
 
 
 def _show_setting(name: str) -> None:

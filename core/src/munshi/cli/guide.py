@@ -56,7 +56,9 @@ def offer_provider(apps: "list[App]") -> None:
             f"Use your {app.title} login, with {model} and no tools? It counts against your plan."
         )
         if click.confirm(question, False, err=True):
-            settings.set("provider.model", model)
+            # What an earlier provider left would change the model, the account or the server.
+            for field in ("model", "key", "base_url"):
+                settings.unset(f"provider.{field}")
             settings.set("provider.name", app.name)
             return
     choices = click.Choice(["none", *providers])

@@ -148,5 +148,9 @@ def _dream_lines(done: "Dream", dry_run: bool) -> Iterator[str]:
         yield f"Dry run: {read} Nothing was changed."
     elif done.changes:
         yield f"{read} `munshi undo {done.id[:8]}` reverses this dream."
+    elif done.episodes:
+        yield f"{read} No belief changed."
+    elif done.stopped or done.parked:
+        yield f"No episode was read{spent}."
     else:
-        yield f"{read} No belief changed." if done.episodes else "Nothing is new."
+        yield "Nothing is new."

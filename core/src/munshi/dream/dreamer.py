@@ -30,6 +30,10 @@ from munshi.text.redaction import redact
 _FADED_SHOWN = 12
 _GREETING_TOKENS = 1000  # A model may think before it gives even the shortest answer.
 _ASKS_PER_BATCH, _UNPROMPTED_TRIES, _PARKED_IN_A_ROW = 2, 3, 3
+_CONTEXT_IS_FULL = (
+    "It ended short of `dream.reply_tokens`, so the model's context is probably full. "
+    "Give the model a longer context, or lower `dream.batch_chars`."
+)
 
 
 class Dream(msgspec.Struct, kw_only=True):
@@ -66,6 +70,12 @@ class _CapReachedError(MunshiError):
     pass
 
 
+def _cut_early(request: ChatRequest, reply: ChatReply) -> bool:
+    """Say whether a reply was cut off before it could have used the tokens that it was allowed."""
+    least = len(request.system + request.prompt) // 6 + request.max_tokens
+    return reply.ending == "cut off" and 0 < (reply.tokens or 0) < least
+
+
 @dataclass
 class Dreamer:
     """One dream over one project. It reads batch after batch, and commits each with its changes."""
@@ -99,7 +109,7 @@ class Dreamer:
                     self.dream.stopped = "the model keeps giving unusable answers."
                     break
         except (ProviderError, _CapReachedError) as error:
-            self.dream.stopped = f"{describe(error)} {error.hint}"
+            self.dream.stopped = f"{describe(error).removesuffix('.')}. {error.hint}"
             self.dream.failed |= isinstance(error, ProviderError)
         return self.dream
 
@@ -169,7 +179,8 @@ class Dreamer:
             try:
                 answer = read_answer(reply)
             except InputError as error:
-                cause = f"{describe(error)} {error.hint}"
+                hint = _CONTEXT_IS_FULL if _cut_early(request, reply) else error.hint
+                cause = f"{describe(error)} {hint}"
                 if reply.ending == "cut off":  # Thinking may have used up the reply's tokens.
                     request = replace(request, max_tokens=2 * request.max_tokens)
                 continue

@@ -56,6 +56,8 @@ class ProviderError(MunshiError):
             429: "The quota or rate limit is reached. Munshi waits before it tries again.",
         }
         fallback = "Check the provider's status page and `provider.model`, then dream again."
+        if "timed out" in detail.lower():
+            hints[None] = "Raise `provider.timeout` if the model is slow, or check the network."
         if "context" in detail.lower():
             fallback = "Give the model a longer context, or lower `dream.batch_chars`."
         answer = f"answered {status}" if status else "did not answer"

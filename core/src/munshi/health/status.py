@@ -122,7 +122,7 @@ def status(caller: Caller) -> Overview:
         proposals=len(proposals),
         recall="hybrid" if model else "lexical",
         embedder=model,
-        provider=f"{provider.name}/{provider.model}".rstrip("/") if provider.name else None,
+        provider=_chat_model(caller, provider),
         tokens_today=spent,
         daily_tokens=engine.settings.get(journal.DreamSettings).daily_tokens,
         last_model_success=health.succeeded,
@@ -135,3 +135,12 @@ def status(caller: Caller) -> Overview:
         degraded=degraded,
         problems=problems,
     )
+
+
+def _chat_model(caller: Caller, settings: ProviderSettings) -> str | None:
+    """Name the provider and the model that it will ask, which may be its default."""
+    if not settings.name:
+        return None
+    provider = caller.engine.plugins.providers.get(settings.name)
+    model = settings.model or (provider.default_model if provider else "")
+    return f"{settings.name}/{model}".rstrip("/")

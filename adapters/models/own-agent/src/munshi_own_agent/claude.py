@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from munshi import ChatReply, ChatRequest, ProviderSettings
-from munshi_own_agent.client import Client, Event, Launch
+from munshi_own_agent.client import ROOM_TO_THINK, Client, Event, Launch
 
 _SWITCHES = (
     "CLAUDE_CODE_DISABLE_ATTACHMENTS",
@@ -21,7 +21,6 @@ _COUNTS = (
     "output_tokens",
 )
 _ENDINGS: dict[str, Literal["cut off", "refused"]] = {"max_tokens": "cut off", "refusal": "refused"}
-_ROOM_TO_THINK = 1000
 
 
 class ClaudeCode(Client):
@@ -48,7 +47,7 @@ class ClaudeCode(Client):
             "--verbose",
         ]
         variables = dict.fromkeys(_SWITCHES, "1") | {
-            "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.max_tokens + _ROOM_TO_THINK),
+            "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.max_tokens + ROOM_TO_THINK),
             "CLAUDE_CODE_MAX_RETRIES": "0",
             "MAX_THINKING_TOKENS": "0",
             "ANTHROPIC_API_KEY": settings.key,
@@ -56,7 +55,7 @@ class ClaudeCode(Client):
         }
         return Launch(arguments, variables)
 
-    def read(self, events: Iterable[Event]) -> ChatReply | None:
+    def read(self, events: Iterable[Event], request: ChatRequest) -> ChatReply | None:
         used: dict[str, int] = {}
         for event in events:
             match event:

@@ -18,6 +18,7 @@ from typing import IO, Any
 from munshi import ChatReply, ChatRequest, Provider, ProviderError, ProviderSettings
 
 Event = dict[str, Any]
+ROOM_TO_THINK = 1000
 
 # A daemon has the environment of whoever started it, so no key, address or option is passed on.
 _INHERITED = re.compile(
@@ -28,7 +29,9 @@ _INHERITED = re.compile(
 _LIMIT = re.compile(
     r"\b429\b|quota|(usage|rate|session|weekly|your)[ _]limit|exhausted|credit balance", re.I
 )
-_LOGIN = re.compile(r"\b40[13]\b|log ?in|logged|auth|api.key", re.I)
+_LOGIN = re.compile(r"\b40[13]\b|log ?in|logged|auth|api.key|expired", re.I)
+# Neither is true once the client has been stopped and its folder removed.
+_OUTDATED = re.compile(r"Reconnecting\.\.\. \d+/\d+|Full report available at: .*?\.json")
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ class Client(Provider):
         """Write what the client needs into `folder`, and say how to start it."""
 
     @abstractmethod
-    def read(self, events: Iterable[Event]) -> ChatReply | None:
+    def read(self, events: Iterable[Event], request: ChatRequest) -> ChatReply | None:
         """Find the answer in the client's output. Raise at the first sign of a failure."""
 
     def complete(self, request: ChatRequest, settings: ProviderSettings) -> ChatReply:
@@ -79,7 +82,7 @@ class Client(Provider):
                 start_new_session=True,
             ) as process:
                 assert process.stdout
-                return self._answer(process.stdout, settings.timeout)
+                return self._answer(process.stdout, request, settings.timeout)
 
     def locate(self) -> str:
         """Return the path of the client's program, or raise if it cannot be run."""
@@ -99,6 +102,7 @@ class Client(Provider):
 
     def failure(self, message: str) -> ProviderError:
         """Turn the client's own words into an error that names the remedy."""
+        message = _OUTDATED.sub("", message)
         detail = " ".join(message.split())[:300] or "it ended without a word."
         if _LIMIT.search(message):
             error = ProviderError(self.name, 429, detail)
@@ -110,7 +114,7 @@ class Client(Provider):
         hint = f"Check `provider.model`, and that `{self.program}` is up to date and works."
         return self.error(detail, hint, billable=True)
 
-    def _answer(self, output: IO[bytes], seconds: float) -> ChatReply:
+    def _answer(self, output: IO[bytes], request: ChatRequest, seconds: float) -> ChatReply:
         remarks: list[str] = []
 
         def events() -> Iterator[Event]:
@@ -127,7 +131,7 @@ class Client(Provider):
                     remarks.append(line)
 
         try:
-            reply = self.read(events())
+            reply = self.read(events(), request)
         except TimeoutError:
             hint = "Check the network, or raise `provider.timeout`."
             raise self.error(f"{seconds:g} seconds passed.", hint, billable=True) from None

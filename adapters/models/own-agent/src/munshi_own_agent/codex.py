@@ -78,7 +78,7 @@ class Codex(Client):
         (ours / "config.toml").write_text(tomlkit.dumps(config), "utf-8")
         return Launch(["exec", "--json", "--ephemeral", "--skip-git-repo-check", "-"], variables)
 
-    def read(self, events: Iterable[Event]) -> ChatReply | None:
+    def read(self, events: Iterable[Event], request: ChatRequest) -> ChatReply | None:
         text = ""
         for event in events:
             match event:
@@ -86,6 +86,8 @@ class Codex(Client):
                     text = said
                 case {"type": "turn.completed", "usage": usage}:
                     return ChatReply(text, usage["input_tokens"] + usage["output_tokens"])
+                case {"type": "error", "message": why} if "reason: max_output_tokens" in why:
+                    return ChatReply("", None, "cut off")
                 case {"type": "error", "message": message}:
                     # Codex would try again and again. Only its change from WebSockets is let pass.
                     if (

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from munshi import ChatReply, ChatRequest, ProviderSettings
-from munshi_own_agent.client import Client, Event, Launch, lend
+from munshi_own_agent.client import ROOM_TO_THINK, Client, Event, Launch, lend
 
 _LOGIN = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json", ".env")
 _BRIEF_THOUGHT = {
@@ -21,12 +21,15 @@ _SETTINGS = {
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False, "maxAttempts": 1},
     "hooksConfig": {"enabled": False},
     "model": {"maxSessionTurns": 1},
-    "modelConfigs": {"customOverrides": [_BRIEF_THOUGHT]},
     "privacy": {"usageStatisticsEnabled": False},
     "skills": {"enabled": False},
     "telemetry": {"enabled": False},
-    "tools": {"core": []},
+    # With no tool at all, Gemini CLI sends an empty entry, which Google's servers have refused.
+    # This tool only sets a title in the client's memory, and the request forbids calling it.
+    # The client registers it by the first of these names, and allows it by the second.
+    "tools": {"core": ["UpdateTopicTool", "update_topic"]},
 }
+_NO_CALLS = {"functionCallingConfig": {"mode": "NONE"}}
 
 
 class GeminiCli(Client):
@@ -41,7 +44,15 @@ class GeminiCli(Client):
         if not (ours / ".env").exists():
             (ours / ".env").touch()  # Or Gemini CLI would look for one in the folders above.
         method = "gemini-api-key" if settings.key else _login_method(theirs / "settings.json")
-        config = _SETTINGS | {"security": {"auth": {"selectedType": method}}}
+        limits = {"maxOutputTokens": request.max_tokens + ROOM_TO_THINK, "toolConfig": _NO_CALLS}
+        every_model = {
+            "match": {"overrideScope": "core"},
+            "modelConfig": {"generateContentConfig": limits},
+        }
+        config = _SETTINGS | {
+            "modelConfigs": {"customOverrides": [_BRIEF_THOUGHT, every_model]},
+            "security": {"auth": {"selectedType": method}},
+        }
         (ours / "settings.json").write_text(json.dumps(config), "utf-8")
         variables = {
             "GEMINI_CLI_HOME": str(folder),
@@ -54,17 +65,31 @@ class GeminiCli(Client):
         }
         return Launch([f"--model={settings.model}", "--output-format=stream-json"], variables)
 
-    def read(self, events: Iterable[Event]) -> ChatReply | None:
-        text = ""
+    def read(self, events: Iterable[Event], request: ChatRequest) -> ChatReply | None:
+        text = problem = ""
         for event in events:
             match event:
                 case {"type": "message", "role": "assistant", "content": piece}:
                     text += piece
+                case {"type": "error", "message": message}:
+                    problem = message
+                case {"type": "result", "stats": stats} if _used_up(stats, request):
+                    return ChatReply(text, stats["total_tokens"], "cut off")
                 case {"type": "result", "status": "success", "stats": stats}:
                     return ChatReply(text, stats["total_tokens"])
                 case {"type": "result", "error": {"message": message}}:
                     raise self.failure(message)
+                case {"type": "result", "stats": stats} if "blocked" in problem:
+                    return ChatReply("", stats["total_tokens"], "refused")
+                case {"type": "result"}:
+                    raise self.failure(problem)
         return None
+
+
+def _used_up(stats: dict[str, int], request: ChatRequest) -> bool:
+    """Say whether thought and answer reached their limit. Gemini CLI has no mark for that."""
+    written = stats["total_tokens"] - stats["input_tokens"]
+    return written >= 0.99 * (request.max_tokens + ROOM_TO_THINK)
 
 
 def _login_method(path: Path) -> str:
