@@ -174,6 +174,17 @@ def test_gemini_cli_runs_no_tool_and_a_blocked_answer_is_a_refusal(machine):
     assert "refused" in blocked["dream"]["parked"][0]
 
 
+def test_gemini_clis_report_of_an_empty_truncated_answer_is_a_cut_off():
+    said = "Model response was truncated because it exceeded the token limit."
+    stats = {"total_tokens": 110, "input_tokens": 10}
+    events = [
+        {"type": "error", "message": said},
+        {"type": "result", "status": "error", "stats": stats},
+    ]
+    reply = PROVIDERS["gemini-cli"].read(events, REQUEST)
+    assert (reply.ending, reply.tokens) == ("cut off", 110)
+
+
 def test_an_answer_that_codex_reports_as_incomplete_is_cut_off(machine):
     (cut,) = dream(codex(machine), "cut off")
     assert len(cut["requests"]) == 2

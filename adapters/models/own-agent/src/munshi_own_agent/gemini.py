@@ -73,7 +73,9 @@ class GeminiCli(Client):
                     text += piece
                 case {"type": "error", "message": message}:
                     problem = message
-                case {"type": "result", "stats": stats} if _used_up(stats, request):
+                case {"type": "result", "stats": stats} if "token limit" in problem or _used_up(
+                    stats, request
+                ):
                     return ChatReply(text, stats["total_tokens"], "cut off")
                 case {"type": "result", "status": "success", "stats": stats}:
                     return ChatReply(text, stats["total_tokens"])
