@@ -45,12 +45,31 @@ class Bm25(Ranker):
 class Cosine(Ranker):
     label, floor = "plain cosine", 0.45
 
-    def __init__(self, turns: list[dict]) -> None:
+    def __init__(self, turns: list[dict], embed=None) -> None:
         super().__init__(turns)
-        self.vectors = embed([wording(turn) for turn in turns])
+        self.embed = embed or _MODEL.embed
+        self.vectors = self.unit([wording(turn) for turn in turns])
 
     def scores(self, query: str) -> np.ndarray:
-        return self.vectors @ embed([query])[0]
+        return self.vectors @ self.unit([query])[0]
+
+    def unit(self, texts: list[str]) -> np.ndarray:
+        rows = np.concatenate([self.embed(texts[n : n + 16]) for n in range(0, len(texts), 16)])
+        return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+
+class Fusion(Ranker):
+    """0.4 of BM25 and 0.6 of the cosine, each in standard deviations."""
+
+    label = "plain fusion"
+
+    def __init__(self, turns: list[dict], embed=None) -> None:
+        super().__init__(turns)
+        self.parts = [(0.4, Bm25(turns)), (0.6, Cosine(turns, embed))]
+
+    def scores(self, query: str) -> np.ndarray:
+        scored = ((weight, ranker.scores(query)) for weight, ranker in self.parts)
+        return sum(weight * (x - x.mean()) / (x.std() or 1) for weight, x in scored)
 
 
 _MODEL = OnnxEmbedder(OnnxSettings(model_setting().get("MUNSHI_ONNX_FOLDER", "")))

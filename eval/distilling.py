@@ -4,7 +4,6 @@ The model answers through files in FOLDER, so that any model can be used, and se
 """
 
 import json
-import runpy
 import time
 from collections import Counter
 from datetime import datetime
@@ -14,67 +13,35 @@ from pathlib import Path
 import click
 
 from harness import model_setting, read_lines, report, scratch
-from munshi import ChatReply, Memory, Provider, hookimpl
+from munshi import ChatReply, Provider, hookimpl
+from replay import History
 
 PROMPT_CHARS, REPLY_CHARS = 1500, 300
 
 
-class History:
-    """One project's sessions, replayed into a store on their own clock."""
-
-    def __init__(self, data: Path, name: str, folder: Path, plugins=(), **variables) -> None:
-        self.data, self.name = data / "sessions", name
-        self.turns = read_lines(self.data / f"{name}.turns.jsonl")
-        self.now = datetime.fromisoformat(self.turns[0]["at"])
-        (folder / "project").mkdir()
-        self.memory = Memory.open(
-            folder / "home",
-            folder / "project",
-            standing="user",
-            clock=lambda: self.now,
-            plugins=plugins,
-            environment=variables,
-        )
-
-    def play(self):
-        """Yield each turn once it is recorded, with its conversation and Munshi's requests."""
-        for session, turns in groupby(self.turns, lambda turn: turn["session"]):
-            talk = self.memory.conversation(session)
-            for number, turn in enumerate(turns):
-                self.now = datetime.fromisoformat(turn["at"])
-                told = "" if number else talk.briefing()
-                if turn["role"] == "user":
-                    told += talk.prompt(turn["text"])
-                else:
-                    talk.log(turn["text"])
-                yield turn, talk, [line for line in told.splitlines() if "remember tool" in line]
-            self.memory.dream()
-
-    def score(self) -> dict:
-        """Count with the data's own scorer, for all beliefs and for the user's alone."""
-        count = runpy.run_path(str(self.data / "score.py"))["count_beliefs"]
-        lasting = read_lines(self.data / f"{self.name}.lasting.jsonl")
-        turn_at = {datetime.fromisoformat(turn["at"]): turn["id"] for turn in self.turns}
-        beliefs = [
-            {
-                "text": belief.text,
-                "author": belief.author,
-                "turns": [
-                    turn_at.get(episode.at.replace(microsecond=0))
-                    for episode in self.memory.why(belief.id).episodes
-                ],
-            }
-            for belief in self.memory.beliefs(all=True)
-            if belief.kind != "summary"
-        ]
-        for belief in beliefs:
-            click.echo(f"{count([belief], lasting)['right']} {belief['text']}", err=True)
-        users = [belief for belief in beliefs if belief["author"] == "user"]
-        return {
-            "all": dict(count(beliefs, lasting)),
-            "the user's": dict(count(users, lasting)),
-            "proposals": len(self.memory.inbox()),
+def score(history: History) -> dict:
+    """Count with the data's own scorer, for all beliefs and for the user's alone."""
+    count, memory, lasting = history.scorer["count_beliefs"], history.memory, history.lasting
+    beliefs = [
+        {
+            "text": belief.text,
+            "author": belief.author,
+            "turns": [
+                history.turn_at.get(episode.at.replace(microsecond=0))
+                for episode in memory.why(belief.id).episodes
+            ],
         }
+        for belief in memory.beliefs(all=True)
+        if belief.kind != "summary"
+    ]
+    for belief in beliefs:
+        click.echo(f"{count([belief], lasting)['right']} {belief['text']}", err=True)
+    users = [belief for belief in beliefs if belief["author"] == "user"]
+    return {
+        "all": dict(count(beliefs, lasting)),
+        "the user's": dict(count(users, lasting)),
+        "proposals": len(memory.inbox()),
+    }
 
 
 class Mailbox(Provider):
@@ -126,7 +93,8 @@ def main(step: str, data: Path, name: str, folder: Path, save: bool) -> None:
 def show(history: History, folder: Path) -> None:
     """Write what an agent would see to `sessions.txt`, and its tool to `tool.json`."""
     with (folder / "sessions.txt").open("w") as file:
-        for turn, _, requests in history.play():
+        for turn, _, *blocks in history.play():
+            requests = [line for line in "\n".join(blocks).splitlines() if "remember tool" in line]
             cut = PROMPT_CHARS if turn["role"] == "user" else REPLY_CHARS
             text = turn["text"] if len(turn["text"]) <= cut else f"{turn['text'][:cut]} […]"
             file.writelines(f"[Munshi] {line}\n" for line in requests)
@@ -138,10 +106,10 @@ def show(history: History, folder: Path) -> None:
 def call_remember(history: History, folder: Path) -> dict:
     """Make the calls in `calls.jsonl`, each right after the prompt that its `turn` names."""
     calls = read_lines(folder / "calls.jsonl")
-    for turn, talk, _ in history.play():
+    for turn, talk, *_ in history.play():
         for call in (call for call in calls if call["turn"] == turn["id"]):
             talk.execute("remember", {key: call[key] for key in call.keys() - {"turn"}})
-    return history.score() | {"calls": len(calls)}
+    return score(history) | {"calls": len(calls)}
 
 
 def dream(data: Path, name: str, folder: Path, store: Path) -> dict:
@@ -154,12 +122,12 @@ def dream(data: Path, name: str, folder: Path, store: Path) -> dict:
     for _, turns in groupby(history.turns, lambda turn: _week(turn["at"])):
         weeks += 1
         for turn in turns:
-            history.now = datetime.fromisoformat(turn["at"])
+            history.turn = turn
             history.memory.log(turn["text"], turn["role"], session=turn["session"])
         while history.memory.dream().episodes:
             pass
     (folder / "done").touch()
-    return history.score() | dict(model.used) | {"weeks": weeks}
+    return score(history) | dict(model.used) | {"weeks": weeks}
 
 
 def _week(at: str) -> tuple[int, int]:

@@ -31,11 +31,14 @@ def model_setting() -> dict[str, str]:
     return {key: value for key, value in os.environ.items() if key.startswith("MUNSHI_ONNX_")}
 
 
-def open_store(folder: Path, **settings: str) -> Memory:
+def open_store(folder: Path, plugins=(), **settings: str) -> Memory:
     """Default settings but for those given, which are named as their MUNSHI_* variables are."""
     (folder / "project").mkdir(parents=True, exist_ok=True)
     variables = {f"MUNSHI_{name.upper()}": value for name, value in settings.items()}
-    return Memory.open(folder / "home", folder / "project", environment=model_setting() | variables)
+    environment = model_setting() | variables
+    return Memory.open(
+        folder / "home", folder / "project", plugins=plugins, environment=environment
+    )
 
 
 @contextmanager
@@ -135,12 +138,11 @@ class Hook:
 
     def prompt(self, text: str, session: str | None = None) -> str:
         """What the agent is told. With no session, it is the first prompt of a new one."""
-        payload = {
-            "hook_event_name": "UserPromptSubmit",
-            "session_id": session or os.urandom(8).hex(),
-            "cwd": str(self.project),
-            "prompt": text,
-        }
+        return self.send("UserPromptSubmit", session or os.urandom(8).hex(), prompt=text)
+
+    def send(self, event: str, session: str, **fields: object) -> str:
+        payload = {"hook_event_name": event, "session_id": session, "cwd": str(self.project)}
+        payload |= fields
         output = subprocess.check_output(
             self.command, input=json.dumps(payload).encode(), env=self.environment
         )

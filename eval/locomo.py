@@ -5,7 +5,7 @@ from statistics import mean
 
 import click
 
-from baselines import Bm25, Cosine
+from baselines import Bm25, Cosine, Fusion
 from harness import ablations, load, open_store, read_lines, report, scratch
 
 
@@ -31,7 +31,7 @@ def measure(conversations: dict, folder: Path, variants: dict, baselines: bool =
             shares.setdefault(label, []).extend(
                 through_search(folder / name, questions, **settings)
             )
-        for kind in (Bm25, Cosine) if baselines else ():
+        for kind in (Bm25, Cosine, Fusion) if baselines else ():
             ranker = kind(turns)
             found = recall_at_10(
                 questions, lambda text, r=ranker: [t["id"] for t, _ in r.rank(text)]

@@ -38,13 +38,14 @@ def told(prompt):
 def test_a_conversation_is_quoted_from_where_it_was_settled_and_no_further(either):
     converse(TALK)
     assert told(SYMPTOM)[0] == TALK[3]
-    assert set(told(SYMPTOM)) == set(TALK[:4])
+    assert set(told(SYMPTOM)) <= set(TALK[:4])
 
 
-def test_an_amendment_comes_ahead_of_what_it_amends(either):
+def test_an_amendment_is_told_in_place_of_what_it_amends(either):
     converse(TALK)
     converse([AMENDMENT], "later", "2026-04-01")
-    assert told(SYMPTOM)[:2] == [AMENDMENT, TALK[3]]
+    assert told(SYMPTOM)[0] == AMENDMENT
+    assert TALK[3] not in told(SYMPTOM)
     assert AMENDMENT not in Memory.open().recall(SYMPTOM, as_of="2026-03-15").text
 
 
@@ -178,6 +179,8 @@ def test_stages_that_are_off_by_default_work_when_switched_on(machine, memory):
 )
 def test_optional_stages_take_their_part_in_the_score(machine, either, stage, settings):
     converse(["see load_config in app.py", "load_config reads app.py twice", "load the config"])
+    for text in ("load_config is called by app.py", "load_config must never call exit"):
+        Memory.open().remember(text)
     machine.configure(recall__stages_on=[stage], **settings)
     recall = Memory.open().recall("who calls load_config?", explain=True)
     assert recall.failed_stages == ()

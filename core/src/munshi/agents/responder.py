@@ -147,7 +147,7 @@ class Responder:
         """Build the capture of these turns: labelled with where they were said, and redacted."""
         engine, moment, delivery = self.engine, self.moment, self.delivery
         about = {"session": moment.session, "agent": self.agent.name, "at": delivery.at}
-        about |= {"branch": here.branch, "folder": here.folder}
+        about |= {"branch": here.branch, "worktree": here.worktree, "folder": here.folder}
         placed = (
             replace(t, files=_relative_files(t, here, self.checkout), **about) for t in raw_turns
         )

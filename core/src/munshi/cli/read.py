@@ -98,6 +98,7 @@ def sessions(session: str | None) -> None:
     lines = (
         f"{s.id or '(no session)'}  {minute(s.ended)}  "
         + ", ".join(filter(None, [count(s.episodes, "episode"), s.agent, s.branch]))
+        + (f"\n    {s.title}" if s.title else "")
         for s in found
     )
     emit(found, lines, empty="Nothing has been recorded in this project.")

@@ -18,7 +18,7 @@ from munshi.episodes.projection import (
     session_positions,
     undone_imports,
 )
-from munshi.recall.briefing import NOTES
+from munshi.recall.work import NOTES
 from munshi.store.log.codec import family
 from munshi.store.log.envelope import Entry, new_id, tag_of
 from munshi.text.times import parse_time
@@ -54,7 +54,12 @@ def log_turn(
         role=role,
         session=session or (NOTES if role == "note" else ""),
         at=parse_time(at) if at else None,
-        **{"branch": checkout.branch, "folder": checkout.folder, **details},
+        **{
+            "branch": checkout.branch,
+            "worktree": checkout.worktree,
+            "folder": checkout.folder,
+            **details,
+        },
     )
     turn = caller.engine.cleaned(require_whole(turn), caller.standing)
     if not turn.text:

@@ -36,6 +36,8 @@ class Turn(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     standing: Standing | None = None
     """A lower standing than the role would give, as for text that a user only passed on."""
     branch: str | None = None
+    worktree: str | None = None
+    """Git's name for the linked worktree that it was said in."""
     folder: str | None = None
     files: tuple[str, ...] = ()
     changed: bool = False
@@ -70,6 +72,8 @@ class EpisodeRecorded(Event, frozen=True, kw_only=True, tag="episode.recorded.v1
     """Its turn's `id`."""
     agent: str | None = None
     branch: str | None = None
+    worktree: str | None = None
+    """Git's name for the linked worktree that it was said in."""
     folder: str | None = None
     files: tuple[str, ...] = ()
     changed: bool = False
@@ -120,6 +124,7 @@ def cleaned(turn: Turn, standing: Standing, headless: Standing) -> Turn:
         speaker=label(turn.speaker),
         id=label(turn.id),
         branch=label(turn.branch),
+        worktree=label(turn.worktree),
         folder=label(turn.folder),
         files=tuple(redact(file, 300) for file in turn.files[:100]),
     )
@@ -149,6 +154,7 @@ def recorded(turn: Turn, *, imported: bool) -> EpisodeRecorded:
         source_id=turn.id,
         agent=turn.agent,
         branch=turn.branch,
+        worktree=turn.worktree,
         folder=turn.folder,
         files=turn.files,
         changed=turn.changed,

@@ -1,4 +1,4 @@
-"""Finding episodes by id and by session. Their text stays in the log."""
+"""Finding episodes by id and by session. But for titles, their text stays in the log."""
 
 import hashlib
 from collections.abc import Iterable, Sequence
@@ -15,6 +15,7 @@ from munshi.episodes.model import Episode, EpisodeRecorded, episode_of
 from munshi.store.log.envelope import Entry, Erased, Record, author_of
 from munshi.store.projections.contract import Projection, Rows, Table
 from munshi.store.store import Store
+from munshi.text.gist import title
 
 _RECENT_FILES = 12
 
@@ -29,6 +30,11 @@ class Session(msgspec.Struct, kw_only=True):
     episodes: int = 0
     agent: str | None = None
     branch: str | None = None
+    worktree: str | None = None
+    title: str = ""
+    """The start of its first prompt that asked for something in particular."""
+    titled_by: str = ""
+    """The id of the episode that the title is from."""
     files: list[str] = []
     """The files that it changed most recently."""
 
@@ -68,7 +74,7 @@ class Episodes(Projection):
     """The projection of where each episode lies in the log, with sessions and counts."""
 
     name = "episodes"
-    version = 1
+    version = 2
     follows = (EpisodeRecorded, Erased, ImportBegan, BatchUndone)
 
     def apply(self, entries: Sequence[Entry], rows: Rows) -> None:
@@ -144,6 +150,9 @@ def _session_with(session: Session | None, record: Record, episode: EpisodeRecor
     session.started, session.ended = min(session.started, record.at), max(session.ended, record.at)
     session.agent = episode.agent or session.agent
     session.branch = episode.branch or session.branch
+    session.worktree = episode.worktree or session.worktree
+    if session.id and not session.title and episode.role == "user":
+        session.title, session.titled_by = title(episode.text), cast(str, record.subject)
     if episode.changed and not episode.failed:
         others = [file for file in session.files if file not in episode.files]
         session.files = [*others, *episode.files][-_RECENT_FILES:]

@@ -37,6 +37,8 @@ class Checkout(msgspec.Struct, frozen=True, kw_only=True):
     fingerprints: tuple[str, ...]
     """Its fingerprints, each as `kind:value`, strongest first."""
     branch: str | None = None
+    worktree: str | None = None
+    """Git's name for the linked worktree that it is, or None for a repository's main folder."""
     folder: str | None = None
     """The folder's path below the root, or None for the root itself."""
     gone: bool = False
@@ -131,7 +133,7 @@ def slug(name: str) -> str:
 def _identify(folder: Path, tops: list[Path]) -> tuple[Checkout, str, str]:
     """Return the checkout without its lineages, its root, and that root in the main worktree."""
     root = tops[0] if tops else folder
-    name, place, main, label, branch = root.name, root, root, "", None
+    name, place, main, label, branch, worktree = root.name, root, root, "", None, None
     prints, unread, troubles = list[str](), list[str](), list[str]()
     try:
         label = _label(root / MARKER)
@@ -151,7 +153,7 @@ def _identify(folder: Path, tops: list[Path]) -> tuple[Checkout, str, str]:
                 name, place = repository.name, main
             prints += [f"remote:{remote}{below}" for remote in [repository.remote()] if remote]
             prints += [f"root:{commit}{below}" for commit in repository.roots()]
-            branch = repository.branch()
+            branch, worktree = repository.branch(), repository.worktree
     except (OSError, ValueError, RuntimeError, InputError) as error:
         unread += ["remote", "root"]
         hint = getattr(error, "hint", "Check that `git status` works there.")
@@ -161,6 +163,7 @@ def _identify(folder: Path, tops: list[Path]) -> tuple[Checkout, str, str]:
         root=os.fsencode(root).decode(errors="replace"),
         fingerprints=(*map(redact, prints), path_fingerprint(str(place))),
         branch=branch,
+        worktree=worktree and redact(worktree),
         folder=None if folder == root else redact(folder.relative_to(root).as_posix()),
         gone=not os.access(folder, os.F_OK),
         trouble=redact(" ".join(troubles)),

@@ -45,6 +45,11 @@ class Repository:
     def name(self) -> str:
         return self.common.parent.name if self.common.name == ".git" else self.top.name
 
+    @property
+    def worktree(self) -> str | None:
+        """Git's name for this worktree, or None for the main one."""
+        return self.own.name if self.own.parent.name == "worktrees" else None
+
     def branch(self) -> str | None:
         head = (self.own / "HEAD").read_text("utf-8", "replace").strip()
         if head == "ref: refs/heads/.invalid":  # A reftable keeps HEAD where only git can read it.

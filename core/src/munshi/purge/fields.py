@@ -16,7 +16,7 @@ _ID = re.compile(
 # An event is whole without these. Any other label is required, or tells things apart.
 _OPTIONAL = frozenset(
     ("branch", "folder", "speaker", "files", "fingerprints", "note", "reasoning", "rationale")
-) | {"entity", "attribute", "value", "category", "entities", "tags", "unless"}
+) | {"worktree", "entity", "attribute", "value", "category", "entities", "tags", "unless"}
 
 Change = Callable[[str, str], str | None]
 """Given a field's name and its text, it returns the new text, or None to leave the field out."""

@@ -19,6 +19,7 @@ from munshi.recall.serve import RecallServer, Recipient
 from munshi.recall.stage import Stage
 from munshi.recall.usage import RECALLS, RecallServed
 from munshi.tasks.actions import project_tasks
+from munshi.text.gist import condensed
 from munshi.text.redaction import redact
 from munshi.text.times import parse_time
 
@@ -120,7 +121,8 @@ def with_text(caller: Caller, candidate: Candidate) -> Candidate:
     )
     text = episode.text if episode else next(wordings, "") or _task_text(caller, candidate.id)
     span = text[candidate.start : candidate.end] if candidate.end else text
-    return msgspec.structs.replace(candidate, text=redact(span.strip()))
+    span = condensed(span) if candidate.cut else span.strip()
+    return msgspec.structs.replace(candidate, text=redact(span))
 
 
 def _task_text(caller: Caller, task_id: str) -> str:

@@ -1,8 +1,6 @@
 """What a new session is told before its first prompt."""
 
-import re
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import islice
 
@@ -12,80 +10,69 @@ from munshi.base.vocabulary import GLOBAL
 from munshi.beliefs.aging import Aging
 from munshi.beliefs.inbox import with_doubt
 from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief
-from munshi.beliefs.outdated import OutdatedCheck
 from munshi.beliefs.reader import BeliefReader
 from munshi.episodes.model import Episode
-from munshi.episodes.projection import Session, list_sessions, read_episode, session_positions
+from munshi.episodes.projection import read_episode, session_positions
+from munshi.projects.checkout import Checkout
 from munshi.projects.projection import Project
-from munshi.recall.lines import Budget, line
+from munshi.recall.lines import Budget, Item, line
 from munshi.recall.query import Candidate, Recall
 from munshi.recall.usage import BRIEFED, Told
+from munshi.recall.work import NOTES, Threads
 from munshi.store.store import Store
 from munshi.tasks.projection import list_tasks
 from munshi.text.block import as_block, one_line
 from munshi.text.times import day
-from munshi.text.words import substance
 
-NOTES = "notes"
-"""The session that a note goes in when none is named."""
-
-_RECENT_BELIEFS, _TASKS, _NOTES, _NOTE_DAYS = 6, 8, 3, 3
+_RECENT_BELIEFS, _TASKS, _NOTES, _NOTES_READ, _NOTE_DAYS = 6, 8, 3, 400, 3
 _EXCERPT_CHARS = 330
-_LOOK_BACK = 400  # Episodes, from the end of a session.
 _LEFT_OUT = "{} more rules or preferences are kept back. Each is served when a prompt needs it."
 # While rules wait for room, the rest may take only this share of the budget.
 _SHARE_OF_THE_REST = 0.35
 
 
-@dataclass(frozen=True)
-class _Item:
-    """One line of a briefing, under a heading."""
-
-    heading: str
-    line: str
-    candidate: Candidate
-    guideline: bool = False
-    place: tuple[int, ...] = ()
-    """Its sort key under its heading. The newest rules get room first, but are listed by number."""
-
-
 def brief(
     store: Store,
     project: Project,
+    checkout: Checkout,
     aging: Aging,
     budget: Budget,
     *,
-    audience: str | None = None,
+    audience: str = "",
+    resumed: bool = False,
     loaded: Container[str] = (),
     as_of: datetime | None = None,
 ) -> Recall:
-    """Build a briefing, less what `audience` was told before and what its host has `loaded`."""
+    """Build a briefing, less what the host has `loaded` and a `resumed` audience was told."""
+    with store.read("usage") as rows:
+        briefed = resumed and bool(rows.get(BRIEFED, audience))
     with store.read_head("beliefs") as rows:
         reader = BeliefReader(rows, project.sees, as_of)
         aged = map(aging, reader.all())
         beliefs = [with_doubt(belief, reader) for belief in aged if belief.status in LIVE_STATUSES]
+        threads = Threads(store, project, checkout, aging.now, reader)
+        work = threads.for_briefing(audience, has_context=briefed)
     permanent = list(_permanent(beliefs))
     rest = [
-        *_last_work(store, project, aging.now),
+        *work,
         *_tasks(store, project, aging.now),
         *_notes(store, project, aging.now),
         *_recent(beliefs),
     ]
     with store.read("usage") as rows:
-        told = Told(rows, audience, loaded)
-        resumed = audience and rows.get(BRIEFED, audience)
+        told = Told(rows, audience if resumed else None, loaded)
         permanent, rest = (
             [i for i in items if i.candidate not in told] for items in (permanent, rest)
         )
     conditional = sum(1 for b in beliefs if b.kind in GUIDELINES and b.when)
-    return _fit(permanent, rest, budget, 0 if resumed else conditional)
+    return _fit(permanent, rest, budget, 0 if briefed else conditional)
 
 
-def _fit(permanent: list[_Item], rest: list[_Item], budget: Budget, kept_back: int) -> Recall:
+def _fit(permanent: list[Item], rest: list[Item], budget: Budget, kept_back: int) -> Recall:
     """Choose the items that fit the budget, and say how many rules were left out."""
-    chosen: dict[str, list[_Item]] = {item.heading: [] for item in permanent + rest}
+    chosen: dict[str, list[Item]] = {item.heading: [] for item in permanent + rest}
 
-    def fill(items: Sequence[_Item], down_to: float) -> list[_Item]:
+    def fill(items: Sequence[Item], down_to: float) -> list[Item]:
         """Choose items while `down_to` characters stay free, and return the others."""
         left = []
         for item in items:
@@ -116,7 +103,7 @@ def _fit(permanent: list[_Item], rest: list[_Item], budget: Budget, kept_back: i
     )
 
 
-def _permanent(beliefs: list[Belief]) -> Iterator[_Item]:
+def _permanent(beliefs: list[Belief]) -> Iterator[Item]:
     """Yield the beliefs that every session gets: identity, rules, and pinned or global ones."""
     ordered = sorted(beliefs, key=lambda b: (not b.pinned, b.priority, -b.affirmed.timestamp()))
     active = [b for b in ordered if b.status == "active" and not b.when]
@@ -134,7 +121,7 @@ def _permanent(beliefs: list[Belief]) -> Iterator[_Item]:
     yield from (_belief_item("In doubt:", belief) for belief in doubted)
 
 
-def _recent(beliefs: list[Belief]) -> Iterator[_Item]:
+def _recent(beliefs: list[Belief]) -> Iterator[Item]:
     newest = sorted(beliefs, key=lambda belief: belief.affirmed, reverse=True)
     loose = [b for b in newest if b.status == "active" and not (b.pinned or b.when)]
     for heading, kinds in (("Recently settled:", ("decision", "fact")), ("Open:", ("question",))):
@@ -142,74 +129,33 @@ def _recent(beliefs: list[Belief]) -> Iterator[_Item]:
         yield from (_belief_item(heading, belief) for belief in islice(some, _RECENT_BELIEFS))
 
 
-def _belief_item(heading: str, belief: Belief) -> _Item:
+def _belief_item(heading: str, belief: Belief) -> Item:
     candidate = Candidate(id=belief.id, version=belief.version, text=belief.text)
     limits = [f"not for {' or '.join(belief.unless)}"] if belief.unless else []
     place = (not belief.pinned, belief.priority, belief.number) if belief.number else ()
     text = line(belief, belief.text, limits)
-    return _Item(heading, text, candidate, belief.kind in GUIDELINES, place)
+    return Item(heading, text, candidate, belief.kind in GUIDELINES, place)
 
 
-def _tasks(store: Store, project: Project, now: datetime) -> Iterator[_Item]:
+def _tasks(store: Store, project: Project, now: datetime) -> Iterator[Item]:
     with store.read("tasks") as rows:
         tasks = [task for task in list_tasks(rows, project.scopes) if task.at <= now]
     for task in [task for task in tasks if not task.done][-_TASKS:]:
         whose = "" if task.author == "user" else ", from an agent"
         text = f"- [{day(task.at)}{whose}] {one_line(task.text, _EXCERPT_CHARS)}"
-        yield _Item("To do:", text, Candidate(id=task.id, text=task.text))
+        yield Item("To do:", text, Candidate(id=task.id, text=task.text))
 
 
-def _notes(store: Store, project: Project, now: datetime) -> Iterator[_Item]:
-    notes = (note for note in _backwards(store, project, NOTES) if note.role == "note")
+def _notes(store: Store, project: Project, now: datetime) -> Iterator[Item]:
+    positions = session_positions(store, project.scopes, NOTES)[-_NOTES_READ:]
+    episodes = (read_episode(store, position) for position in reversed(positions))
+    notes = (note for note in episodes if note.role == "note")
     fresh = (note for note in notes if timedelta(0) <= now - note.at <= timedelta(_NOTE_DAYS))
-    yield from (_episode_item("Notes:", note) for note in islice(fresh, _NOTES))
+    yield from map(_note_item, islice(fresh, _NOTES))
 
 
-def _last_work(store: Store, project: Project, now: datetime) -> Iterator[_Item]:
-    sessions = (s for s in list_sessions(store, project.scopes) if s.started <= now)
-    for session in islice((s for s in sessions if s.id != NOTES), 5):
-        if exchange := _last_exchange(store, project, session, now):
-            branch = f" (branch {one_line(session.branch, 80)})" if session.branch else ""
-            heading = f"Where work stopped{branch}:"
-            yield from (_episode_item(heading, episode) for episode in exchange)
-            if session.files:
-                files = one_line(", ".join(reversed(session.files)), _EXCERPT_CHARS)
-                yield _Item(
-                    heading, f"- Files changed: {files}", Candidate(id=exchange[0].id, start=-1)
-                )
-            return
-
-
-def _last_exchange(
-    store: Store, project: Project, session: Session, now: datetime
-) -> list[Episode]:
-    """Find the last real request and its outcome. "thanks" and "go on" ask for nothing new."""
-    replies: list[Episode] = []
-    with store.read_head("beliefs") as rows:
-        outdated_check = OutdatedCheck(BeliefReader(rows, project.sees, now))
-        for episode in _backwards(store, project, session.id):
-            if episode.at > now or episode.role not in ("user", "assistant"):
-                continue
-            if episode.role == "assistant":
-                replies += [] if outdated_check.overturns(episode, 0, _EXCERPT_CHARS) else [episode]
-            elif outdated_check.overturns(episode) or outdated_check.restates(episode):
-                replies = []  # Its belief is served in its place, or has ended.
-            elif len(substance(episode.text[:400])) > 1:
-                return [episode, *replies[:1]]
-            elif re.match(r"\W*(?:\w+\W+){0,2}(?:thanks?|thx|cheers)\b", episode.text, re.I):
-                replies = []  # The answer to thanks is no outcome.
-    return []
-
-
-def _backwards(store: Store, project: Project, session: str) -> Iterator[Episode]:
-    positions = session_positions(store, project.scopes, session)[-_LOOK_BACK:]
-    return (read_episode(store, position) for position in reversed(positions))
-
-
-def _episode_item(heading: str, episode: Episode) -> _Item:
-    # Only a passage that was quoted whole counts as told.
-    whole = len(episode.text) <= _EXCERPT_CHARS
-    candidate = Candidate(
-        id=episode.id, start=0 if whole else 1, text=episode.text[:_EXCERPT_CHARS]
-    )
-    return _Item(heading, line(episode, one_line(episode.text, _EXCERPT_CHARS)), candidate)
+def _note_item(note: Episode) -> Item:
+    # Only a note that was quoted whole counts as told.
+    start = 0 if len(note.text) <= _EXCERPT_CHARS else -1
+    candidate = Candidate(id=note.id, start=start, text=note.text[:_EXCERPT_CHARS])
+    return Item("Notes:", line(note, one_line(note.text, _EXCERPT_CHARS)), candidate)

@@ -83,6 +83,15 @@ class Corpus:
             self._judged[number] = self._judge(number)
         return self._judged[number]
 
+    def objects_to(self, passage: Passage, start: int, end: int) -> bool:
+        """Say whether a span that reaches beyond a passage holds words that must not be served."""
+        source = passage.source
+        if passage.start <= start and end <= passage.end:
+            return False
+        return not isinstance(source, Episode) or bool(
+            self._judge_episode(passage.number, source, start, end)[1]
+        )
+
     @cached_property
     def _tests(self) -> list[Callable[[Numbers], Mask]]:
         query, columns = self.query, self.columns
@@ -91,6 +100,7 @@ class Corpus:
         def among(column: Numbers, values: list[int]) -> None:
             tests.append(lambda numbers: (column[numbers, None] == values).any(axis=1))
 
+        among(columns.scope, list(self.scopes))
         if query.kind:
             among(columns.role, [*range(text.BELIEF)] if query.kind == "episode" else [text.BELIEF])
         if query.role:
@@ -98,7 +108,7 @@ class Corpus:
         if query.agent:
             among(columns.agent, [text.label_number(self.index, "agent", query.agent) or -1])
         if query.session:
-            among(columns.session, self._sessions(query.session))
+            among(columns.session, self.sessions(query.session))
         if query.since:
             first = int(query.since.timestamp())
             tests.append(lambda n: columns.at[n] >= first)
@@ -108,14 +118,15 @@ class Corpus:
         if query.as_of:  # A belief's own history says whether it held then.
             then = query.as_of.timestamp()
             tests.append(lambda n: (columns.at[n] <= then) | (columns.role[n] == text.BELIEF))
-        if query.audience and (own := self._sessions(query.audience)):
+        if query.audience and (own := self.sessions(query.audience)):
             # What was said since the last compaction is still in the agent's context.
             since = self.told.since
             for label in own:
                 tests.append(partial(_outside_context, columns, label, since))
         return tests
 
-    def _sessions(self, session: str) -> list[int]:
+    def sessions(self, session: str) -> list[int]:
+        """Return a session's values in `columns.session`. It has one in each scope it reached."""
         labels = (text.session_label(scope, session) for scope in self.query.scopes)
         return [n for label in labels if (n := text.label_number(self.index, "session", label))]
 

@@ -1,11 +1,14 @@
 """How a belief or a quotation reads to an agent: one line, dated and attributed."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from munshi.base.vocabulary import GLOBAL
 from munshi.beliefs.inbox import IN_DOUBT
 from munshi.beliefs.model import Belief
 from munshi.episodes.model import Episode
+from munshi.recall.query import Candidate
 from munshi.text.block import as_block, one_line
 from munshi.text.passages import PASSAGE_CHARS
 from munshi.text.times import day
@@ -13,14 +16,38 @@ from munshi.text.times import day
 _AUTHORS = {"user": "the user", "agent": "an agent", "outside": "outside text"}
 _SHORTEST_QUOTE = 120
 _LEFT_OUT = "({} more did not fit the budget.)"
+_UUID = re.compile(r"([0-9a-f]{8}-[0-9a-f]{4})(?:-[0-9a-f]{4}){2}-[0-9a-f]{12}")
 
 
-def line(source: Belief | Episode, text: str, labels: Sequence[str] = (), room: int = 0) -> str:
+@dataclass(frozen=True)
+class Item:
+    """One line of a briefing, under a heading."""
+
+    heading: str
+    line: str
+    candidate: Candidate
+    guideline: bool = False
+    place: tuple[int, ...] = ()
+    """Its sort key under its heading. The newest rules get room first, but are listed by number."""
+
+
+def session_handle(session: str) -> str:
+    """Return enough of a session's id to open it by. Some hosts' UUIDs begin with the time."""
+    return uuid[1] if (uuid := _UUID.fullmatch(session)) else session
+
+
+def line(
+    source: Belief | Episode,
+    text: str,
+    labels: Sequence[str] = (),
+    room: int = 0,
+    longest: int = PASSAGE_CHARS,
+) -> str:
     """Format one dated, attributed line. With `room`, shorten the text to fit, within reason."""
     about = _about_belief(source) if isinstance(source, Belief) else _about_episode(source)
     heading = one_line(", ".join([*about, *labels]), 240).replace("]", ")")
-    limit = max(_SHORTEST_QUOTE, room - len(heading) - 5) if room else PASSAGE_CHARS
-    return f"- [{heading}] {one_line(text, min(limit, PASSAGE_CHARS))}"
+    limit = max(_SHORTEST_QUOTE, room - len(heading) - 5) if room else longest
+    return f"- [{heading}] {one_line(text, min(limit, longest))}"
 
 
 def _about_belief(belief: Belief) -> list[str]:

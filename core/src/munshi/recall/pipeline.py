@@ -16,7 +16,7 @@ from munshi.diagnostics import Diagnostics
 from munshi.episodes.model import Episode
 from munshi.indexes.indexes import Indexes
 from munshi.recall.corpus import Corpus
-from munshi.recall.lines import Budget, line
+from munshi.recall.lines import Budget, Item, line
 from munshi.recall.query import Candidate, Hit, Passage, Query, Recall
 from munshi.recall.ranking import Ranking
 from munshi.recall.signals import Meaning
@@ -24,6 +24,7 @@ from munshi.recall.stage import Stage
 from munshi.recall.usage import Told
 from munshi.store.store import Store
 from munshi.text.block import as_block
+from munshi.text.gist import condensed
 from munshi.text.redaction import redact
 
 _REJECTS = 10
@@ -44,12 +45,16 @@ class Pipeline:
         """List each matching episode or belief once. `names` holds project names, by scope."""
         return self.store.retry_if_replaced(lambda: self._search(query, names))
 
-    def recall(self, query: Query, budget: Budget, *, explain: bool = False) -> Recall:
-        """Choose the passages to inject, within a budget.
+    def recall(
+        self, query: Query, budget: Budget, *, explain: bool = False, leading: Sequence[Item] = ()
+    ) -> Recall:
+        """Choose the passages to inject within a budget, after any `leading` lines.
 
         What was already told still uses up its room, so that asking again digs up nothing worse.
         """
-        return self.store.retry_if_replaced(lambda: self._recall(query, copy(budget), explain))
+        return self.store.retry_if_replaced(
+            lambda: self._recall(query, copy(budget), explain, leading)
+        )
 
     def _search(self, query: Query, names: Mapping[str, str]) -> list[Hit]:
         hits: dict[object, Hit] = {}
@@ -62,14 +67,20 @@ class Pipeline:
                 hits.setdefault(_identity(passage.source), _hit(passage, score, names))
         return list(hits.values())
 
-    def _recall(self, query: Query, budget: Budget, explain: bool) -> Recall:
+    def _recall(
+        self, query: Query, budget: Budget, explain: bool, leading: Sequence[Item]
+    ) -> Recall:
         with self._ranked(query) as (ranking, told, failed):
-            lines, served = list[str](), dict[int, Candidate]()
-            chosen: set[str] = set()
+            new = [item for item in leading if item.candidate not in told]
+            lines = [new[0].heading] if new and budget.take(new[0].heading, new[0].line) else []
+            new = [*new[:1], *(item for item in new[1:] if budget.take(item.line))] if lines else []
+            lines += (item.line for item in new)
+            served, chosen = dict[int, Candidate](), {item.candidate.key for item in new}
             for passage in islice(ranking.best(), query.limit):
                 candidate = _candidate(ranking, passage)
                 labels = ranking._labels.get(passage.number, [])
-                text = line(passage.source, passage.text, labels, 0 if chosen else budget.room - 1)
+                room, longest = 0 if chosen else budget.room - 1, ranking._longest(passage)
+                text = line(passage.source, candidate.text, labels, room, longest)
                 if candidate.key in chosen:
                     ranking.drop(passage, "another part of it was served")
                 elif not budget.take(text):
@@ -86,7 +97,7 @@ class Pipeline:
             ]
         return Recall(
             text=as_block(lines),
-            served=tuple(served.values()),
+            served=(*(item.candidate for item in new), *served.values()),
             rejected=tuple(rejected),
             failed_stages=tuple(failed),
         )
@@ -141,14 +152,17 @@ def _identity(source: Episode | Belief) -> object:
 def _candidate(ranking: Ranking, passage: Passage) -> Candidate:
     place, source = int(ranking.numbers.searchsorted(passage.number)), passage.source
     parts = {stage: float(part[place]) for stage, part in ranking.parts.items() if part[place]}
+    quote = ranking._quotes.get(passage.number)
+    start, end = quote.span if quote else (passage.start, passage.end)
     return Candidate(
         id=source.id,
         version=source.version if isinstance(source, Belief) else "",
-        start=passage.start,
-        end=passage.end,
+        start=start,
+        end=end,
         score=round(sum(parts.values()), 3),
         parts={stage: round(part, 3) for stage, part in parts.items()},
-        text=passage.text,
+        text=condensed(source.text[start:end]) if quote else passage.text,
+        cut=bool(quote),
     )
 
 

@@ -135,11 +135,16 @@ class Candidate(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Each stage's part in the score."""
     text: str = ""
     """The passage's text, which is never stored in the log."""
+    cut: bool = False
+    """Whether filler, such as politeness and long code, was left out of the span."""
 
     @property
     def key(self) -> str:
-        """The key under which it is recorded as told."""
-        return self.version or f"{self.id}:{self.start}"
+        """The key under which it is recorded as told. A turn is quoted to a session only once.
+
+        A `start` of -1 marks a line that speaks of a turn, and does not quote it.
+        """
+        return self.version or (self.id if self.start >= 0 else f"{self.id}:about")
 
 
 class Recall(msgspec.Struct, frozen=True, kw_only=True):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,9 +13,19 @@ from munshi.episodes.model import Episode
 from munshi.indexes import text
 from munshi.indexes.columns import Columns, Mask, Numbers, Scores
 from munshi.recall.corpus import Corpus
-from munshi.recall.query import Passage, Query
+from munshi.recall.lines import session_handle
+from munshi.recall.query import Candidate, Passage, Query
 from munshi.recall.signals import Keywords, Meaning
 from munshi.store.projections.contract import Rows
+from munshi.text import gist
+from munshi.text.passages import PASSAGE_CHARS
+
+_LEEWAY = 40  # For the marks where filler was left out.
+
+
+class _Quote(NamedTuple):
+    span: gist.Span
+    limit: int
 
 
 class Ranking:
@@ -38,12 +49,14 @@ class Ranking:
         self._stage = ""
         self._verdicts = np.empty(0, object)
         self._labels: dict[int, list[str]] = {}
+        self._quotes: dict[int, _Quote] = {}
 
     def __copy__(self) -> "Ranking":
         """Return a copy that can be changed while this one stays as it is."""
         other = object.__new__(Ranking)
         vars(other).update(vars(self), parts=dict(self.parts), _verdicts=self._verdicts.copy())
         other._labels = {number: list(labels) for number, labels in self._labels.items()}
+        other._quotes = dict(self._quotes)
         return other
 
     @cached_property
@@ -65,6 +78,13 @@ class Ranking:
     def beliefs(self) -> int:
         """How many of the passages in sight are beliefs."""
         return sum(len(shelf.numbers) for shelf in self._corpus.shelves if shelf.beliefs)
+
+    @cached_property
+    def own(self) -> Numbers:
+        """The passages of the session that is being told, which may include this very prompt."""
+        labels = self._corpus.sessions(self.query.audience) if self.query.audience else []
+        found = [np.flatnonzero(self.columns.session == label) for label in labels]
+        return np.sort(np.concatenate([*found, np.empty(0, np.int64)]))
 
     @property
     def scores(self) -> Scores:
@@ -97,6 +117,16 @@ class Ranking:
     def admits(self, number: int) -> bool:
         """Say whether the query's filters let a passage through."""
         return bool(self._corpus.admits(np.array([number]))[0])
+
+    def admitted(self, numbers: Numbers) -> Numbers:
+        """Return those of some passages that the query's filters let through."""
+        return numbers[self._corpus.admits(numbers)]
+
+    def told(self, passage: Passage) -> bool:
+        """Say whether the agent already has a passage's episode or belief in its context."""
+        version = getattr(passage.source, "version", "")
+        candidate = Candidate(id=passage.source.id, version=version, text=passage.text)
+        return candidate in self._corpus.told
 
     def passage(self, number: int) -> Passage:
         return self._corpus.read(int(number))[0]
@@ -140,10 +170,14 @@ class Ranking:
         self._verdicts[places] = ""
         self.add(gains)
 
-    def add(self, values: ArrayLike) -> None:
-        """Add to the candidates' scores, as the running stage's part. NaN counts as 0."""
+    def add(self, values: ArrayLike, reason: str = "") -> None:
+        """Add to the candidates' scores, as the running stage's part. NaN counts as 0.
+
+        With a `reason`, the part is named `stage.reason`, and an explanation shows it apart.
+        """
+        name = f"{self._stage}.{reason}" if reason else self._stage
         part = np.broadcast_to(np.nan_to_num(np.asarray(values, float)), self.numbers.shape)
-        self.parts[self._stage] = self.parts.get(self._stage, 0) + part
+        self.parts[name] = self.parts.get(name, 0) + part
 
     def drop(self, which: Mask | Passage, reason: str) -> None:
         """Drop candidates, with the reason that an explanation shows."""
@@ -153,6 +187,28 @@ class Ranking:
     def label(self, passage: Passage, label: str) -> None:
         """Add a few words to what is said of a passage's source."""
         self._labels.setdefault(passage.number, []).append(label)
+
+    def quote(self, passage: Passage, limit: int) -> bool:
+        """Have a passage served as its most telling sentences, in about `limit` characters.
+
+        They may run on into the rest of its turn. The result is False if it holds only filler,
+        such as thanks, a git chore or news that the tests pass.
+        """
+        source, starts = passage.source, gist.Span(passage.start, passage.end)
+        # An answer may well be in a question's words, but an old prompt in them is a template.
+        repeats = getattr(source, "role", "") == "user" and not self.query.text.endswith("?")
+        for words in (source.text, source.text[: passage.end]):
+            span = gist.best_span(words, limit, self.keywords.weights.keys(), starts, repeats)
+            if span and not self._corpus.objects_to(passage, *span):
+                self._quotes[passage.number] = _Quote(span, limit)
+                return True
+        return False
+
+    def name_session(self, passage: Passage, opening: Passage | None = None) -> None:
+        """Label a passage with its session's id, and with a title made of its `opening` prompt."""
+        if session := getattr(passage.source, "session", ""):
+            title = gist.title(opening.text) if opening and not opening.outdated else ""
+            self.label(passage, f"session {session_handle(session)}" + (title and f' "{title}"'))
 
     def best(self) -> Iterator[Passage]:
         """Yield the candidates that may be returned, from the highest score down."""
@@ -164,6 +220,11 @@ class Ranking:
                 self._verdicts[place] = objection or ""
                 if not objection:
                     yield passage
+
+    def _longest(self, passage: Passage) -> int:
+        """Return the most characters of a passage's turn that its line may hold."""
+        quote = self._quotes.get(passage.number)
+        return quote.limit + _LEEWAY if quote else PASSAGE_CHARS
 
     def _order(self) -> Numbers:
         """Return the candidates' indexes, best first. Of two equals, the later passage leads."""

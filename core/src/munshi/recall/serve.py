@@ -12,13 +12,15 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from munshi.beliefs.reader import BeliefReader
 from munshi.engine import Engine
 from munshi.projects.checkout import Checkout
 from munshi.projects.projection import Project
 from munshi.recall.briefing import brief
-from munshi.recall.lines import Budget
+from munshi.recall.lines import Budget, Item
 from munshi.recall.query import Query, Recall, RecallSettings, searchable
 from munshi.recall.usage import BRIEFED, Occasion, serving
+from munshi.recall.work import Threads, may_resume
 from munshi.store.store import Store
 from munshi.text.block import with_line
 
@@ -73,9 +75,11 @@ class RecallServer:
             lambda: brief(
                 self.store.pinned(),
                 self.project,
+                self.checkout,
                 aging,
                 copy(room),
-                audience=recipient.audience if resumed else None,
+                audience=recipient.audience,
+                resumed=resumed,
                 loaded=recipient.loaded,
                 as_of=as_of,
             )
@@ -115,7 +119,9 @@ class RecallServer:
         room = Budget(self._settings.budget if budget is None else budget, recipient.max_bytes)
         pipeline = self.engine.pipeline(self.store, aging, recipient.loaded)
         reminds = remind and room.take(REMINDER)
-        told = pipeline.recall(query, room, explain=explain)
+        resumes = purpose == "prompt" and query.kind != "belief" and may_resume(query.text)
+        thread = self.store.retry_if_replaced(lambda: self._thread(query)) if resumes else []
+        told = pipeline.recall(query, room, explain=explain, leading=thread)
         return replace(told, text=with_line(told.text, REMINDER)) if reminds else told
 
     def is_briefed(self) -> bool:
@@ -130,6 +136,13 @@ class RecallServer:
         key = self.store.log.digest("served", nonce, occasion) if nonce else None
         with self.store.writing() as writer:
             writer.append(event, scope, key=key)
+
+    def _thread(self, query: Query) -> list[Item]:
+        store = self.store.pinned()
+        with store.read_head("beliefs") as rows:
+            beliefs = BeliefReader(rows, self.project.sees, query.as_of)
+            threads = Threads(store, self.project, self.checkout, query.now, beliefs)
+            return threads.for_prompt(query.text, self.recipient.audience)
 
     @property
     def _settings(self) -> RecallSettings:

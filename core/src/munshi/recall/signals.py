@@ -153,6 +153,14 @@ class Meaning:
         other._queries = self._matrix[number : number + 1]
         return other
 
+    def around(self, numbers: Numbers) -> "Meaning | None":
+        """Return the same measure with the mean of some passages as the query, if any has one."""
+        if not len(ready := numbers[numbers < len(self._matrix)]):
+            return None
+        other, total = copy.copy(self), self._matrix[ready].sum(axis=0, keepdims=True)
+        other._queries = total / max(1e-9, float(np.linalg.norm(total)))
+        return other
+
     def _nearest(self, shelf: Shelf, count: int) -> Numbers:
         corpus = self._corpus
         numbers = shelf.numbers[: shelf.numbers.searchsorted(len(self._matrix))]

@@ -36,4 +36,5 @@ def _of_sessions(part: Part) -> Iterator[_Entry]:
                 yield note.at, f"Note: {escaped(note.text)}"
         elif session.agent and session.agent != "git":
             branch = f" on {escaped(session.branch)}" if session.branch else ""
-            yield session.started, f"A session in {escaped(session.agent)}{branch}"
+            title = f": {escaped(session.title)}" if session.title else ""
+            yield session.started, f"A session in {escaped(session.agent)}{branch}{title}"

@@ -66,7 +66,12 @@ def sessions(watch: Watch) -> list[Json]:
     memory, found = watch.memory(), list[Json]()
     for project in memory.projects():
         rows = {
-            session.id: {"at": session.ended, "agent": session.agent, "turns": session.episodes}
+            session.id: {
+                "at": session.ended,
+                "agent": session.agent,
+                "turns": session.episodes,
+                "title": session.title,
+            }
             for session in memory.named(project.id).sessions()
         }
         with watch.activity() as activity:

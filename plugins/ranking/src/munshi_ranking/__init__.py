@@ -15,7 +15,9 @@ _STAGES = (
     ("gather", "gather", "keywords"),
     ("gather", "gather", "vectors"),
     ("gather", "gather", "context"),
+    ("gather", "gather", "endings"),
     ("score", "matching", "fusion"),
+    ("score", "matching", "length"),
     ("score", "matching", "neighbours"),
     ("score", "matching", "session"),
     ("score", "mentions", "dates"),
@@ -29,16 +31,24 @@ _STAGES = (
     ("select", "remedies", "remedies"),
     ("select", "threads", "conclusions"),
     ("select", "threads", "amendments"),
+    ("select", "odds", "odds"),
     ("select", "priors", "beliefs"),
     ("select", "repeats", "overshadow"),
     ("select", "repeats", "mmr"),
     ("select", "repeats", "variety"),
+    ("select", "quoting", "quotes"),
+    ("render", "quoting", "sources"),
     ("render", "branches", "branches"),
 )
 # These measure no better, or worse. The figures are in eval/results.json.
 _OFF_BY_DEFAULT = {"identifiers", "authority", "recency", "importance", "reinforcement", "mmr"}
 
 munshi_api = 1
+
+
+def order_of(name: str) -> int:
+    """Return a bundled stage's `Stage.order`. All come before the default of 50."""
+    return 10 + [row[2] for row in _STAGES].index(name)
 
 
 @hookimpl
@@ -50,11 +60,11 @@ def munshi_settings() -> Sequence[type[Section]]:
 def munshi_retrieval_stages(settings: Settings) -> Sequence[Stage]:
     chosen = settings.get(RankingSettings)
 
-    def stage(order: int, phase: str, module: str, name: str) -> Stage:
+    def stage(phase: str, module: str, name: str) -> Stage:
         def run(ranking: "Ranking") -> None:
             # Imported late, so that listing the stages does not load numpy.
             getattr(import_module(f"{__name__}.{module}"), name)(ranking, chosen)
 
-        return Stage(name, phase, run, order, name not in _OFF_BY_DEFAULT)  # type: ignore[arg-type]
+        return Stage(name, phase, run, order_of(name), name not in _OFF_BY_DEFAULT)  # type: ignore[arg-type]
 
-    return [stage(10 + 2 * place, *row) for place, row in enumerate(_STAGES)]
+    return [stage(*row) for row in _STAGES]

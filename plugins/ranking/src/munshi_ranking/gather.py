@@ -3,9 +3,12 @@
 import numpy as np
 
 from munshi import Ranking
+from munshi_ranking.closeness import closeness
+from munshi_ranking.layout import session_ends
 from munshi_ranking.settings import RankingSettings
 
 _CANDIDATES = 60
+_LATEST_SESSIONS, _MATCHING_SESSIONS, _LAST_PASSAGES = 4, 3, 10
 
 
 def keywords(ranking: Ranking, _: RankingSettings) -> None:
@@ -27,6 +30,19 @@ def context(ranking: Ranking, _: RankingSettings) -> None:
     for links in (columns.previous, columns.following):
         near = links[ranking.numbers]
         found += [near, links[near[near >= 0]]]
+    ranking.offer(np.concatenate(found))
+
+
+def endings(ranking: Ranking, _: RankingSettings) -> None:
+    """Offer how the latest sessions ended, and the sessions that match a prompt best."""
+    if ranking.query.purpose != "prompt" or not len(ranking.numbers):
+        return
+    columns, ends = ranking.columns, session_ends(ranking)
+    best = ranking.numbers[np.argsort(-closeness(ranking, ranking.numbers).total)]
+    matching = list(dict.fromkeys(columns.session[best].tolist()))[:_MATCHING_SESSIONS]
+    found = [np.append(ends[-_LATEST_SESSIONS:], ends[np.isin(columns.session[ends], matching)])]
+    for _step in range(_LAST_PASSAGES - 1):
+        found.append(columns.previous[found[-1][found[-1] >= 0]])
     ranking.offer(np.concatenate(found))
 
 

@@ -2,15 +2,13 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from munshi import Ranking
+from munshi_ranking.closeness import Array, best_of_each
+from munshi_ranking.layout import turn_after, turn_before, turn_bounds
 from munshi_ranking.settings import RankingSettings
-
-Array = NDArray[Any]
 
 # A rare word in a large store lies hundreds of deviations out, which would drown all else.
 _MAX_DEVIATIONS = 12
@@ -27,7 +25,10 @@ _QUESTION_SHARE = 0.55  # Of the turn before, if that asks something.
 _NEXT_SHARE = 0.4
 _TWO_AWAY_SHARE = 0.15
 _STANDALONE_SHARE = 0.4  # Of its own match, if it has no neighbours.
-_SESSION_SHARE = 0.4
+_LONG_AROUND_SHARE, _LONG_OWN_SHARE = 0.6, 0.25  # If it or a neighbour has several passages.
+_SESSION_SHARE = 0.6
+
+_LENGTH_WEIGHT, _PASSAGE_CHARS = 0.5, 700
 
 
 def fusion(ranking: Ranking, settings: RankingSettings) -> None:
@@ -47,7 +48,9 @@ def fusion(ranking: Ranking, settings: RankingSettings) -> None:
             rate = _by_rank if settings.fusion == "rrf" else _by_deviation
             total[known] += weight * rate(values[known], ordinary[~np.isnan(ordinary)])
             weights[known] += weight
-    ranking.add(total / np.maximum(weights, 1e-9))
+    # For a prompt, `odds` scores the turns.
+    scored = ranking.has_role(None) | (ranking.query.purpose != "prompt")
+    ranking.add(scored * total / np.maximum(weights, 1e-9))
 
 
 def _by_deviation(values: Array, ordinary: Array) -> Array:
@@ -66,23 +69,43 @@ def _by_rank(values: Array, _: Array) -> Array:
     return np.where(values > 0, _RRF_SCALE / (_RRF_K + 1 + ahead), 0)
 
 
+def length(ranking: Ranking, _: RankingSettings) -> None:
+    """Lower a long turn, since one of its many passages may match by chance."""
+    if ranking.query.purpose != "prompt":
+        passages = ranking.columns.end[turn_bounds(ranking, ranking.numbers)[1]] / _PASSAGE_CHARS
+        ranking.add(-_LENGTH_WEIGHT * np.log(passages.clip(1)))
+
+
 def _match(ranking: Ranking) -> Array:
-    """Return each candidate's fusion score, or 0 where that is negative."""
-    return np.maximum(ranking.parts.get("fusion", np.zeros(len(ranking.numbers))), 0)
+    """Return each candidate's own score, or 0 where that is negative."""
+    parts = (ranking.parts.get(stage, 0) for stage in ("fusion", "length"))
+    return np.maximum(sum(parts, np.zeros(len(ranking.numbers))), 0)
 
 
 def neighbours(ranking: Ranking, _: RankingSettings) -> None:
     """Boost a turn by the match of the question that it answers, and of the turns around it."""
     columns, match = ranking.columns, _match(ranking)
-    before, after = columns.previous[ranking.numbers], columns.following[ranking.numbers]
-    earlier = np.where(before >= 0, columns.previous[before], -1)
-    later = np.where(after >= 0, columns.following[after], -1)
+    turns, which = np.unique(columns.position[ranking.numbers], return_inverse=True)
+    best = best_of_each(which, match)
+
+    def match_of(numbers: Array) -> Array:
+        """Return the best match in each passage's turn, and 0 for -1."""
+        found = turns.searchsorted(columns.position[numbers]).clip(max=len(turns) - 1)
+        return np.where(
+            (numbers >= 0) & (turns[found] == columns.position[numbers]), best[found], 0
+        )
+
+    before, after = turn_before(ranking, ranking.numbers), turn_after(ranking, ranking.numbers)
     around = (
-        _QUESTION_SHARE * ranking.at(match, before) * columns.asks[before]
-        + _NEXT_SHARE * ranking.at(match, after)
-        + _TWO_AWAY_SHARE * (ranking.at(match, earlier) + ranking.at(match, later))
+        _QUESTION_SHARE * match_of(before) * columns.asks[before]
+        + _NEXT_SHARE * match_of(after)
+        + _TWO_AWAY_SHARE * match_of(turn_before(ranking, before))
+        + _TWO_AWAY_SHARE * match_of(turn_after(ranking, after))
     )
-    # What stands alone, as a belief does, is its own context.
+    # Long turns depend less on each other. What stands alone, as a belief does, is its own context.
+    bounds = (turn_bounds(ranking, np.where(n >= 0, n, ranking.numbers)) for n in (before, after))
+    long = np.any([a < b for a, b in (*bounds, turn_bounds(ranking, ranking.numbers))], axis=0)
+    around = np.where(long, _LONG_AROUND_SHARE * around + _LONG_OWN_SHARE * match, around)
     ranking.add(np.where((before < 0) & (after < 0), _STANDALONE_SHARE * match, around))
 
 

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from munshi import Ranking, terms
+from munshi_ranking.closeness import Array
 from munshi_ranking.periods import periods
 from munshi_ranking.settings import RankingSettings
 
@@ -14,10 +15,15 @@ _IDENTIFIER = re.compile(r"\b(?:\w+_\w+|[A-Za-z][a-z]+[A-Z]\w*|[\w-]{3,}\.[a-z]{
 
 def dates(ranking: Ranking, _: RankingSettings) -> None:
     """Boost what was said at a time that the prompt names, or in the week after."""
+    if ranking.query.purpose != "prompt":
+        ranking.add(4.0 * in_named_period(ranking))
+
+
+def in_named_period(ranking: Ranking) -> Array:
     at, named = ranking.columns.at[ranking.numbers], np.zeros(len(ranking.numbers), bool)
     for start, end in periods(ranking.query.text[:2000], ranking.query.now):
         named |= (at >= start.timestamp() - _DAY) & (at < end.timestamp() + 7 * _DAY)
-    ranking.add(4.0 * named)
+    return named
 
 
 def people(ranking: Ranking, _: RankingSettings) -> None:

@@ -16,22 +16,25 @@ _DIVERSITY = 2.0
 
 
 def overshadow(ranking: Ranking, _: RankingSettings) -> None:
-    """Rank an episode below any later statement in much the same words."""
+    """Drop an episode if a later statement says much the same, as an old status report does."""
     if ranking.query.purpose == "search":
         return
     passages = list(islice(ranking.best(), _CONSIDERED))
-    numbers = np.array([passage.number for passage in passages], int)
-    at, scores = ranking.columns.at[numbers], ranking.at(ranking.scores, numbers)
-    episode = np.array([isinstance(passage.source, Episode) for passage in passages], bool)
-    states = ~ranking.columns.asks[numbers]
-    newer = (
-        (_overlaps(passages) >= _ALIKE) & (at[None, :] > at[:, None]) & states & episode[:, None]
-    )
-    penalties = np.zeros(len(ranking.numbers))
-    for place in np.flatnonzero(newer.any(axis=1)):
-        excess = scores[place] - scores[newer[place]].min() + 0.01
-        penalties[ranking.numbers.searchsorted(numbers[place])] = -max(0, excess)
-    ranking.add(penalties)
+    statements = [passage for passage in passages if not ranking.columns.asks[passage.number]]
+    for passage in passages:
+        later = (other for other in statements if other.source.at > passage.source.at)
+        if isinstance(passage.source, Episode) and any(
+            says_the_same(ranking, passage, o) for o in later
+        ):
+            ranking.drop(passage, "a later line says much the same")
+
+
+def says_the_same(ranking: Ranking, one: Passage, other: Passage) -> bool:
+    """Say whether two passages are in much the same words, and differ in none of the prompt's."""
+    if not (one.terms ^ other.terms).isdisjoint(ranking.keywords.weights):
+        return False
+    words = (frozenset(t for t in passage.terms if not t.isdigit()) for passage in (one, other))
+    return _overlap(*words) >= _ALIKE
 
 
 def mmr(ranking: Ranking, _: RankingSettings) -> None:

@@ -36,5 +36,6 @@ def _sessions(memory: Memory) -> Iterator[tuple[datetime, Finding]]:
     for session in (named for named in memory.sessions() if named.id):  # Commits are in none.
         parts = (count(session.episodes, "episode"), session.agent, session.branch)
         text = f"{minute(session.started)}  session: {', '.join(filter(None, parts))}"
+        text += f": {session.title}" if session.title else ""
         facts = {"at": session.started, "what": "session"}
         yield session.started, Finding([session.id], text, [], [read_session(session.id)], facts)

@@ -80,7 +80,9 @@ def read_session(
         lines = list(map(_turn_line, turns[skip:]))
         return within_budget(memory, lines, "There are no more turns.", _MAX_TURN_CHARS)
     lines = [
-        labelled(s.id or _UNNAMED, s.ended.date(), s.agent, s.branch, f"{s.episodes} turns")
+        labelled(
+            s.title, s.id or _UNNAMED, s.ended.date(), s.agent, s.branch, f"{s.episodes} turns"
+        )
         for s in memory.sessions()[skip:]
     ]
     return within_budget(memory, lines, "There are no sessions.")

@@ -61,6 +61,7 @@ function row(session) {
           .filter(Boolean)
           .join(" · "),
       ),
+      session.title && h("span.clipped", session.title),
       meta(moment(session.at)),
       meta(count(session.turns, "turn"), `${count(session.lines, "line")} told`),
     ),

@@ -1,0 +1,77 @@
+"""Stages that decide how much of the chosen turns is said."""
+
+import re
+from itertools import islice
+
+import numpy as np
+
+from munshi import Episode, Passage, Ranking
+from munshi_ranking.layout import places
+from munshi_ranking.settings import RankingSettings
+from munshi_ranking.threads import STATEMENT_CHARS, followed
+
+_MAX_QUOTES, _CONSIDERED = 2, 16
+_EXCERPT_CHARS, _CONCLUSION_CHARS = 300, 450
+_MESSAGE_CHARS = 1400  # A commit's message is written to be read whole.
+_ORDER_CHARS = 160
+
+_ORDER = re.compile(
+    r"\W*(?:(?:ok(?:ay)?|yes|now|please|then|just|go ahead(?: and)?|(?:can|could) you|let['’]?s)"
+    r"\W+)*(?:merge|(?:force[- ])?push|pull|commit|rebase|deploy|release|publish|ship|delete|remove"
+    r"|drop|revert|reset|run|re-?run|restart|close)\b",
+    re.IGNORECASE,
+)
+_REASON = re.compile(r"\b(?:because|since|so that|instead|always|never|only|before|after)\b", re.I)
+
+
+def quotes(ranking: Ranking, _: RankingSettings) -> None:
+    """Keep a conclusion or the best few turns, each cut to its most telling sentences."""
+    if ranking.query.purpose != "prompt":
+        return
+    kept: list[Passage] = []
+    room = max(_MAX_QUOTES, int(followed(ranking).sum()))
+    turns = (passage for passage in ranking.best() if isinstance(passage.source, Episode))
+    for passage in islice(turns, _CONSIDERED):
+        if _is_old_order(passage):
+            ranking.drop(passage, "it was an order for its own time")
+        elif not ranking.quote(passage, _limit(ranking, passage)):
+            ranking.drop(passage, "it holds only chores or politeness")
+        else:
+            kept.append(passage)
+            room -= not ranking.told(passage)
+        if not room:
+            break
+    others = ~np.isin(ranking.numbers, [passage.number for passage in kept])
+    ranking.drop(others & ~ranking.has_role(None), "better turns were quoted")
+
+
+def sources(ranking: Ranking, _: RankingSettings) -> None:
+    """Name the session that each quote is from, so that the agent can read the rest."""
+    if ranking.query.purpose == "search":
+        return
+    served = [p for p in islice(ranking.best(), ranking.query.limit) if not ranking.told(p)]
+    shown = {passage.source.id for passage in served}
+    for passage in served:
+        if ranking.columns.session[passage.number]:
+            opening = ranking.passage(places(ranking, np.array([passage.number])).opening[0])
+            titles = (
+                getattr(opening.source, "role", "") == "user" and opening.source.id not in shown
+            )
+            ranking.name_session(passage, opening if titles else None)
+            shown.add(opening.source.id)
+
+
+def _limit(ranking: Ranking, passage: Passage) -> int:
+    if not followed(ranking)[ranking.numbers.searchsorted(passage.number)]:
+        return _EXCERPT_CHARS
+    if getattr(passage.source, "agent", None) == "git":
+        return _MESSAGE_CHARS
+    return STATEMENT_CHARS if len(passage.source.text) <= STATEMENT_CHARS else _CONCLUSION_CHARS
+
+
+def _is_old_order(passage: Passage) -> bool:
+    """Say whether a turn only told an agent to do something once, such as to merge a branch."""
+    text = passage.source.text
+    if getattr(passage.source, "role", "") != "user" or len(text) > _ORDER_CHARS:
+        return False
+    return bool(_ORDER.match(text)) and not _REASON.search(text)
