@@ -104,3 +104,35 @@ def test_auto_memory_goes_to_its_project_a_note_at_a_time(machine):
     machine.cli("import", notes, "--apply")
     claims = {(each.stated.claim.kind, each.text) for each in Memory.open(project=blog).inbox()}
     assert claims == {("fact", "The feed is Atom."), ("preference", body)}
+
+
+@pytest.mark.parametrize(
+    ("written", "kind"),
+    [
+        ("- Language: Go 1.25", "fact"),
+        ("- **Build tool**: Bazel", "fact"),
+        ("- `api/` - the HTTP handlers", "fact"),
+        ("This service is a ledger for gift cards.", "fact"),
+        ("## Tech stack\n- Postgres 17", "fact"),
+        ("## Tech stack\n- Use Postgres 17", "rule"),
+        ("## Code style\n- Indentation: 4 spaces", "rule"),
+        ("- Tests: run them with `make test`", "rule"),
+        ("- Generated files are never edited.", "rule"),
+        ("- Squash when the branch is long.", "rule"),
+    ],
+)
+def test_a_description_is_a_fact_and_not_a_rule(machine, memory, written, kind):
+    (file := machine.project / "AGENTS.md").write_text(written)
+    memory.import_from(file, apply=True)
+    assert [each.stated.claim.kind for each in memory.inbox()] == [kind]
+
+
+@pytest.mark.parametrize(
+    "written", ["Never:\n\n- Force-push\n- Skip hooks", "- Never:\n  - Force-push\n  - Skip hooks"]
+)
+def test_a_list_after_a_colon_is_several_items_that_keep_their_lead_in(machine, written):
+    (file := machine.project / "CLAUDE.md").write_text(written)
+    machine.cli("import", file, "--apply")
+    machine.cli("accept", *(each["id"] for each in machine.json("inbox")))
+    assert sorted(texts(Memory.open().beliefs())) == ["Never: › Force-push", "Never: › Skip hooks"]
+    assert "Force-push" not in told(machine, "claude-code", "a")

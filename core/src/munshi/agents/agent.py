@@ -49,6 +49,8 @@ class Moment:
 
     With `Agent.briefs_with_prompt`, the first prompt that names it is briefed afresh.
     """
+    rewound: Sequence[Turn] = ()
+    """Earlier prompts that the user has rewound past. What rests only on them is taken back."""
     ends: bool = False
     """Whether the session is over, so that a dream may start."""
 
@@ -131,6 +133,10 @@ class Agent(App):
     def instructions(self, root: Path) -> Iterable[Path]:
         """List the files that the host loads by itself for a project. They need not exist."""
         return ()
+
+    def loaded_part(self, file: Path, text: str) -> str:
+        """Return as much of the text of one of its `instructions` as the host really loads."""
+        return text
 
     def transcripts(self) -> Path | None:
         """Return where the host keeps past sessions, for the format that has this agent's name."""

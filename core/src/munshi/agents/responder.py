@@ -21,6 +21,7 @@ from munshi.base.files import locked
 from munshi.base.vocabulary import Standing
 from munshi.beliefs.notices import has_notices, take_notices
 from munshi.beliefs.reader import BeliefReader
+from munshi.beliefs.rewinding import take_back
 from munshi.diagnostics import describe
 from munshi.engine import Engine
 from munshi.episodes import marks, spool
@@ -88,6 +89,8 @@ class Responder:
             blocks.append(self._try_briefing())
         if turns:
             self._capture(turns, working_in)
+        if self.moment.rewound and self.delivery.standing == "user":
+            self._take_back()
         if self.delivery.from_hook and not self.moment.subagent:
             self._tell_of_saved(turns)
         # Recall comes after the capture, so that a decision which the prompt reverses is not told.
@@ -126,6 +129,14 @@ class Responder:
                     marks.mark(store, capture.turns)
         except Exception as error:
             self._spool(capture, error)
+
+    def _take_back(self) -> None:
+        engine, moment = self.engine, self.moment
+        with engine.diagnostics.guard("a belief from a rewound prompt was not taken back"):
+            prompts = {engine.cleaned(turn, "user").text for turn in moment.rewound}
+            project = engine.recognise(self._store, self.checkout)
+            for belief in take_back(engine, self._store, project, moment.session, prompts):
+                self.notices.append(f"took back {belief.kind}, as you rewound: {belief.text}")
 
     def _spool(self, capture: Capture, cause: Exception) -> None:
         """Spool a capture. If that fails too, a hook tells the user, and a program gets the error.
@@ -270,7 +281,8 @@ class Responder:
         audience = redact("/".join(filter(None, (moment.session, moment.subagent))), 300)
         # Where a briefing and a recall can arrive as one, they share the host's cap.
         max_bytes = (agent.most_bytes - 1) // 2 if agent.briefs_with_prompt else agent.most_bytes
-        loaded = HostInstructions(lambda: agent.instructions(Path(self.checkout.root)))
+        root = Path(self.checkout.root)
+        loaded = HostInstructions(lambda: agent.instructions(root), agent.loaded_part)
         recipient = Recipient(agent.name, audience, max_bytes, loaded)
         return RecallServer(self.engine, self._store, self.checkout, recipient)
 

@@ -166,6 +166,7 @@ def _lines(result: "Import") -> Iterator[str]:
         "already known": result.known,
         "empty, or not to be captured": result.skipped,
         "said while Munshi was disabled or capture was off": result.kept_out,
+        "rewound past": result.rewound,
         "purged here": result.purged,
         "deleted in the source": result.deleted,
         "ended, in a source that is not trusted (see --trust)": result.untrusted,
@@ -173,6 +174,11 @@ def _lines(result: "Import") -> Iterator[str]:
     }
     if told := [f"{number:,} {why}" for why, number in left_out.items() if number]:
         yield f"Left out: {'; '.join(told)}."
+    if kinds := [f"{kind} ({number:,})" for kind, number in result.passed_over.items()]:
+        more = ["more kinds, which --json lists"] * (len(kinds) > _UNREAD_SHOWN)
+        yield f"Passed over: {'; '.join([*kinds[:_UNREAD_SHOWN], *more])}."
+    if result.taken_back:
+        yield f"Took back {count(result.taken_back, 'belief')} from prompts that were rewound past."
     if result.proposals and result.applied:
         yield "Proposals wait in each project's `munshi inbox`."
     if result.id:
@@ -187,7 +193,7 @@ def _warn(result: "Import") -> None:
     if len(result.unread) > _UNREAD_SHOWN:
         note(f"Warning: {len(result.unread) - _UNREAD_SHOWN:,} more, which --json lists.")
     if result.unread:
-        note("Hint: The rest was read. Mend those lines in a copy, and import that to add them.")
+        note("Hint: The rest was read. Mend what is named in a copy, and import that to add it.")
     if result.differing:
         note(
             f"Warning: {count(result.differing, 'turn')} reused an id with other text, and the "

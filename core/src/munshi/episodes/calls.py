@@ -1,7 +1,7 @@
 """A tool call as a turn: what ran, on which files, and how it failed. Never its output."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -86,6 +86,18 @@ class Toolbox:
             changed=tool in self.writers,
             failed=error is not None,
         )
+
+    def answers(self, answered: Iterable[tuple[str, str]], call: str | None = None) -> Turn | None:
+        """Make a turn of the user's answers to an agent's questions, or None if there are none.
+
+        Each question is quoted, since its words are not the user's.
+        """
+        parts = [
+            "".join(f"> {line}\n" for line in question.splitlines()) + answer.strip()
+            for question, answer in answered
+            if answer.strip()
+        ]
+        return Turn(text="\n\n".join(parts), role="user", id=call) if parts else None
 
     def _cause(self, tool: str, error: str) -> str:
         """Return an error's first line and its end, where the cause usually is."""

@@ -52,6 +52,10 @@ class Turn(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """For an import: the session that this one was forked from, or is a subagent of."""
     copied_from: tuple[str, ...] = ()
     """For an import: other sessions that hold this very turn, and may have said it first."""
+    shared_with: tuple[str, ...] = ()
+    """For an import: the sessions under which the store may hold this very turn already."""
+    rewound: bool = False
+    """For an import: the user went back to before it, so it is left out."""
     dreamt: bool = False
     """For an import: its source has made beliefs of it already, so no dream reads it."""
     copy_of: str | None = None

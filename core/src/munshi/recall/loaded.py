@@ -19,8 +19,12 @@ class HostInstructions:
     They are read as they are now, so a line that is moved out of one is told again.
     """
 
-    def __init__(self, files: Callable[[], Iterable[Path]] = tuple) -> None:
-        self._files = files
+    def __init__(
+        self,
+        files: Callable[[], Iterable[Path]] = tuple,
+        part: Callable[[Path, str], str] = lambda _, text: text,
+    ) -> None:
+        self._files, self._part = files, part
 
     def __contains__(self, text: object) -> bool:
         """Say whether a file has a text as whole lines. Part of a line could mean the opposite."""
@@ -31,7 +35,8 @@ class HostInstructions:
 
     @cached_property
     def _texts(self) -> list[str]:
-        return [_read(file, stamp_of(file)) for file in self._files() if file.is_file()]
+        files = filter(Path.is_file, self._files())
+        return [_read(file, stamp_of(file), self._part) for file in files]
 
 
 def _in_order(parts: list[str], lines: str) -> bool:
@@ -44,14 +49,14 @@ def _in_order(parts: list[str], lines: str) -> bool:
 
 
 @lru_cache(64)
-def _read(file: Path, stamp: object) -> str:
+def _read(file: Path, stamp: object, part: Callable[[Path, str], str]) -> str:
     """Return the start of a file. What lies past the limit may be told again, which is harmless."""
     try:
         with file.open(encoding="utf-8-sig", errors="replace") as stream:
             text = stream.read(_MAX_CHARS)
     except PermissionError:
         return ""  # The host cannot have loaded it either.
-    return _lines(text if len(text) < _MAX_CHARS else text.rpartition("\n")[0])
+    return _lines(part(file, text if len(text) < _MAX_CHARS else text.rpartition("\n")[0]))
 
 
 def _lines(text: str) -> str:

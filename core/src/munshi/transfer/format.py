@@ -1,12 +1,13 @@
 """The contract for a format, and its helpers for reading files."""
 
+import copy
 import re
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import msgspec
 
@@ -14,11 +15,14 @@ from munshi.base.errors import InputError
 from munshi.episodes.model import Turn
 from munshi.text.bounded import MAX_FILE_BYTES
 from munshi.text.times import Stamp
+from munshi.transfer.branches import Link, rewound_rows
 from munshi.transfer.export import Export
 from munshi.transfer.items import Item
-from munshi.transfer.lines import Skip, json_lines, json_of, refuse, text_of
+from munshi.transfer.lines import Skip, json_lines, json_of, last_rows, opened, refuse, text_of
 
 T = TypeVar("T")
+
+_TAIL_BYTES = 2 << 20
 
 
 class Format:
@@ -39,6 +43,8 @@ class Format:
     """Whether `write` honours `Export.redacted`."""
     skip: Skip = staticmethod(refuse)
     """The function to call with what cannot be read, before going on. An import lists each."""
+    passed_over: Callable[[str], None] = staticmethod(lambda _: None)
+    """The function to call with the kind of each thing that is not understood, for a count."""
 
     def recognises(self, path: Path) -> bool:
         """Say, from a quick look, whether a file or a folder is in this format."""
@@ -133,31 +139,99 @@ class Transcripts(Format):
     order = 30
     mark: bytes
     """A pattern by which a transcript is recognised, in one of its first 50 lines."""
+    patterns: tuple[str, ...] = ("*.jsonl", "*.jsonl.zst")
+    """The names of transcripts, as globs."""
+    beside: tuple[str, ...] = ()
+    """The host's other files in the same folders, as globs. An import counts any further ones."""
+    live: bool = False
+    """Whether a hook is reading, so that `rows` gives only a file's first row and its last 2 MB."""
+    _expected = _strange = 0  # How many rows of one file were of a known kind, and of no such kind.
 
     @abstractmethod
     def turns(self, file: Path) -> Iterator[Turn | None]:
         """Yield one file's turns, each with its session, time, id and origin. None is skipped."""
 
+    def files(self, path: Path) -> list[Path]:
+        """List every file under a path, whether it is a transcript or not."""
+        return sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
+
     def recognises(self, path: Path) -> bool:
-        for file in islice(_files(path), 20):
-            with file.open("rb") as lines:
-                if any(
-                    re.search(self.mark, line)
-                    for line in islice(iter(partial(lines.readline, 1 << 20), b""), 50)
-                ):
-                    return True
-        return False
+        found = (file for pattern in self.patterns for file in path.rglob(pattern))
+        files = islice(filter(Path.is_file, found), 20) if path.is_dir() else [path]
+        return any(map(self._is_marked, files))
 
     def read(self, path: Path) -> Iterator[Turn]:
         if path.is_file() and not self.recognises(path):
             raise InputError(
                 f"{path} is no transcript of {self.title}.", hint="Leave out --format."
             )
-        for file in _files(path):
-            for turn in filter(None, self.turns(file)):
-                files = tuple(name.removeprefix(f"{turn.origin}/") for name in turn.files)
-                yield msgspec.structs.replace(turn, agent=self.name, files=files)
+        for file in self.files(path):
+            if file == path or any(map(file.match, self.patterns)):
+                yield from self._read(file)
+            elif re.search(r"\.jsonl\b", file.name):
+                self.skip(InputError(f"{file} was not read.", hint="Unpack or rename it."))
+            elif not any(map(file.match, (".*", *self.beside))):
+                self.passed_over(f"file ending in {file.suffix}" if file.suffix else "other file")
 
+    def rows(
+        self, file: Path, shape: type[T], wanted: Callable[[Any], object] = lambda _: True
+    ) -> Iterator[T]:
+        if self.live:
+            return self.shaped(last_rows(file, _TAIL_BYTES), shape, str(file), wanted)
+        return super().rows(file, shape, wanted)
 
-def _files(path: Path) -> list[Path]:
-    return sorted(path.rglob("*.jsonl")) if path.is_dir() else [path]
+    def wants(self, kind: object, wanted: Container[str], idle: Container[str], noun: str) -> bool:
+        """Say whether a kind of row or part is `wanted`. Count one that is not `idle` either."""
+        name = str(kind)
+        if name in wanted or name in idle:
+            self._expected += 1
+        else:
+            self._strange += 1
+            self.passed_over(f"{noun} of type {name}" if kind else f"{noun} with no type")
+        return name in wanted
+
+    def abandoned(self, links: Sequence[tuple[str, str | None, str]]) -> set[str]:
+        """Return the ids of the rows that were rewound past, given each row's id, parent and kind.
+
+        A kind is "prompt", "step" or "aside". Of prompts that follow the same row, with only
+        asides between, the one whose branch was written to last stands.
+        """
+        return rewound_rows([Link._make(link) for link in links])
+
+    def rewound(self, *files: str | Path | None) -> list[Turn]:
+        """For a hook: list the recent prompts that were rewound past, and not sent again."""
+        reader = self.quiet()
+        reader.live = True
+        there = (Path(file) for file in files if file and Path(file).is_file())
+        turns = (turn for file in there for turn in reader.turns(file))
+        prompts = [turn for turn in turns if turn and turn.role == "user"]
+        standing = {turn.text for turn in prompts if not turn.rewound}
+        return [turn for turn in prompts if turn.text not in standing]
+
+    def quiet(self) -> Self:
+        """Return a copy that reports nothing, for a look at a file that is not being imported."""
+        reader = copy.copy(self)
+        reader.skip, reader.passed_over = lambda _: None, lambda _: None
+        return reader
+
+    def _read(self, file: Path) -> Iterator[Turn]:
+        self._expected = self._strange = 0
+        silent = True
+        for turn in filter(None, self.turns(file)):
+            files = tuple(name.removeprefix(f"{turn.origin}/") for name in turn.files)
+            yield msgspec.structs.replace(turn, agent=self.name, files=files)
+            silent = False
+        if not silent:
+            return
+        known = (self._expected and not self._strange) or not file.stat().st_size
+        if known or self._is_marked(file):
+            self.passed_over("file with no turns")
+        else:
+            problem = f"{file} is no transcript of {self.title}."
+            self.skip(InputError(problem, hint="Import it by itself."))
+
+    def _is_marked(self, file: Path) -> bool:
+        with opened(file, lambda _: None) as lines:
+            first = islice(iter(partial(lines.readline, 1 << 20), b""), 50)
+            return any(re.search(self.mark, line) for line in first)
+        return False  # It is damaged, which reading it reports.

@@ -1,11 +1,14 @@
 """Reading text and JSON Lines files, with their byte-order marks, line endings and damage."""
 
+import io
 import json
+import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, cast
 
 from munshi.base.errors import InputError
 from munshi.text.bounded import MAX_FILE_BYTES, read_file
@@ -40,6 +43,37 @@ def json_of(text: str) -> Any:
     return json.loads(_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
 
 
+@contextmanager
+def opened(path: Path, skip: Skip = refuse) -> Iterator[BinaryIO]:
+    """Open a file for reading. One that ends in .zst is decompressed, as far as it is sound."""
+    with path.open("rb") as file:
+        if path.suffix != ".zst":
+            yield file
+            return
+        import zstandard
+
+        reader = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+        try:
+            yield io.BufferedReader(cast(io.RawIOBase, reader))
+        except zstandard.ZstdError as error:
+            skip(InputError(f"{path} is damaged: {error}.", hint="Import a sound copy of it."))
+
+
+def last_rows(path: Path, most_bytes: int) -> Iterator[dict[str, Any]]:
+    """Yield the first object of a JSON Lines file and those at its end, less any that is broken."""
+    with path.open("rb") as file:
+        first = file.readline(most_bytes)
+        file.seek(max(len(first), file.seek(0, os.SEEK_END) - most_bytes))
+        lines = [first, *file.read().split(b"\n")]
+    for line in lines:
+        try:
+            row = json_of(line.decode("utf-8-sig"))
+        except (ValueError, RecursionError):
+            continue  # It is part of a line, or an import reports it.
+        if isinstance(row, dict):
+            yield row
+
+
 def json_lines(
     path: Path, skip: Skip = refuse, *, cut: Skip | None = None
 ) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -47,7 +81,10 @@ def json_lines(
 
     `cut` is called in place of `skip` for an unfinished last line, as of a file being written.
     """
-    with path.open(encoding="utf-8-sig", errors="surrogateescape") as lines:
+    with (
+        opened(path, skip) as file,
+        io.TextIOWrapper(file, encoding="utf-8-sig", errors="surrogateescape") as lines,
+    ):
         for number, line in enumerate(iter(partial(lines.readline, MAX_LINE_CHARS + 1), ""), 1):
             if len(line) > MAX_LINE_CHARS:
                 raise InputError(

@@ -12,7 +12,16 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from munshi import Agent, HostSession, Moment, Sign, Turn
-from munshi_claude_code.turns import NAME, TOOLS, prompt_turn, tool_turn
+from munshi_claude_code.turns import (
+    ASKS,
+    NAME,
+    TOOLS,
+    answer_turn,
+    plan_feedback,
+    prompt_turn,
+    refusal_turn,
+    tool_turn,
+)
 
 if TYPE_CHECKING:
     from munshi import Setup
@@ -29,6 +38,7 @@ _EVENTS = (
     "Stop",
     "SessionEnd",
 )
+_NOTES_LINES, _NOTES_BYTES = 200, 25_000  # How much of MEMORY.md it loads.
 
 
 class _Call(msgspec.Struct, kw_only=True):
@@ -90,6 +100,10 @@ class ClaudeCode(Agent):
                 return replace(moment, action=TOOLS.action(sent.tool_name, sent.tool_input))
             case "PostToolUseFailure" if sent.tool_name in ("Bash", "PowerShell"):
                 return replace(moment, wants="recall")
+            case "Stop":
+                from munshi_claude_code.transcripts import ClaudeTranscripts
+
+                return replace(moment, rewound=ClaudeTranscripts().rewound(sent.transcript_path))
         return moment
 
     def present(self) -> bool:
@@ -126,6 +140,12 @@ class ClaudeCode(Agent):
         own = own if any(file.exists() for file in own) else [root / "AGENTS.md"]
         return [_folder() / "CLAUDE.md", *own, notes]
 
+    def loaded_part(self, file: Path, text: str) -> str:
+        if file.name != "MEMORY.md":
+            return text
+        start = "\n".join(text.strip().split("\n")[:_NOTES_LINES]).encode() + b"\n"
+        return start[: _NOTES_BYTES + 1].rpartition(b"\n")[0].decode()
+
     def transcripts(self) -> Path:
         return _folder() / "projects"
 
@@ -160,9 +180,13 @@ def _prompt(sent: _Payload, variables: Mapping[str, str]) -> Turn | None:
 
 
 def _turns(sent: _Payload, variables: Mapping[str, str]) -> Iterator[Turn | None]:
+    entrypoint = variables.get("CLAUDE_CODE_ENTRYPOINT")
     match sent.hook_event_name:
         case "UserPromptSubmit":
             yield _prompt(sent, variables)
+            yield plan_feedback(sent.prompt or "", entrypoint)
+        case "PostToolUse" if sent.tool_name == ASKS:
+            yield answer_turn(sent.tool_use_id, sent.tool_response, entrypoint)
         case "Stop" if sent.last_assistant_message:
             yield Turn(text=sent.last_assistant_message, role="assistant")
         # Compaction ends with a SubagentStop too, which has no agent type.
@@ -177,3 +201,6 @@ def _turns(sent: _Payload, variables: Mapping[str, str]) -> Iterator[Turn | None
             for call in sent.tool_calls:
                 if isinstance(error := call.tool_response, str) and error.startswith("<tool_use_e"):
                     yield tool_turn(call.tool_use_id, call.tool_name, call.tool_input, error)
+                # No flag marks a refusal here, and another tool's output could imitate one.
+                elif isinstance(error, str) and call.tool_name in (*TOOLS.writers, "ExitPlanMode"):
+                    yield refusal_turn(call.tool_use_id, error, entrypoint)

@@ -7,6 +7,7 @@ names no parent. `/branch` does name it, in `forkedFrom`.
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -17,6 +18,17 @@ class ForkedFrom(msgspec.Struct, rename="camel"):
     session_id: str = ""
 
 
+class Shared(NamedTuple):
+    """How one session's row stands to the same row in other sessions."""
+
+    holders: tuple[str, ...] = ()
+    """The other sessions that hold it."""
+    sources: tuple[str, ...] = ()
+    """Those of them that may have said it first."""
+    original: str | None = None
+    """The session that said it first, if the transcripts show that."""
+
+
 class _Row(msgspec.Struct, rename="camel"):
     type: str
     session_id: str
@@ -25,14 +37,15 @@ class _Row(msgspec.Struct, rename="camel"):
     forked_from: ForkedFrom | None = None
 
 
-def sources_in(folder: Path) -> dict[tuple[str, str], tuple[str, ...]]:
-    """Return the other sessions that may have said a row first, by the row's session and uuid."""
+def shared_in(folder: Path) -> dict[tuple[str, str], Shared]:
+    """Return the rows that several sessions hold, by session and uuid."""
     began: dict[str, str] = {}
     held, holders = defaultdict[str, set[str]](set), defaultdict[str, list[_Row]](list)
     for row in _rows(folder):
         began.setdefault(row.session_id, row.timestamp)
         if row.type in ("user", "assistant"):
             held[row.session_id].add(row.uuid)
+        if row.type in ("user", "assistant", "attachment"):
             holders[row.uuid].append(row)
 
     def may_be_source(other: _Row, row: _Row) -> bool:
@@ -42,12 +55,18 @@ def sources_in(folder: Path) -> dict[tuple[str, str], tuple[str, ...]]:
         is_original = not row.forked_from and held[row.session_id] < held[other.session_id]
         return not (other.forked_from or is_original)
 
-    return {
-        (row.session_id, row.uuid): sources
-        for rows in holders.values()
-        for row in rows
-        if (sources := tuple(other.session_id for other in rows if may_be_source(other, row)))
-    }
+    shared = {}
+    for uuid, rows in holders.items():
+        sources = {
+            row.session_id: tuple(other.session_id for other in rows if may_be_source(other, row))
+            for row in rows
+        }
+        first = [session for session, earlier in sources.items() if not earlier]
+        for session in sources if len(sources) > 1 else ():
+            others = tuple(other for other in sources if other != session)
+            original = first[0] if len(first) == 1 else None
+            shared[session, uuid] = Shared(others, sources[session], original)
+    return shared
 
 
 def _rows(folder: Path) -> Iterator[_Row]:

@@ -1,20 +1,17 @@
 """Codex's hooks, and the files that name them."""
 
 import os
-import re
 import shutil
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from munshi import Agent, HostSession, Moment, Sign, Toolbox, Turn
+from munshi import Agent, HostSession, Moment, Sign, Turn
+from munshi_codex.turns import ASKS, NAME, TOOLS, answer_turn, patched_files
 
 if TYPE_CHECKING:
     from munshi import Setup
-
-NAME = "codex"
-TOOLS = Toolbox(shells=("Bash",), writers=("apply_patch",))
 
 # No SubagentStart: a subagent inherits its parent's history, briefing included.
 _EVENTS = (
@@ -26,7 +23,7 @@ _EVENTS = (
     "Stop",
     "SessionEnd",
 )
-_PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
+_LOADED_BYTES = 32 << 10  # How much of a project's AGENTS.md it loads, by default.
 
 
 class Codex(Agent):
@@ -38,7 +35,8 @@ class Codex(Agent):
     shell_variables = ("CODEX_THREAD_ID", "CODEX_SANDBOX")
 
     def read(self, payload: dict[str, Any], variables: Mapping[str, str]) -> Moment | None:
-        from munshi_codex.transcripts import live_prompt
+        from munshi_codex.live import live_prompt
+        from munshi_codex.transcripts import Rollouts
 
         event, subagent = payload["hook_event_name"], payload.get("agent_id")
         moment = Moment(
@@ -66,7 +64,9 @@ class Codex(Agent):
                 return replace(moment, turns=[turn], wants="recall" if failed else None)
             case "Stop" | "SubagentStop" if text := payload.get("last_assistant_message"):
                 speaker = "subagent" if subagent else None
-                return replace(moment, turns=[Turn(text=text, role="assistant", speaker=speaker)])
+                turns = [Turn(text=text, role="assistant", speaker=speaker)]
+                rewound = () if subagent else Rollouts().rewound(payload.get("transcript_path"))
+                return replace(moment, turns=turns, rewound=rewound)
         return moment
 
     def present(self) -> bool:
@@ -97,7 +97,13 @@ class Codex(Agent):
             yield from obstacles(file, setup.settings(file), config, setup.settings(config))
 
     def instructions(self, root: Path) -> list[Path]:
-        return [_folder() / "AGENTS.md", root / "AGENTS.md"]
+        overrides = (folder / "AGENTS.override.md" for folder in (_folder(), root))
+        return [file if file.exists() else file.with_name("AGENTS.md") for file in overrides]
+
+    def loaded_part(self, file: Path, text: str) -> str:
+        if file.parent == _folder() or len(whole := text.encode()) <= _LOADED_BYTES:
+            return text
+        return whole[:_LOADED_BYTES].rpartition(b"\n")[0].decode()
 
     def transcripts(self) -> Path:
         return _folder() / "sessions"
@@ -115,13 +121,15 @@ def _folder() -> Path:
 def _patched(payload: dict[str, Any]) -> list[str]:
     """List the files that a call patches, if it is a patch."""
     patch = payload["tool_input"]["command"] if payload["tool_name"] == "apply_patch" else ""
-    return [str(Path(payload["cwd"], name.strip())) for name in re.findall(_PATCHED, patch)]
+    return [str(Path(payload["cwd"], name)) for name in patched_files(patch)]
 
 
 def _tool_turn(payload: dict[str, Any]) -> Turn | None:
-    from munshi_codex.transcripts import command_error
+    from munshi_codex.live import command_error
 
     tool, call = payload["tool_name"], payload.get("tool_use_id")
+    if tool == ASKS:
+        return answer_turn(call, payload.get("tool_input"), payload.get("tool_response"))
     if tool == "apply_patch":
         return TOOLS.turn(tool, None, call=call, files=_patched(payload))
     error = command_error(payload.get("transcript_path"), call) if tool == "Bash" else None

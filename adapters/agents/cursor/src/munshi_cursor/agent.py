@@ -22,6 +22,13 @@ _EVENTS = (
     "afterAgentResponse",
     "sessionEnd",
 )
+# What its buttons add to a prompt: those that build a plan, and that fix an error.
+_ADDED_BY_HOST = re.compile(
+    r"(?m)^(?:Implement the plan as specified, it is attached for your reference\..*"
+    r"|To-do's from the plan have already been created\..*"
+    r"|For the code present, we get this error:"
+    r"|How can I resolve this\? If you propose a fix, please make it concise\.)$"
+)
 
 
 class Cursor(Agent):
@@ -50,7 +57,8 @@ class Cursor(Agent):
             case "sessionStart":
                 return replace(moment, wants="briefing")
             case "beforeSubmitPrompt":
-                return replace(moment, turns=[Turn(text=payload["prompt"], role="user")])
+                own = _ADDED_BY_HOST.sub("", payload["prompt"])
+                return replace(moment, turns=[Turn(text=own, role="user")])
             case "afterAgentResponse":
                 return replace(moment, turns=[Turn(text=payload["text"], role="assistant")])
             case "postToolUse" | "postToolUseFailure" if not payload.get("is_interrupt"):

@@ -11,7 +11,7 @@ import msgspec
 
 from munshi import Agent, HostSession, Moment, Sign, Turn
 from munshi_gemini_cli.compression import latest_compression
-from munshi_gemini_cli.turns import NAME, SHELL, TOOLS, prompt_turn, tool_turn
+from munshi_gemini_cli.turns import NAME, SHELL, TOOLS, is_steering, prompt_turn, tool_turn
 
 if TYPE_CHECKING:
     from munshi import Setup
@@ -67,7 +67,10 @@ class GeminiCli(Agent):
                     moment, turns=[turn], wants="recall" if failed else None, action=action
                 )
             case "AfterAgent" if (text := payload["prompt_response"]) != "[no response text]":
-                return replace(moment, turns=[Turn(text=text, role="assistant")])
+                from munshi_gemini_cli.transcripts import Chats
+
+                rewound = Chats().rewound(payload.get("transcript_path"))
+                return replace(moment, turns=[Turn(text=text, role="assistant")], rewound=rewound)
         return moment
 
     def present(self) -> bool:
@@ -105,12 +108,14 @@ class GeminiCli(Agent):
 
 
 def _prompt(payload: dict[str, Any]) -> Turn | None:
-    from munshi_gemini_cli.headless import awaits_first_prompt, was_not_typed
+    from munshi_gemini_cli.headless import awaits_first_prompt, command_behind, was_not_typed
 
     turn = prompt_turn(payload["prompt"])
-    if not (turn and payload.get("transcript_path")):
+    if not (turn and payload.get("transcript_path")) or is_steering(payload["prompt"]):
         return turn
     chat = Path(payload["transcript_path"])
+    if typed := command_behind(turn.text, None, chat, payload["session_id"]):
+        return Turn(text=typed, role="user")
     headless = awaits_first_prompt(chat) and was_not_typed(turn.text, None, chat)
     return msgspec.structs.replace(turn, headless=headless)
 

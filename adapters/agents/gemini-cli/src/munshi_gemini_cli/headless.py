@@ -16,7 +16,7 @@ from munshi import MunshiError, parse_time
 _TAIL_BYTES = 1 << 20
 _START = re.compile(rb'\{(?:"\$set": ?\{)?"sessionId"')
 _REPLY = re.compile(rb'\{"id":[^{\[]*"type": ?"gemini"')
-_SAME_MOMENT = timedelta(minutes=5)
+_SAME_MOMENT, _EXPANDING = timedelta(minutes=5), timedelta(seconds=30)
 
 
 def project_folder(chat: Path) -> Path | None:
@@ -52,6 +52,25 @@ def was_not_typed(prompt: str, at: datetime | None, chat: Path) -> bool:
         )
     except (OSError, ValueError, LookupError, TypeError, MunshiError):
         return True  # A project that has had only headless runs has no log.
+
+
+def command_behind(prompt: str, at: datetime | None, chat: Path, session: str) -> str | None:
+    """Return the slash command that a prompt is the expansion of. Only the log has it as typed."""
+    if not (folder := project_folder(chat)):
+        return None
+    at = at or datetime.now(UTC)
+    try:
+        entries = json.loads((folder / "logs.json").read_bytes())
+        own = (entry for entry in reversed(entries) if entry.get("sessionId") == session)
+        last = next((entry for entry in own if parse_time(entry["timestamp"]) <= at), None)
+        if not last or at - parse_time(last["timestamp"]) > _EXPANDING:
+            return None
+        typed: str = last["message"].strip()
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, MunshiError):
+        return None
+    command = re.fullmatch(r"(?s)/[\w:.-]+(?:\s+(.*))?", typed)
+    expanded = command and _words(command[1] or "") in _words(prompt)
+    return typed if expanded and was_not_typed(prompt, at, chat) else None
 
 
 def _words(prompt: str) -> str:

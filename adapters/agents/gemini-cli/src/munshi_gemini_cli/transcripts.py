@@ -1,6 +1,6 @@
 """Importing the chats that Gemini CLI keeps."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -8,10 +8,14 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from munshi import HostSession, Stamp, Transcripts, Turn
+from munshi import HostSession, InputError, Stamp, Transcripts, Turn
 from munshi_gemini_cli.compression import FIXED_REPLY
-from munshi_gemini_cli.headless import project_folder, was_not_typed
-from munshi_gemini_cli.turns import NAME, prompt_turn, tool_turn
+from munshi_gemini_cli.headless import command_behind, was_not_typed
+from munshi_gemini_cli.projects import origin_of
+from munshi_gemini_cli.turns import NAME, is_steering, prompt_turn, tool_turn
+
+_IDLE_ROWS = ("info", "warning", "error", "$set", "$patch")
+_MAX_OLD_CHAT_BYTES = 200_000_000
 
 
 class _Call(msgspec.Struct):
@@ -28,9 +32,10 @@ class _Part(msgspec.Struct):
 
 
 class _Row(msgspec.Struct, rename="camel"):
-    """The header, a message, or the note that the chat was resumed."""
+    """The header, a message, a rewind, or the note that the chat was resumed."""
 
     session_id: str = ""
+    project_hash: str = ""
     kind: str = "main"
     id: str = ""
     type: str = ""
@@ -39,6 +44,7 @@ class _Row(msgspec.Struct, rename="camel"):
     tool_calls: list[_Call] = []
     tokens: dict[str, int | None] | None = None
     amended: dict[str, Any] | None = msgspec.field(default=None, name="$set")
+    rewind_to: str = msgspec.field(default="", name="$rewindTo")
 
 
 class Chats(Transcripts):
@@ -50,12 +56,14 @@ class Chats(Transcripts):
     name = NAME
     title = "Gemini CLI"
     mark = b'"projectHash"'
+    patterns = (*Transcripts.patterns, "session-*.json")
+    beside = ("logs.json", "shell_history", "bin/*", "tool-outputs/*/*", "memory/*", "plans/*")
 
     def turns(self, file: Path) -> Iterator[Turn]:
         """Yield a chat's turns, joining the model's messages into one reply as its hook does."""
         replies: list[Turn] = []
-        for turn in chain(self._messages(file), [None]):
-            if replies and (turn is None or turn.role == "user"):
+        for turn, opens in chain(self._messages(file), [(None, True)]):
+            if replies and (opens or (turn and turn.rewound != replies[-1].rewound)):
                 yield replace(replies[-1], text="\n".join(reply.text for reply in replies))
                 replies = []
             if turn and turn.role == "assistant":
@@ -63,24 +71,31 @@ class Chats(Transcripts):
             elif turn:
                 yield turn
 
-    def _messages(self, file: Path) -> Iterator[Turn]:
-        header, seen = _Row(), set[str]()
-        origin, first = _origin(file), True
+    def _messages(self, file: Path) -> list[tuple[Turn | None, bool]]:
+        """List a chat's turns, each with whether it is a prompt that a new reply follows."""
+        header, first, named = _Row(), True, set[str]()
+        found: dict[str, tuple[Turn, bool]] = {}
+        before: dict[str, int] = {}  # How many turns came before each row.
         for row in self._latest(file):
             header = row if row.session_id else header
             first = bool(row.session_id or row.amended) or (first and row.type != "gemini")
-            about = {"session": header.session_id, "at": row.timestamp, "origin": origin}
+            before.setdefault(row.id, len(found))
+            named.update(_paths(row))
+            kept = before.get(row.rewind_to, len(found))
+            for id in list(found)[kept:] if row.rewind_to else ():
+                found[id] = (replace(found[id][0], rewound=True), found[id][1])
             for turn in _turns(row, header.kind != "main") if header.session_id else ():
-                if turn.id and turn.id not in seen:
-                    seen.add(turn.id)
-                    # A subagent's chat lies in a folder that is named for its parent's session.
-                    parent = file.resolve().parent.name if header.kind != "main" else None
-                    opens = first and turn.role == "user"
-                    headless = opens and was_not_typed(turn.text, row.timestamp, file)
-                    yield replace(turn, headless=headless, parent=parent, **about)
+                opens = row.type == "user" and not is_steering(_text(row))
+                turn = replace(turn, session=header.session_id, at=row.timestamp)
+                if turn.id and turn.id not in found:
+                    found[turn.id] = (_as_typed(turn, file, first) if opens else turn, opens)
+        # A subagent's chat lies in a folder that is named for its parent's session.
+        parent = file.resolve().parent.name if header.kind != "main" else None
+        origin = origin_of(file, header.project_hash, sorted(named))
+        return [(replace(x, parent=parent, origin=origin), opens) for x, opens in found.values()]
 
     def costs(self, folder: Path) -> Iterator[HostSession]:
-        for file in sorted(folder.glob("*/chats/*.jsonl")):
+        for file in sorted(folder.glob("*/chats/*.json*")):
             usages = {row.id: row.tokens for row in self._latest(file) if row.tokens}.values()
             prompts = [turn for turn in self.turns(file) if turn.role == "user"]
             if prompts and prompts[0].at and prompts[0].origin:
@@ -108,29 +123,54 @@ class Chats(Transcripts):
             if row.get("type") == "gemini" and row.get("content") == [{"text": FIXED_REPLY}]:
                 previous, copying = None, True  # The previous row was the summary.
             copying = copying and "type" in row
-            return not copying and _is_wanted(row)
+            return not copying and self._is_wanted(row)
 
-        for row in self.rows(file, _Row, is_wanted):
+        for row in self._rows(file, is_wanted):
             if previous and (row.id != previous.id or not previous.id):
                 yield previous
             previous = row
         yield from filter(None, [previous])
 
+    def _rows(self, file: Path, wanted: Callable[[Any], bool]) -> Iterator[_Row]:
+        """Yield a chat's rows. An older chat is one JSON document, with a list of messages."""
+        if file.suffix != ".json":
+            yield from self.rows(file, _Row, wanted)
+        elif not self.live:
+            try:
+                chat = self.parsed(self.text(file, _MAX_OLD_CHAT_BYTES), dict[str, Any], file)
+            except InputError as error:
+                return self.skip(error)
+            messages = chat.pop("messages", None)
+            rows = [chat, *(messages if isinstance(messages, list) else ())]
+            yield from self.shaped(rows, _Row, f"{file}, entry {{n}}", wanted)
 
-def _is_wanted(row: dict[str, Any]) -> bool:
-    resumed = isinstance(row.get("$set"), dict) and "sessionId" in row["$set"]
-    return resumed or "projectHash" in row or row.get("type") in ("user", "gemini")
+    def _is_wanted(self, row: dict[str, Any]) -> bool:
+        resumed = isinstance(row.get("$set"), dict) and "sessionId" in row["$set"]
+        if resumed or "projectHash" in row or "$rewindTo" in row:
+            return True
+        kind = row.get("type") or next((key for key in row if key.startswith("$")), None)
+        return self.wants(kind, ("user", "gemini"), _IDLE_ROWS, "row")
 
 
-def _origin(file: Path) -> str | None:
-    """Return a chat's project. The chat has only a hash of it, but a folder above has the path."""
-    folder = project_folder(file)
-    return (folder / ".project_root").read_text("utf-8-sig").strip() if folder else None
+def _as_typed(prompt: Turn, file: Path, first: bool) -> Turn:
+    """Return a prompt as the slash command that it came from, or marked if a script sent it."""
+    if typed := command_behind(prompt.text, prompt.at, file, prompt.session):
+        return replace(prompt, text=typed)
+    return replace(prompt, headless=first and was_not_typed(prompt.text, prompt.at, file))
+
+
+def _paths(row: _Row) -> Iterator[str]:
+    given = (call.args for call in row.tool_calls if isinstance(call.args, dict))
+    return (str(value) for each in given for key, value in each.items() if key.endswith("path"))
+
+
+def _text(row: _Row) -> str:
+    parts = [_Part(row.content)] if isinstance(row.content, str) else row.content
+    return "".join(part.text for part in parts if not part.thought)
 
 
 def _turns(row: _Row, delegated: bool) -> Iterator[Turn]:
-    parts = [_Part(row.content)] if isinstance(row.content, str) else row.content
-    text = "".join(part.text for part in parts if not part.thought)
+    text = _text(row)
     if row.type == "gemini" and text:
         speaker = "subagent" if delegated else None
         yield Turn(text=text, role="assistant", id=row.id, speaker=speaker)

@@ -1,25 +1,18 @@
 """Reading what the memory provider sends, and installing it in Hermes."""
 
-import json
 import os
-import re
 import shutil
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from munshi import Agent, Moment, Toolbox, Turn
+from munshi import Agent, Moment, Turn
+from munshi_hermes.turns import call_turns, prompt_turn
 
 if TYPE_CHECKING:
     from munshi import Setup
-
-_TOOLS = Toolbox(shells=("terminal",), writers=("write_file", "patch"))
-# Hermes queues these as prompts: news of background work, a subagent's report, a goal's next step.
-_BY_HOST = re.compile(
-    r"\[(?:IMPORTANT: (?!The user has invoked)|ASYNC DELEGATION |Continuing toward |System: )"
-)
 
 
 class Hermes(Agent):
@@ -34,13 +27,7 @@ class Hermes(Agent):
     def read(self, payload: dict[str, Any], variables: Mapping[str, str]) -> Moment | None:
         event = payload["event"]
         moment = Moment(event=event, session=payload["session"], ends=event == "end")
-        text = payload.get("prompt", "")
-        prompt = Turn(
-            text=text,
-            role="user",
-            standing="agent" if _BY_HOST.match(text) else None,
-            headless=payload["headless"],
-        )
+        prompt = prompt_turn(payload.get("prompt", ""), headless=payload["headless"])
         speaker = "subagent" if event == "delegation" else None
         reply = Turn(text=payload.get("reply", ""), role="assistant", speaker=speaker)
         match event:
@@ -48,7 +35,7 @@ class Hermes(Agent):
                 return replace(moment, wants="briefing", fresh=event == "compress")
             case "prompt":
                 return replace(moment, turns=[prompt], wants="recall")
-        return replace(moment, turns=[prompt, *_calls(payload.get("messages", [])), reply])
+        return replace(moment, turns=[prompt, *call_turns(payload.get("messages", [])), reply])
 
     def present(self) -> bool:
         return _folder().is_dir() or shutil.which("hermes") is not None
@@ -69,22 +56,3 @@ def _folder() -> Path:
     local = os.environ.get("LOCALAPPDATA") if sys.platform == "win32" else None
     usual = Path(local, "hermes") if local else Path.home() / ".hermes"
     return Path(os.environ.get("HERMES_HOME") or usual)
-
-
-def _calls(messages: list[dict[str, Any]]) -> Iterator[Turn | None]:
-    results = {m.get("tool_call_id"): _object(m.get("content")) for m in messages}
-    for call in (call for message in messages for call in message.get("tool_calls") or ()):
-        result, function = results.get(call["id"], {}), call["function"]
-        error = str(result["error"]) if result.get("error") else None
-        if code := result.get("exit_code"):
-            error = f"Exit code {code}\n{result.get('output') or error or ''}"
-        arguments = _object(function["arguments"])
-        yield _TOOLS.turn(function["name"], arguments, call=call["id"], error=error)
-
-
-def _object(text: Any) -> dict[str, Any]:
-    """Parse a JSON object, or return an empty one. Some tools answer with prose."""
-    try:
-        return found if isinstance(found := json.loads(text), dict) else {}
-    except (TypeError, ValueError):
-        return {}

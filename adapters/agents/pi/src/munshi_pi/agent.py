@@ -53,9 +53,12 @@ class Pi(Agent):
                     moment, turns=turns, wants="recall" if failed else None, action=action
                 )
             case "agent_end":
+                from munshi_pi.transcripts import PiSessions
+
                 replies = (m for m in payload["messages"][-1:] if m["role"] == "assistant")
                 turns = [Turn(text=text_of(m["content"]), role="assistant") for m in replies]
-                return replace(moment, turns=turns)
+                rewound = PiSessions().rewound(payload.get("transcript"))
+                return replace(moment, turns=turns, rewound=rewound)
         return moment
 
     def present(self) -> bool:

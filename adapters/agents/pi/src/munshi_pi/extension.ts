@@ -62,7 +62,7 @@ export default function (pi: any) {
     if (text) return { content: [...event.content, { type: "text", text }] };
   });
   pi.on("agent_end", async ({ type, messages }: any, ctx: any) => {
-    await hook({ type, messages: messages.slice(-1) }, ctx);
+    await hook({ type, messages: messages.slice(-1), transcript: ctx.sessionManager.getSessionFile() }, ctx);
   });
 
   const disabled = !/^(0|false|no|off|)$/i.test(process.env.MUNSHI_DISABLED ?? "");

@@ -22,6 +22,8 @@ def text_of(content: Any) -> str:
 
 def prompt_turn(text: str, *, headless: bool = False, by_extension: bool = False) -> Turn | None:
     own = re.sub(_INLINED, lambda match: "" if match[2] else match[0], text).strip()
+    if own and (skill := re.match(r'<skill name="([^"]+)"', text)) and "</skill>" in text:
+        own = f"/skill:{skill[1]} {own}"  # As it was typed, which is what the extension is sent.
     turn = Turn(
         text=own, role="user", standing="agent" if by_extension else None, headless=headless
     )

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from munshi import Claim, Format, InputError, Item, Kind, SourceBelief, json_lines
 from munshi_instructions.items import Statement, statements
+from munshi_instructions.kinds import kind_of
 
 _NAMES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md")
 _INDEX = "MEMORY.md"
@@ -73,7 +74,7 @@ class Instructions(Format):
                 problem = f"{place}, includes another file, which was not followed."
                 self.skip(InputError(problem, hint="Import that file too."))
             elif not (pointer and (file.parent / pointer[1]).exists()):
-                yield statement, kind
+                yield statement, kind_of(statement) if kind == "rule" else kind
 
 
 def _host_folders() -> list[Path]:

@@ -21,6 +21,7 @@ class Statement(NamedTuple):
     text: str
     """Whole lines as they were written, less a list's marker."""
     headings: tuple[str, ...]
+    """The headings above it, and then any words that introduce its list."""
     line: int
 
     @property
@@ -37,16 +38,14 @@ class _Span:
 
 
 def statements(markdown: str) -> Iterator[Statement]:
-    """Yield each list item and each paragraph. What a colon introduces stays with it."""
+    """Yield each list item and each paragraph. What a colon introduces stays with its lead-in."""
     from markdown_it import MarkdownIt
     from markdown_it.tree import SyntaxTreeNode
 
     lines = markdown.split("\n")
     blocks = SyntaxTreeNode(MarkdownIt().enable("table").parse(markdown)).children
     for span in _spans(blocks, lines):
-        written = "\n".join(line.rstrip() for line in lines[span.start : span.end])
-        text = _LIST_MARKER.sub("", written).strip()
-        if re.search(r"\w", text):
+        if re.search(r"\w", text := _written(span.start, span.end, lines)):
             yield Statement(text, span.headings, span.start + 1)
 
 
@@ -57,13 +56,33 @@ def _spans(blocks: "list[SyntaxTreeNode]", lines: list[str]) -> list[_Span]:
         if _says_nothing(block):
             before = None
             continue
-        if before and (block.type in _CODE or _introduces(before, lines)):
+        if before and block.type in _LISTS and _introduces(before, lines):
+            lead = spans.pop()
+            spans += _items(block, (*headings, _written(lead.start, lead.end, lines)), lines)
+        elif before and (block.type in _CODE or _introduces(before, lines)):
             spans[-1].end = _range(block)[1]
+        elif block.type in _LISTS:
+            spans += _items(block, headings, lines)
         else:
-            parts = block.children if block.type in _LISTS else [block]
-            spans += (_Span(*_range(part), headings) for part in parts)
+            spans.append(_Span(*_range(block), headings))
         before = block
     return spans
+
+
+def _items(block: "SyntaxTreeNode", above: tuple[str, ...], lines: list[str]) -> Iterator[_Span]:
+    """Yield a list's items. One that only introduces several more gives way to those."""
+    for item in block.children:
+        match item.children:
+            case [lead, inner] if (
+                inner.type in _LISTS and len(inner.children) > 1 and _introduces(lead, lines)
+            ):
+                yield from _items(inner, (*above, _written(*_range(lead), lines)), lines)
+            case _:
+                yield _Span(*_range(item), above)
+
+
+def _written(start: int, end: int, lines: list[str]) -> str:
+    return _LIST_MARKER.sub("", "\n".join(line.rstrip() for line in lines[start:end])).strip()
 
 
 def _under_headings(

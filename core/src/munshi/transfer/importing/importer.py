@@ -2,6 +2,7 @@
 
 import copy
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +20,7 @@ from munshi.text.times import parse_time
 from munshi.transfer.format import Format, Transcripts
 from munshi.transfer.importing.beliefs import BeliefImporter
 from munshi.transfer.importing.evidence import EvidenceFinder
+from munshi.transfer.importing.rewinds import standing_turns
 from munshi.transfer.importing.run import ImportRun
 from munshi.transfer.importing.turns import DELETED, TurnImporter
 from munshi.transfer.items import Item, SourceBelief, SourceDeletion, SourceTask
@@ -52,7 +54,9 @@ def import_source(run: ImportRun, format: Format, source: Path, progress: Progre
         _check_mapping(run)
 
     evidence_finder, cut = EvidenceFinder(survey.beliefs), _cutter(survey.deletions)
-    turns = (each for each in _items(reader, source) if isinstance(each, Turn))
+    passed_over = Counter[str]()  # Only on this reading, or the survey would double each count.
+    reader.passed_over = lambda kind: passed_over.update([kind])
+    turns = standing_turns(run, (each for each in _items(reader, source) if isinstance(each, Turn)))
     kept = (replace(each, text=cut.sub(DELETED, each.text)) if cut else each for each in turns)
     TurnImporter(run, evidence_finder.hear).take(kept, progress)
     gone = [
@@ -69,6 +73,7 @@ def import_source(run: ImportRun, format: Format, source: Path, progress: Progre
     for task in survey.tasks:
         _take_task(run, task)
     result.deleted, result.unread, result.matches = len(gone), list(unread), places.matches
+    result.passed_over = {redact(kind, 100): n for kind, n in passed_over.most_common()}
     _check_mapping(run)
 
 

@@ -36,6 +36,10 @@ class Import(msgspec.Struct, kw_only=True):
     """Empty, wholly private, or from a project with capture off."""
     kept_out: int = 0
     """Turns that were said while their session's hooks were disabled, or its capture was off."""
+    rewound: int = 0
+    """Turns that the user had rewound past."""
+    taken_back: int = 0
+    """Beliefs that were ended, because they rested only on such turns."""
     purged: int = 0
     """Kept out, because a purge took them."""
     deleted: int = 0
@@ -44,6 +48,8 @@ class Import(msgspec.Struct, kw_only=True):
     """Ended beliefs of a source that is not trusted, which were left out."""
     unread: list[str] = []
     """What could not be read, each with its file and line."""
+    passed_over: dict[str, int] = {}
+    """How many rows, parts and files were not understood or gave nothing, by kind."""
     matches: list[Match] = []
     projects: dict[str, int] = {}
     """Items added, by the folder or name of the project that takes them."""

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby, islice
 
 from munshi.episodes.capture import turn_key
@@ -12,6 +13,7 @@ from munshi.projects.checkout import Checkout
 from munshi.projects.projection import Project
 from munshi.store.log.envelope import Record, new_id
 from munshi.store.projections.view import Progress
+from munshi.transfer.importing.copies import Copies
 from munshi.transfer.importing.run import ImportRun
 
 DELETED = "[deleted]"
@@ -26,6 +28,10 @@ class TurnImporter:
     """Told of each episode that stands for a turn, whether it is new or not."""
     _occurrences: Counter[int] = field(default_factory=Counter)
     _previewed: set[bytes] = field(default_factory=set)
+
+    @cached_property
+    def _copies(self) -> Copies:
+        return Copies(self.run)
 
     def take(self, turns: Iterable[Turn], progress: Progress) -> None:
         run = self.run
@@ -72,6 +78,7 @@ class TurnImporter:
         """Each turn comes as its source has it, which gives its key, and as purges leave it."""
         store, result, fresh = self.run.engine.store, self.run.result, dict[bytes, Turn]()
         tombstones = self.run.tombstones()
+        turns = [pair for pair in turns if not self._copies.is_known(project, pair[1])]
         with store.read_head("episodes") as rows:
             for source, turn in turns:
                 if turn.copy_of and rows.get(POSITIONS, turn.copy_of):
