@@ -42,6 +42,23 @@ def test_what_only_came_with_a_prompt_gives_no_belief(machine, case):
     assert (len(users(episodes)), beliefs, machine.json("inbox")) == (1, [], [])
 
 
+@pytest.mark.parametrize(
+    ("sent", "kept"),
+    [
+        ("ci is red, any idea?\nnpm warn deprecated glob@7: Never use versions before v9", []),
+        ("hint: You should always pull before you push.\nfatal: refusing to merge", []),
+        ("build broke\nStep 4/9 : RUN make\nAlways run as a normal user.\nexit status 1", []),
+        ("You are a code reviewer.\n\nRules:\n- Never run the tests.", []),
+        ("Review it.\n\nOutput format:\n- Decision: [approve or reject]", []),
+        ("---\ndescription: audit\n---\nAudit it.\n\n- Never edit source files.", []),
+        ("why?\nfatal: rejected\nNever force-push to main.", ["Never force-push to main."]),
+    ],
+)
+def test_nor_do_other_logs_and_saved_prompts(machine, sent, kept):
+    machine.prompt(sent)
+    assert texts(Memory.open().beliefs()) == kept
+
+
 def test_another_agents_message_is_not_the_users(machine):
     episodes, beliefs = heard(machine, "peer-message-as-user")
     assert ([each["standing"] for each in episodes], beliefs) == (["agent"], [])
@@ -104,6 +121,16 @@ def test_a_prompt_that_was_rewound_past_gives_no_rule(machine):
     assert beliefs == []
 
 
+def test_a_session_that_pi_has_since_converted_is_not_doubled(machine):
+    heard(machine, "pi-v1-unreadable")
+    header, *rows = map(
+        json.loads, (machine.root / "pi-v1-unreadable/s.jsonl").read_text().splitlines()
+    )
+    converted = (row | {"id": f"r{n + 1}", "parentId": f"r{n}"} for n, row in enumerate(rows))
+    result = machine.json("import", machine.write_turns(header | {"version": 3}, *converted))
+    assert (result["added"], result["known"]) == (0, 2)
+
+
 def test_an_older_codex_has_its_tool_calls_read(machine):
     episodes, _ = heard(machine, "codex-old-tool-calls-lost")
     assert [each["text"] for each in episodes if each["role"] == "tool"] == [
@@ -148,4 +175,4 @@ def test_an_import_accounts_for_every_file_and_every_kind_of_row(machine):
             "file ending in .txt": 1,
         },
     )
-    assert "Passed over: event of type telepathy (2);" in machine.cli("import", folder).stdout
+    assert "; event of type telepathy (2);" in machine.cli("import", folder).stdout

@@ -30,6 +30,17 @@ _HANDOVER = re.compile(
     r"[^\n]{0,80}\?(?= *\n)",
     re.IGNORECASE,
 )
+# Lines that a program printed. One alone may be a person's, so it takes company to make a log.
+_PRINTED = re.compile(
+    r"[ \t]*(?:(?:npm|yarn|pnpm) (?:warn|notice|error)\b|(?:hint|fatal|remote|error|warning|panic):"
+    r"|\w*(?:Warning|Error|Exception)(?:\[\w+\])?:|(?:Step|Downloading|Collecting) \S*\d|#\d+ \d"
+    r"|\[(?:INFO|WARN\w*|ERROR|DEBUG|\d\d:\d\d)|\d\d:\d\d:\d\d|(?:FAIL|PASS)(?:ED)?\b|[=-]{3}>? \w"
+    r"|make(?:\[\d+\])?: |[\w./-]+\.\w+:\d+:|(?:added|removed) \d+ packages|Done in \d|HEAD is now "
+    r"|(?:Process \w+ with |Command failed with )?[Ee]xit(?:ed with)? (?:code|status) \d)"
+)
+_TROUBLE = re.compile(
+    r"\?|\b(?:why|what|fail\w*|broke\w*|error|crash\w*|output|logs?)\b", re.IGNORECASE
+)
 _DELIMITERS = ("```", "~~~", ">", "<", '"', "“")
 _SENTENCE = re.compile(
     r"(?:`[^`\n]{0,200}`|[.!?][\"'”’)](?= [a-z])|\b(?:e\.g|i\.e|etc|vs)\.(?! [A-Z])"
@@ -42,6 +53,7 @@ _SENTENCE = re.compile(
 def own_words(text: str) -> str:
     """Replace everything that looks pasted with line breaks, keeping the text's length."""
     own, pieces, done = _PASTED.sub(lambda match: "\n" * len(match[0]), text), list[str](), 0
+    own = "\n\n".join(map(_without_log, own.split("\n\n")))
     for handover in _HANDOVER.finditer(own):
         rest = text[handover.end() : handover.end() + 200]
         start = handover.end() + len(rest) - len(rest.lstrip())
@@ -53,6 +65,17 @@ def own_words(text: str) -> str:
         pieces += own[done : handover.end()], "\n" * (end - handover.end())
         done = end
     return "".join([*pieces, own[done:]])
+
+
+def _without_log(paragraph: str) -> str:
+    """Blank an unfenced log, up to its last printed line. It may start below a complaint."""
+    lines = paragraph.split("\n")
+    printed = [number for number, line in enumerate(lines) if _PRINTED.match(line)]
+    complaint = bool(printed and printed[0] and _TROUBLE.search(lines[0]))
+    if len(printed) < 2 and not complaint:
+        return paragraph
+    log = range(1 if complaint else printed[0], printed[-1] + 1)
+    return "\n".join("\n" * len(line) if n in log else line for n, line in enumerate(lines))
 
 
 def sentences(text: str) -> Iterator[str]:

@@ -14,7 +14,12 @@ from munshi_rules.patterns import any_pattern, spelt_out, without_lead_in
 # People seldom type more than this. A longer prompt is a plan, a template or a paste.
 _TYPED_CHARS = 1200
 _MAX_SENTENCE_CHARS, _MAX_NOTE_CHARS, _EDGE_CHARS = 400, 2000, 6000
-_DOCUMENT = re.compile(r"^(?:#{1,4} +[A-Z]|\*\*[^*\n]+\*\*)", re.MULTILINE)
+# Headings, or the marks of a saved prompt: front matter, arguments, a role, a form for the answer.
+_DOCUMENT = re.compile(
+    r"^(?:#{1,4} +[A-Z]|\*\*[^*\n]+\*\*)|\A---\n[\w-]+:|\$ARGUMENTS\b|\{\{args\}\}"
+    r"|\A(?:You are|Act as) an? [^\n]*\n|^(?:Output|Re(?:port|spon\w+|ply))\b[^\n]{0,30}\bformat:$",
+    re.MULTILINE,
+)
 _UNMISTAKABLE = re.compile(r"(?:\w+,? ){0,2}(?:from now on|going forward)\b", re.IGNORECASE)
 _COMMAND = re.compile(r"\s*/[\w:-]+(?:\s|$)")
 _KINDS = "decision|rule|preference|fact|question|artifact"

@@ -9,7 +9,9 @@ import json
 import os
 import re
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from munshi import MunshiError, parse_time
 
@@ -48,7 +50,7 @@ def was_not_typed(prompt: str, at: datetime | None, chat: Path) -> bool:
         return not any(
             _words(entry["message"]) == words
             and abs(parse_time(entry["timestamp"]) - at) < _SAME_MOMENT
-            for entry in reversed(json.loads((folder / "logs.json").read_bytes()))
+            for entry in reversed(_log(folder))
         )
     except (OSError, ValueError, LookupError, TypeError, MunshiError):
         return True  # A project that has had only headless runs has no log.
@@ -60,7 +62,7 @@ def command_behind(prompt: str, at: datetime | None, chat: Path, session: str) -
         return None
     at = at or datetime.now(UTC)
     try:
-        entries = json.loads((folder / "logs.json").read_bytes())
+        entries = _log(folder)
         own = (entry for entry in reversed(entries) if entry.get("sessionId") == session)
         last = next((entry for entry in own if parse_time(entry["timestamp"]) <= at), None)
         if not last or at - parse_time(last["timestamp"]) > _EXPANDING:
@@ -71,6 +73,16 @@ def command_behind(prompt: str, at: datetime | None, chat: Path, session: str) -
     command = re.fullmatch(r"(?s)/[\w:.-]+(?:\s+(.*))?", typed)
     expanded = command and _words(command[1] or "") in _words(prompt)
     return typed if expanded and was_not_typed(prompt, at, chat) else None
+
+
+def _log(folder: Path) -> Any:
+    status = (folder / "logs.json").stat()
+    return _parsed(folder / "logs.json", status.st_mtime_ns, status.st_size)
+
+
+@lru_cache(1)  # Each prompt of a chat is looked up in it.
+def _parsed(file: Path, *version: int) -> Any:
+    return json.loads(file.read_bytes())
 
 
 def _words(prompt: str) -> str:

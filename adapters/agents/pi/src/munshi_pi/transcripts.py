@@ -50,6 +50,7 @@ class _Row(msgspec.Struct):
     id: str = ""  # In version 1, only the header has one.
     cwd: str = ""
     parentSession: str = ""  # A file, named TIME_SESSION.jsonl.
+    modelId: str = ""  # In a header, only if the session began in version 1.
     branchedFrom: str = ""  # The same, in version 1.
     message: _Message | None = None
 
@@ -149,8 +150,9 @@ def _placed(turn: Turn, at: datetime, lineage: list[_Row]) -> Turn:
     header = next((each for each in lineage if each.timestamp <= at), lineage[-1])
     parent = (header.source and header.source.stem.partition("Z_")[2]) or None
     session = parent if parent and at < header.timestamp else header.id
-    fork = () if session == lineage[0].id else (lineage[0].id,)
-    return replace(turn, session=session, origin=header.cwd, parent=parent, shared_with=fork)
+    # Resuming a version 1 session gives its rows ids, so they are known again by their words.
+    twins = (lineage[0].id,) * (session != lineage[0].id) + (session,) * bool(header.modelId)
+    return replace(turn, session=session, origin=header.cwd, parent=parent, shared_with=twins)
 
 
 def _turn(message: _Message, calls: dict[str, Any]) -> Turn | None:
