@@ -9,14 +9,16 @@ import json
 import os
 import re
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from munshi import MunshiError, parse_time
 
 _TAIL_BYTES = 1 << 20
 _START = re.compile(rb'\{(?:"\$set": ?\{)?"sessionId"')
 _REPLY = re.compile(rb'\{"id":[^{\[]*"type": ?"gemini"')
-_SAME_MOMENT = timedelta(minutes=5)
+_SAME_MOMENT, _EXPANDING = timedelta(minutes=5), timedelta(seconds=30)
 
 
 def project_folder(chat: Path) -> Path | None:
@@ -48,10 +50,39 @@ def was_not_typed(prompt: str, at: datetime | None, chat: Path) -> bool:
         return not any(
             _words(entry["message"]) == words
             and abs(parse_time(entry["timestamp"]) - at) < _SAME_MOMENT
-            for entry in reversed(json.loads((folder / "logs.json").read_bytes()))
+            for entry in reversed(_log(folder))
         )
     except (OSError, ValueError, LookupError, TypeError, MunshiError):
         return True  # A project that has had only headless runs has no log.
+
+
+def command_behind(prompt: str, at: datetime | None, chat: Path, session: str) -> str | None:
+    """Return the slash command that a prompt is the expansion of. Only the log has it as typed."""
+    if not (folder := project_folder(chat)):
+        return None
+    at = at or datetime.now(UTC)
+    try:
+        entries = _log(folder)
+        own = (entry for entry in reversed(entries) if entry.get("sessionId") == session)
+        last = next((entry for entry in own if parse_time(entry["timestamp"]) <= at), None)
+        if not last or at - parse_time(last["timestamp"]) > _EXPANDING:
+            return None
+        typed: str = last["message"].strip()
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, MunshiError):
+        return None
+    command = re.fullmatch(r"(?s)/[\w:.-]+(?:\s+(.*))?", typed)
+    expanded = command and _words(command[1] or "") in _words(prompt)
+    return typed if expanded and was_not_typed(prompt, at, chat) else None
+
+
+def _log(folder: Path) -> Any:
+    status = (folder / "logs.json").stat()
+    return _parsed(folder / "logs.json", status.st_mtime_ns, status.st_size)
+
+
+@lru_cache(1)  # Each prompt of a chat is looked up in it.
+def _parsed(file: Path, *version: int) -> Any:
+    return json.loads(file.read_bytes())
 
 
 def _words(prompt: str) -> str:
