@@ -140,3 +140,4 @@ from .transfer.items import SourceDeletion as SourceDeletion
 from .transfer.items import SourceTask as SourceTask
 from .transfer.lines import Skip as Skip
 from .transfer.lines import json_lines as json_lines
+from .transfer.retelling import Retelling as Retelling

@@ -80,4 +80,6 @@ class TestDatabase(Contract):
     def test_another_programs_database_is_refused(self, machine):
         with closing(sqlite3.connect(path := machine.root / "other.db")) as database:
             database.execute("CREATE TABLE things (name)")
-        assert "not a sound RemAgent" in machine.cli("import", path, code=1).stderr
+        assert "cannot tell the format" in machine.cli("import", path, code=1).stderr
+        named = machine.cli("import", path, "--format", "remagent", code=1)
+        assert "not a sound RemAgent" in named.stderr

@@ -90,7 +90,7 @@ def export(kind: str, output: Path | None, redacted: bool) -> None:
 )
 @click.option("--map", "maps", multiple=True, metavar="NAME=DIR", help="Where a project now is.")
 @click.option("--apply", is_flag=True, help="Import it. Without this, it is only previewed.")
-@click.option("--trust", is_flag=True, help="Take a bundle's beliefs as your own, with no review.")
+@click.option("--trust", is_flag=True, help="Take a bundle or a project's chats as your own.")
 @click.option("--no-wait", is_flag=True, help="Leave the vectors to the background.")
 def import_(
     path: Path | None, kind: str | None, maps: tuple[str, ...], no_wait: bool, **how: Any
@@ -173,6 +173,12 @@ def _lines(result: "Import") -> Iterator[str]:
     }
     if told := [f"{number:,} {why}" for why, number in left_out.items() if number]:
         yield f"Left out: {'; '.join(told)}."
+    if result.outside and result.added:
+        yield (
+            f"Not counted as your words: {count(result.outside, 'prompt')} in files that git "
+            "tracks or that are in no checkout. If they are all yours, "
+            f"{'undo this and ' * result.applied}add --trust."
+        )
     if result.proposals and result.applied:
         yield "Proposals wait in each project's `munshi inbox`."
     if result.id:

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from munshi.base.errors import MunshiError
-from munshi.cli.options import open_configuration, open_engine, open_memory, yield_to_hooks
-from munshi.cli.output import count, note, progress
+from munshi.cli.options import open_configuration, open_engine, open_memory
+from munshi.cli.output import note
 
 if TYPE_CHECKING:
     from munshi.agents.agent import App
@@ -94,25 +93,3 @@ def _estimate() -> str:
     past = f"Reading your history would take about {round(total, -3):,} tokens."
     weekly = round(recent // _RECENT_WEEKS, -2)
     return f"{past} At your recent pace, expect about {weekly:,} a week." if recent else past
-
-
-def offer_history(apps: "list[App]") -> None:
-    from munshi.agents.agent import Agent
-
-    yield_to_hooks()
-    memory = open_memory()
-    for agent in (app for app in apps if isinstance(app, Agent)):
-        if not (folder := agent.transcripts()) or not folder.is_dir():
-            continue
-        try:
-            new = memory.import_from(folder, format=agent.name)
-            for problem in new.unread[:5]:
-                note(f"Warning: {problem}")
-            size = f"{count(new.added, 'turn')} in {count(len(new.projects), 'project')}"
-            if new.added and click.confirm(f"Import {size} from {agent.title}?", True, err=True):
-                memory.import_from(folder, format=agent.name, apply=True)
-        except MunshiError as error:
-            note(f"Warning: {agent.title}'s past was not imported: {error}\nHint: {error.hint}")
-    if waiting := memory.passages()[1]:
-        with progress("Indexing", waiting) as advance:
-            memory.index(progress=advance)

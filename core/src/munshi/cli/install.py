@@ -78,9 +78,13 @@ def install(
     elif download := memory.missing_model():
         note(f"It would also fetch {download}.")
     if guided:
-        guide.offer_history(apps)
+        from munshi.cli.past import offer_history
+
+        offer_history(apps)
         guide.offer_provider(apps)
         note("That is all. `munshi status` shows what is being recorded.")
+    elif healthy and not (dry_run or given("json")):
+        note("Past sessions were not read. `munshi import` lists those that can be.")
     raise click.exceptions.Exit(0 if healthy else 1)
 
 

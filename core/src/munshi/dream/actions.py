@@ -44,6 +44,11 @@ def dream_if_due(caller: Caller) -> Dream | None:
     return _dream(caller, dry_run=False, prompted=False) if dream_gate(caller).due else None
 
 
+def dream_without_model(caller: Caller) -> Dream:
+    with _open_dreamer(caller, dry_run=False) as dreamer:
+        return dream_with_extractors(dreamer)
+
+
 def dreaming(caller: Caller, idle_seconds: float | None = None) -> "IdleDreams":
     engine = caller.engine
 

@@ -1,5 +1,6 @@
 """Starting an import. The importers load on first use, since most commands need none."""
 
+import copy
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from munshi.transfer.format import Format, Transcripts
 from munshi.transfer.importing.places import Places
 from munshi.transfer.importing.result import Import
 from munshi.transfer.importing.run import ImportRun
+from munshi.transfer.retelling import Retelling
 
 
 class Source(NamedTuple):
@@ -62,8 +64,11 @@ def import_from(
     reader = (
         choose(engine.plugins.formats, format, "format") if format else _format_of(caller, source)
     )
-    if apply and isinstance(reader, Transcripts):
+    if apply and isinstance(reader, Transcripts | Retelling):
         caller.require_person("import past sessions")
+    if isinstance(reader, Retelling):
+        reader = copy.copy(reader)
+        reader.trusted = trust
     folders = {name: existing_folder(folder) for name, folder in (mapping or {}).items()}
     if apply:
         spool.drain(engine, engine.store)

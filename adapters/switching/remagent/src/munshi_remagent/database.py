@@ -7,7 +7,7 @@ import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -64,7 +64,14 @@ class Database(Format):
         if not _file(path).is_file():
             return False
         with _file(path).open("rb") as file:
-            return file.read(16) == b"SQLite format 3\0"
+            if file.read(16) != b"SQLite format 3\0":
+                return False
+        try:
+            with _copy_of(_file(path)) as database:
+                names = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+        except sqlite3.Error:
+            return False  # With --format, `read` says what is wrong with it.
+        return names.issuperset(_TABLES)
 
     def places(self, project: Path) -> list[Path]:
         named = [Path(name).expanduser()] if (name := os.environ.get("REMAGENT_DB")) else []
@@ -96,22 +103,28 @@ def _file(path: Path) -> Path:
     return path / "memory.db" if path.is_dir() else path
 
 
-def _tables(file: Path) -> list[list[dict[str, Any]]]:
-    """Read the tables from a copy: even a read makes SQLite write beside a database with a WAL."""
+@contextmanager
+def _copy_of(file: Path) -> Iterator[sqlite3.Connection]:
+    """Open a copy: even a read makes SQLite write beside a database with a WAL."""
     with tempfile.TemporaryDirectory() as folder:
         shutil.copyfile(file, copy := Path(folder, "copy"))
         if (journal := file.with_name(f"{file.name}-wal")).exists():
             shutil.copyfile(journal, Path(folder, "copy-wal"))
-        try:
-            with closing(sqlite3.connect(copy)) as database:
-                database.row_factory = sqlite3.Row
-                queries = (f"SELECT * FROM {table} ORDER BY rowid" for table in _TABLES)
-                return [list(map(dict, database.execute(query))) for query in queries]
-        except sqlite3.Error as error:
-            raise InputError(
-                f"{file} is not a sound RemAgent database: {error}",
-                hint="Check the path, and that `remagent doctor` accepts it.",
-            ) from None
+        with closing(sqlite3.connect(copy)) as database:
+            yield database
+
+
+def _tables(file: Path) -> list[list[dict[str, Any]]]:
+    try:
+        with _copy_of(file) as database:
+            database.row_factory = sqlite3.Row
+            queries = (f"SELECT * FROM {table} ORDER BY rowid" for table in _TABLES)
+            return [list(map(dict, database.execute(query))) for query in queries]
+    except sqlite3.Error as error:
+        raise InputError(
+            f"{file} is not a sound RemAgent database: {error}",
+            hint="Check the path, and that `remagent doctor` accepts it.",
+        ) from None
 
 
 def _turns(

@@ -22,6 +22,8 @@ from munshi.transfer.importing.evidence import EvidenceFinder
 from munshi.transfer.importing.run import ImportRun
 from munshi.transfer.importing.turns import DELETED, TurnImporter
 from munshi.transfer.items import Item, SourceBelief, SourceDeletion, SourceTask
+from munshi.transfer.retelling import Retelling
+from munshi.transfer.retold import Overlap
 
 _SHORTEST_DELETION = 12  # Less could be part of anything.
 
@@ -43,16 +45,21 @@ def import_source(run: ImportRun, format: Format, source: Path, progress: Progre
     streaming = isinstance(reader, Transcripts)
     survey = _survey(_items(reader, source)) if result.applied or not streaming else _Survey()
     # The projects of another tool's store stay apart, whichever one this is run for.
-    several = len(survey.origins) > 1 and bool(survey.beliefs)
+    retelling = isinstance(reader, Retelling)
+    several = len(survey.origins) > 1 and (bool(survey.beliefs) or retelling)
     places.gather &= not several
-    places.adopt = not several and (source.is_file() or not streaming)
+    places.adopt = not (several or retelling) and (source.is_file() or not streaming)
     for origin in sorted(survey.origins):
         places(origin)
     if result.applied:
         _check_mapping(run)
 
     evidence_finder, cut = EvidenceFinder(survey.beliefs), _cutter(survey.deletions)
-    turns = (each for each in _items(reader, source) if isinstance(each, Turn))
+    turns: Iterator[Turn] = (each for each in _items(reader, source) if isinstance(each, Turn))
+    if retelling:
+        turns = Overlap(run).new_in_retelling(turns)
+    elif streaming:
+        turns = Overlap(run).new_in_transcripts(turns)
     kept = (replace(each, text=cut.sub(DELETED, each.text)) if cut else each for each in turns)
     TurnImporter(run, evidence_finder.hear).take(kept, progress)
     gone = [

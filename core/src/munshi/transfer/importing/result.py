@@ -42,6 +42,8 @@ class Import(msgspec.Struct, kw_only=True):
     """Beliefs that the source had deleted, whose words were left out."""
     untrusted: int = 0
     """Ended beliefs of a source that is not trusted, which were left out."""
+    outside: int = 0
+    """Prompts from files that anyone may have written, which do not count as the user's words."""
     unread: list[str] = []
     """What could not be read, each with its file and line."""
     matches: list[Match] = []
