@@ -18,7 +18,9 @@ from test_agents import payloads
 
 OURS = bundled()
 SAMPLES = {
+    "aider": "formats/aider/tests/samples/history.md",
     "claude-code": "agents/claude-code/tests/samples/transcript.jsonl",
+    "claude-mem": "switching/claude-mem/tests/samples/claude-mem.db",
     "codex": "agents/codex/tests/samples/transcript.jsonl",
     "eclipse-peon": "switching/eclipse/tests/samples/workspace",
     "gemini-cli": "agents/gemini-cli/tests/samples/transcript.jsonl",
@@ -27,6 +29,7 @@ SAMPLES = {
     "pi-governance": "switching/pi-memory/tests/samples/bundle.json",
     "pi-memory": "switching/pi-memory/tests/samples/pi-memory",
     "remagent": "switching/remagent/tests/store/memory.db",
+    "specstory": "formats/specstory/tests/samples/history",
 }
 
 

@@ -8,7 +8,8 @@ import select
 import shutil
 from datetime import UTC, datetime, timedelta
 
-from kit import ROOT
+from kit import ROOT, git, repository
+from munshi import Memory
 
 TRANSCRIPT = ROOT / "adapters/agents/codex/tests/samples/transcript.jsonl"
 
@@ -96,3 +97,58 @@ def test_neither_the_enter_key_nor_yes_chooses_the_users_own_agent(machine, monk
     monkeypatch.setenv("PATH", str(machine.folder("bin")))
     machine.cli("install", "--yes")
     assert not machine.json("config")["provider.name"]
+
+
+def with_a_past(machine):
+    """Give the project a commit, an aider history that git tracks, and a claude-mem database."""
+    (machine.folder("bin") / "git").symlink_to(shutil.which("git"))
+    machine.folder("user/.codex")
+    database = ROOT / "adapters/switching/claude-mem/tests/samples/claude-mem.db"
+    shutil.copy(database, machine.folder("user/.claude-mem"))
+    chat = "# aider chat started at 2026-03-02 09:00:00\n\n#### Never deploy on Fridays.  \n"
+    (repository(machine.project) / ".aider.chat.history.md").write_text(chat)
+    git(machine.project, "add", ".")
+    git(machine.project, "commit", "-m", "Round refunds half to even")
+
+
+def test_the_first_session_knows_the_history_and_no_model_reads_it(machine, server):
+    with_a_past(machine)
+    asked = []
+    server.answer = lambda request: asked.append(request) or (500, {})
+    machine.configure(provider__name="openai", provider__model="m", provider__base_url=server.url)
+    shown = converse(
+        machine,
+        ("Connect Codex?", "y"),
+        ("Import 1 turn in 1 project from aider?", ""),
+        ("all the chats in it your own?", "y"),
+        ("Import 5 turns in 2 projects from claude-mem?", ""),
+        ("Read the commit messages of 1 project", ""),
+    )
+    learnt = shown.partition("Munshi learnt 3 things:")[2]
+    assert [each in learnt for each in ("Fridays", "Postgres", "tiles", "MySQL")] == [1, 1, 1, 0]
+    assert "Never deploy on Fridays" in machine.start("new")
+    assert "Round refunds half to even" in [each["text"] for each in machine.episodes()]
+    assert asked == []
+
+
+def test_what_is_declined_is_not_kept_and_the_daemon_reads_no_commits_either(machine):
+    with_a_past(machine)
+    refusals = [(question, "n") for question in ("from aider?", "from claude-mem?", "new ones")]
+    converse(machine, ("Connect Codex?", "y"), *refusals, ("Provider", ""))
+    assert (machine.episodes(), machine.json("config")["git.automatic"]) == ([], False)
+
+
+def test_a_project_with_capture_off_is_not_looked_into(machine):
+    with_a_past(machine)
+    Memory.open().switch_capture(False)
+    shown = converse(
+        machine, ("Connect Codex?", "y"), ("1 project from claude-mem?", ""), ("Provider", "")
+    )
+    assert ".aider" not in shown
+    assert [each["text"] for each in machine.episodes()] == ["Never commit map tiles."]
+
+
+def test_yes_reads_no_history_and_says_how_to(machine):
+    with_a_past(machine)
+    assert "`munshi import`" in machine.cli("install", "--yes").stderr
+    assert machine.episodes() == []

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,11 +11,13 @@ import click
 from munshi.agents.agent import Agent, App
 from munshi.base.errors import MunshiError
 from munshi.base.vocabulary import GLOBAL
+from munshi.caller import Caller
 from munshi.cli.options import open_configuration, open_engine, open_memory, yield_to_hooks
 from munshi.cli.output import brief, count, note, progress
 from munshi.dream.actions import dream_without_model
 from munshi.dream.journal import DreamSettings
 from munshi.memory import Memory
+from munshi.projects.actions import place_named
 from munshi.transfer.format import Format
 from munshi.transfer.retelling import Retelling
 
@@ -134,10 +137,11 @@ def _distil(memory: Memory) -> None:
     if not memory.settings(DreamSettings).automatic:
         return
     projects = [each for each in memory.projects() if each.capture]
+    caller = Caller(open_engine(), None, memory.standing, Memory)
     with progress("Finding rules and decisions", len(projects)) as advance:
         for project in projects:
             with _warning_about(project.name):
-                dream_without_model(memory.named(project.id)._caller)
+                dream_without_model(replace(caller, place=place_named(caller, project.id)))
             advance(1)
 
 

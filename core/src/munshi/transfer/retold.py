@@ -46,7 +46,8 @@ class Overlap:
             elif not turn.id and (held.transcript or self._take(held, turn)):
                 result.known += 1
             else:
-                result.outside += turn.role == "user" and turn.standing == "outside"
+                if turn.text and turn.role == "user" and turn.standing == "outside":
+                    result.outside += 1
                 yield replace(turn, id=_RETOLD + own_id)
 
     def new_in_transcripts(self, turns: Iterable[Turn]) -> Iterator[Turn]:

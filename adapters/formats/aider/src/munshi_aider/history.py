@@ -72,12 +72,16 @@ class _Chat:
     """Whether its prompt came from the command line."""
     echo: str = ""
     """What aider may write next as input: a command's message, or an architect's reply."""
+    unanswered: bool = False
+    """Whether nothing has followed the last prompt, not even an error."""
 
     def turns(self, chat: str) -> Iterator[Turn]:
         for number, (voice, text) in enumerate(entries(chat)):
             if voice == "input":
                 yield from self._prompt(text)
-            elif voice == "reply":
+                continue
+            self.unanswered = False
+            if voice == "reply":
                 self.echo = _THINKING.sub("", text)
                 if words := _EDIT.sub("", self.echo).strip():
                     yield Turn(text=words, role="assistant")
@@ -92,5 +96,8 @@ class _Chat:
             return
         if command := _CHAT_COMMAND.match(text):
             self.echo = text = text[command.end() :]
-        if not _NOT_SAID.match(text):
-            yield Turn(text=text, role="user", headless=self.scripted)
+        if _NOT_SAID.match(text):
+            return
+        # A reply that opens with a heading can look just like input.
+        heading, self.unanswered = self.unanswered and not command, True
+        yield Turn(text=text, role="assistant" if heading else "user", headless=self.scripted)
