@@ -47,7 +47,8 @@ def transcript(machine, *prompts):
 def test_each_layout_gives_what_was_said_and_nothing_that_tools_printed(machine, history, part):
     result = machine.json("import", machine.project / part, "--apply")
     assert (result["format"], result["unread"]) == ("specstory", [])
-    assert said(memory := Memory.open()) == SAID
+    memory = Memory.open()
+    assert said(memory) == SAID
     assert [(s.agent, f"{s.started:%F %R}") for s in memory.sessions()] == [
         ("copilot", "2026-02-01 17:00"),
         ("cursor", "2025-10-01 09:30"),
@@ -57,6 +58,13 @@ def test_each_layout_gives_what_was_said_and_nothing_that_tools_printed(machine,
     memory.dream()
     beliefs = " ".join(texts(memory.beliefs()))
     assert [word in beliefs for word in ("packing slip", "Postgres", "MySQL")] == [1, 1, 0]
+
+
+def test_spaces_at_the_ends_of_lines_change_nothing(memory, history):
+    for file in history.iterdir():
+        file.write_text(file.read_text().replace("\n", " \n"))
+    memory.import_from(history, apply=True)
+    assert said(memory) == SAID
 
 
 def test_a_chat_saved_again_under_a_new_title_adds_only_its_new_turns(memory, history):
@@ -146,5 +154,5 @@ def test_the_first_layouts_dates_are_read_as_their_locale_meant(memory, history,
 
 
 def test_an_agent_cannot_import_chats(machine, history, monkeypatch):
-    monkeypatch.setenv("CLAUDECODE", "1")
+    monkeypatch.setenv("CLAUDE_CODE_CHILD_SESSION", "1")
     assert "only a person" in machine.cli("import", history, "--apply", code=1).stderr

@@ -46,9 +46,11 @@ class Overlap:
             elif not turn.id and (held.transcript or self._take(held, turn)):
                 result.known += 1
             else:
-                if turn.text and turn.role == "user" and turn.standing == "outside":
-                    result.outside += 1
-                yield replace(turn, id=_RETOLD + own_id)
+                outside = turn.standing == "outside"
+                result.outside += bool(outside and turn.text and turn.role == "user")
+                # Recall shows the standing of a prompt, but only the speaker of a reply.
+                by = "outside text" if outside and turn.role == "assistant" else turn.speaker
+                yield replace(turn, id=_RETOLD + own_id, speaker=by)
 
     def new_in_transcripts(self, turns: Iterable[Turn]) -> Iterator[Turn]:
         """Yield the turns that no retelling has supplied."""

@@ -19,7 +19,7 @@ class Entry(NamedTuple):
 
 def entries(chat: str) -> Iterator[Entry]:
     """Split a chat, from after its heading, into entries."""
-    lines, at = chat.split("\n"), 0
+    lines, at = chat.replace("\xa0", " ").split("\n"), 0
     # An editor or a commit hook may have taken the spaces off every line.
     ending = "  " if any(line.endswith("  ") for line in lines) else ""
     while at < len(lines):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-_HEADER = re.compile(r"^_\*\*((?:[A-Z]\w+(?: - [\w -]+)?(?: \(.*\))?)?)\*\*_[ \t]*$", re.MULTILINE)
+_HEADER = re.compile(r"^_\*\*((?:[A-Z]\w+(?: - [\w -]+)?(?: \(.*\))?)?)\*\*_$", re.MULTILINE)
 _SPEAKERS = ("User", "Assistant", "Agent", "")
 _TAG = re.compile(
     r"^(?P<opens><tool-use |<think><details>)|^(?:</details>)?</tool-use>$|</details></think>$",
@@ -46,7 +46,8 @@ class Message(NamedTuple):
 
 def split(text: str) -> tuple[str, list[Message]]:
     """Return what comes before the first message, and the messages."""
-    preamble, *rest = _HEADER.split(_without_tags(text))
+    trimmed = "\n".join(line.rstrip() for line in text.split("\n"))
+    preamble, *rest = _HEADER.split(_without_tags(trimmed))
     labels, bodies = list[str](), list[str]()
     for label, body in zip(rest[::2], rest[1::2], strict=True):
         # A line of bold italics has the same shape, but no rule above it.
@@ -96,7 +97,7 @@ def _parts(body: str) -> Iterator[str]:
             fenced = not fenced
         elif not fenced:
             folds = max(0, folds + line.startswith("<details>") - line.count("</details>"))
-        if line.rstrip() == "---" and not (fenced or folds):
+        if line == "---" and not (fenced or folds):
             yield "\n".join(part)
             part = []
         else:

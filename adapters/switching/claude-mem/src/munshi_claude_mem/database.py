@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from munshi import InputError, Retelling, Turn
 from munshi_claude_mem.rows import Observation, Prompt, Session, Summary, Written, listed, typed
-from munshi_claude_mem.tables import Tables, opened
+from munshi_claude_mem.tables import Tables, names_in, opened
 
 T = TypeVar("T")
 
@@ -27,13 +27,7 @@ class Database(Retelling):
     def recognises(self, path: Path) -> bool:
         if not (file := _file(path)).is_file():
             return False
-        if file.name == _FILE:
-            return True
-        try:
-            with opened(file) as tables:
-                return {"sdk_sessions", "observations"} <= tables.names
-        except InputError:
-            return False  # With --format, `read` says what is wrong with it.
+        return file.name == _FILE or {"sdk_sessions", "observations"} <= names_in(file)
 
     def places(self, project: Path) -> list[Path]:
         folder = os.environ.get("CLAUDE_MEM_DATA_DIR") or Path.home() / ".claude-mem"

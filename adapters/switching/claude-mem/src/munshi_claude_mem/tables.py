@@ -28,6 +28,19 @@ class Tables:
             yield from (dict(zip(names, row, strict=True)) for row in cursor)
 
 
+def names_in(file: Path) -> set[str]:
+    """List a database's tables, with no lock and no look at its WAL: it may be any program's."""
+    try:
+        with closing(_connect(file, immutable=True)) as database:
+            return Tables(database).names
+    except sqlite3.Error:
+        return set()  # With --format, `opened` says what is wrong with it.
+
+
+def _connect(file: Path, *, immutable: bool) -> sqlite3.Connection:
+    return sqlite3.connect(f"{file.absolute().as_uri()}?mode=ro&immutable={immutable:d}", uri=True)
+
+
 @contextmanager
 def opened(file: Path) -> Iterator[Tables]:
     """Open a database for one read transaction, which holds up no writer.
@@ -36,9 +49,8 @@ def opened(file: Path) -> Iterator[Tables]:
     opened as immutable, or SQLite would leave a new WAL beside it.
     """
     at_rest, before = not file.with_name(f"{file.name}-wal").exists(), file.stat().st_mtime_ns
-    address = f"{file.absolute().as_uri()}?mode=ro&immutable={at_rest:d}"
     try:
-        with closing(sqlite3.connect(address, uri=True)) as database:
+        with closing(_connect(file, immutable=at_rest)) as database:
             database.text_factory = lambda text: text.decode(errors="replace")
             database.execute("BEGIN")
             yield Tables(database)
