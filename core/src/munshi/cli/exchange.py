@@ -90,7 +90,7 @@ def export(kind: str, output: Path | None, redacted: bool) -> None:
 )
 @click.option("--map", "maps", multiple=True, metavar="NAME=DIR", help="Where a project now is.")
 @click.option("--apply", is_flag=True, help="Import it. Without this, it is only previewed.")
-@click.option("--trust", is_flag=True, help="Take a bundle's beliefs as your own, with no review.")
+@click.option("--trust", is_flag=True, help="Take a bundle or a project's chats as your own.")
 @click.option("--no-wait", is_flag=True, help="Leave the vectors to the background.")
 def import_(
     path: Path | None, kind: str | None, maps: tuple[str, ...], no_wait: bool, **how: Any
@@ -179,6 +179,12 @@ def _lines(result: "Import") -> Iterator[str]:
         yield f"Passed over: {'; '.join([*kinds[:_UNREAD_SHOWN], *more])}."
     if result.taken_back:
         yield f"Took back {count(result.taken_back, 'belief')} from prompts that were rewound past."
+    if result.outside and result.added:
+        yield (
+            f"Not counted as your words: {count(result.outside, 'prompt')} in files that git "
+            "tracks or that are in no checkout. If they are all yours, "
+            f"{'undo this and ' * result.applied}add --trust."
+        )
     if result.proposals and result.applied:
         yield "Proposals wait in each project's `munshi inbox`."
     if result.id:

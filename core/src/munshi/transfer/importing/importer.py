@@ -24,6 +24,8 @@ from munshi.transfer.importing.rewinds import standing_turns
 from munshi.transfer.importing.run import ImportRun
 from munshi.transfer.importing.turns import DELETED, TurnImporter
 from munshi.transfer.items import Item, SourceBelief, SourceDeletion, SourceTask
+from munshi.transfer.retelling import Retelling
+from munshi.transfer.retold import Overlap
 
 _SHORTEST_DELETION = 12  # Less could be part of anything.
 
@@ -45,9 +47,10 @@ def import_source(run: ImportRun, format: Format, source: Path, progress: Progre
     streaming = isinstance(reader, Transcripts)
     survey = _survey(_items(reader, source)) if result.applied or not streaming else _Survey()
     # The projects of another tool's store stay apart, whichever one this is run for.
-    several = len(survey.origins) > 1 and bool(survey.beliefs)
+    retelling = isinstance(reader, Retelling)
+    several = len(survey.origins) > 1 and (bool(survey.beliefs) or retelling)
     places.gather &= not several
-    places.adopt = not several and (source.is_file() or not streaming)
+    places.adopt = not (several or retelling) and (source.is_file() or not streaming)
     for origin in sorted(survey.origins):
         places(origin)
     if result.applied:
@@ -56,7 +59,12 @@ def import_source(run: ImportRun, format: Format, source: Path, progress: Progre
     evidence_finder, cut = EvidenceFinder(survey.beliefs), _cutter(survey.deletions)
     passed_over = Counter[str]()  # Only on this reading, or the survey would double each count.
     reader.passed_over = lambda kind: passed_over.update([kind])
-    turns = standing_turns(run, (each for each in _items(reader, source) if isinstance(each, Turn)))
+    turns: Iterator[Turn] = (each for each in _items(reader, source) if isinstance(each, Turn))
+    turns = standing_turns(run, turns)
+    if retelling:
+        turns = Overlap(run).new_in_retelling(turns)
+    elif streaming:
+        turns = Overlap(run).new_in_transcripts(turns)
     kept = (replace(each, text=cut.sub(DELETED, each.text)) if cut else each for each in turns)
     TurnImporter(run, evidence_finder.hear).take(kept, progress)
     gone = [
