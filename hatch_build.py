@@ -48,8 +48,9 @@ class BundleMembers(BuildHookInterface):
         included[str(pth)] = pth.name
         if not editable:
             # Hooks name this copy, whose path does not change with the version of Python.
-            client = Path(self.root, "core/src/munshi/hook/client.py")
-            build_data["shared_data"][str(client)] = "libexec/munshi/hook/client.py"
+            for name in ("client.py", "relay.py"):
+                script = Path(self.root, "core/src/munshi/hook", name)
+                build_data["shared_data"][str(script)] = f"libexec/munshi/hook/{name}"
             for source in sources:
                 for file in source.rglob("*"):
                     if file.is_file() and "__pycache__" not in file.parts:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from kit import Clock, finding
 from munshi import Memory, ProviderError, Turn
-from munshi.hook import client
+from munshi.hook import client, relay
 from munshi.projects.switches import ProjectPlaced
 from munshi.store.log.header import FORMAT
 from munshi.testing import ScriptedProvider
@@ -84,7 +84,7 @@ def live(memory, model):
     memory.named("diary", new=True).switch_capture(False)
     memory.named("diary").switch_sync(False)
     memory.append(ProjectPlaced(lineage=()))  # Only a project with a folder gets one unasked.
-    client.mark_declined(str(memory.home), ["private"], memory.now().timestamp())
+    relay.mark_declined(str(memory.home), ["private"], memory.now().timestamp())
     memory.index()  # This copies that mark to the log.
 
 

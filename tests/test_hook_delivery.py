@@ -20,7 +20,8 @@ import os, runpy, sys
 sys.executable, deadline = sys.argv[1:3]
 del sys.argv[:3]
 main = runpy.run_path(sys.argv[0])["main"]
-main.__globals__.update(DEADLINE=float(deadline), TIMEOUT=80)
+main.__globals__.update(DEADLINE=float(deadline), _BUSY_TIMEOUT=80)
+main.__globals__["_relay"]()._START_TIMEOUT = 80
 main()
 os._exit(0)
 """

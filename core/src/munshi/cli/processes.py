@@ -21,7 +21,7 @@ _start_lock = click.option(
 @_start_lock
 def hook(agent: str, relayed: bool, start_lock: int | None) -> None:
     """Answer one hook of AGENT, from standard input. Always exits 0."""
-    from munshi.hook import client
+    from munshi.hook import client, relay
 
     started = time.time()
     if relayed:  # The client has bounded it, and stays until it has sent all.
@@ -34,7 +34,7 @@ def hook(agent: str, relayed: bool, start_lock: int | None) -> None:
         timer.cancel()
     if client.disabled():
         try:
-            client.mark_declined(str(home().path), client.sessions_in(received), started)
+            relay.mark_declined(str(home().path), relay.sessions_in(received), started)
         except OSError as error:
             click.echo(f"This session was not marked as kept out: {error}", err=True)
         return

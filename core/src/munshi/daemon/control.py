@@ -13,7 +13,7 @@ from munshi.base.errors import BusyError, InputError, StoreError
 from munshi.base.files import locked, make_folder
 from munshi.base.home import Home
 from munshi.diagnostics import Diagnostics
-from munshi.hook import client
+from munshi.hook import client, relay
 from munshi.settings import General, Settings
 
 CONTROL = ":control"
@@ -68,7 +68,7 @@ def summon(home: Home, general: General | None = None, start_lock: int | None = 
     try:
         general = general or _general(home)
         if SUPPORTED and general.daemon == "on" and not general.disabled and not running(home):
-            start_lock = start_lock or client.take_start_lock(str(home.path))
+            start_lock = start_lock or relay.take_start_lock(str(home.path))
             if start_lock:
                 cold = ["--cold"] if general.embedder == "off" else []
                 arguments = ["run", *cold, "--start-lock", str(start_lock)]

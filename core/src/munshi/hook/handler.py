@@ -11,7 +11,7 @@ from munshi.base.errors import InputError
 from munshi.beliefs.recheck import recheck
 from munshi.diagnostics import describe
 from munshi.engine import Engine
-from munshi.hook import client
+from munshi.hook import client, relay
 from munshi.hook.request import PROBE, Request
 from munshi.plugins.registry import choose
 from munshi.projects.checkout import Checkout, inspect
@@ -44,8 +44,8 @@ class Handler:
             if request.payload == PROBE:
                 return self._answer_probe()
             if disabled := engine.settings.get(General).disabled:
-                sessions = client.sessions_in(request.payload)
-                client.mark_declined(str(engine.home.path), sessions, request.started)
+                sessions = relay.sessions_in(request.payload)
+                relay.mark_declined(str(engine.home.path), sessions, request.started)
                 if not engine.settings_notices():
                     return ""
             agent = choose(engine.plugins.agents, request.agent, "agent")
