@@ -73,10 +73,26 @@ class Caller:
         ):
             yield handler
 
-    def require_person(self, action: str) -> None:
-        """Refuse an agent. `action` completes "only a person can"."""
+    def host_command(self) -> str | None:
+        """Return what a person types to make changes inside the agent that runs this, if any."""
+        from munshi.agents.command.offer import offered_around
+
+        engine = self.engine
+        with engine.diagnostics.guard("it is not known whether the agent has Munshi's command"):
+            if isinstance(self.place, Path):
+                agents = engine.plugins.agents.values()
+                return offered_around(engine.home, agents, engine.environment, self.place)
+        return None
+
+    def require_person(self, action: str, *, verb: str = "") -> None:
+        """Refuse an agent. `action` completes "only a person can", and `/munshi` has the `verb`."""
         if self.standing != "user":
+            hint = "Run the command in a terminal of your own."
+            if verb and (command := self.host_command()):
+                hint = (
+                    f"Type `{command} {verb}` at the agent's prompt, or use a terminal of your own."
+                )
             raise InputError(
                 f"only a person can {action}, and this comes from an agent.",
-                hint="Run the command in a terminal of your own.",
+                hint=hint,
             )

@@ -57,9 +57,14 @@ class Connection:
     def missing(self) -> list[str]:
         """List the events that lack Munshi's hook or, with no hook files, the files that differ."""
         if not self.setup.hook_files:
-            return [str(edit.path) for edit in self.setup.edits]
+            changed = (edit.path for edit in self.setup.edits)
+            return [str(path) for path in changed if path not in self.setup.command_files]
         found = self._commands()
         return [e for events in self.setup.hook_files.values() for e in events if e not in found]
+
+    def lacks_command(self) -> bool:
+        """Say whether a file that defines the host's `/munshi` command is missing or changed."""
+        return any(edit.path in self.setup.command_files for edit in self.setup.edits)
 
     def probe(self) -> str | None:
         """Run each command that the host would, recording nothing, and return any problem."""
@@ -73,6 +78,8 @@ class Connection:
         """Wire the agent again. Only a person can."""
         self._memory._caller.require_person("connect an app")
         apply_edits(self.setup.edits)
+        engine = self._memory._caller.engine
+        record.record_install(engine.home, self.agent.name, self.setup, self.since)
 
     def _commands(self) -> dict[str, str]:
         files = map(self.setup.settings, self.setup.hook_files)

@@ -53,7 +53,7 @@ class Engine:
         patient: bool = False,
         pace: Pace = "easy",
     ) -> None:
-        self.home, self.clock = home, clock
+        self.home, self.clock, self.environment = home, clock, environment
         self.diagnostics = Diagnostics(home.diagnostics, echo=echo)
         self.alarms = Alarms(home.alarms)
         tolerate = partial(self.diagnostics.report, "a bad setting was ignored")

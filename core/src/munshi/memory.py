@@ -150,6 +150,13 @@ class Memory:
         """The store's folder."""
         return self._caller.engine.home.path
 
+    def host_command(self) -> str | None:
+        """Return what a person types, such as "/munshi", in the agent that started this process.
+
+        It is None outside an agent, and in one that has no such command to make changes with.
+        """
+        return self._caller.host_command()
+
     def settings(self, section: type[S]) -> S:
         """Return one table of the settings, by its `Section` class."""
         return self._caller.engine.settings.get(section)

@@ -105,6 +105,14 @@ class Agent(App):
 
     Leave out a variable that the host also sets in a terminal where the user types.
     """
+    command: str | None = None
+    """What a person types to manage memory inside the host, such as "/munshi".
+
+    `wire` defines it with `Setup.command`. A prompt of one line that starts with it is answered
+    by `reply`, and is not recorded.
+    """
+    command_changes: bool = True
+    """Whether the command may change anything. Set it to False if no hook shows who is typing."""
 
     @abstractmethod
     def read(self, payload: dict[str, Any], variables: Mapping[str, str]) -> Moment | None:
@@ -120,6 +128,20 @@ class Agent(App):
             specific = {"hookEventName": moment.event, "additionalContext": context}
             output["hookSpecificOutput"] = specific
         return json.dumps(output)
+
+    def was_typed(self, payload: dict[str, Any]) -> bool:
+        """Say whether a person typed the `command` in this payload, if the host has more proof.
+
+        A subagent's prompt is refused already, as is one that is `headless` or has a `standing`.
+        """
+        return True
+
+    def reply(self, moment: Moment, text: str) -> str:
+        """Return the hook's output that shows the user a text and withholds their prompt.
+
+        By default it is in the form that most hosts share.
+        """
+        return json.dumps({"decision": "block", "reason": text})
 
     def obstacles(self, setup: "Setup") -> Iterable[Sign]:
         """Find what in the host's own settings keeps hooks from running, such as no approval yet.

@@ -14,6 +14,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from munshi.agents.agent import Agent, Moment
+from munshi.agents.command.pause import is_paused
 from munshi.agents.greeting import greeting
 from munshi.agents.settings import HookSettings
 from munshi.base.errors import BusyError, MunshiError, ReplacedError, StoreError
@@ -107,6 +108,10 @@ class Responder:
         """Record turns, or spool them if the log cannot be written."""
         engine, capture = self.engine, self._cleaned(raw_turns, here)
         if not capture.turns:
+            return
+        if is_paused(engine.home, self.moment.session):
+            with engine.diagnostics.guard("a session was not marked as kept out"):
+                marks.mark(self._store, capture.turns)
             return
         try:
             store = self._store

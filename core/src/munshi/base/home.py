@@ -53,6 +53,20 @@ class Home:
         return self.path / "declined.logged"
 
     @property
+    def paused(self) -> Path:
+        """The folder with an empty file for each session whose recording is paused."""
+        return self.path / "paused"
+
+    @property
+    def last_undo(self) -> Path:
+        """A hash of the last prompt that asked for an undo, so that it is carried out once."""
+        return self.path / "undo.last"
+
+    @property
+    def undo_lock(self) -> Path:
+        return self.path / "undo.lock"
+
+    @property
     def rechecked(self) -> Path:
         """The ids of the beliefs from an older extractor that were read again and found sound."""
         return self.path / "rechecked.txt"

@@ -22,7 +22,7 @@ def list_inbox(caller: Caller) -> list[Proposal]:
 
 
 def accept(caller: Caller, reference: str) -> Proposal:
-    caller.require_person("accept a proposal")
+    caller.require_person("accept a proposal", verb="accept ID")
     with caller.handling() as handler:
         proposal = inbox.require_proposal(handler.beliefs, reference)
         belief = handler.handle(Accept(proposal, new_id())).belief
@@ -34,7 +34,7 @@ def accept(caller: Caller, reference: str) -> Proposal:
 
 
 def reject(caller: Caller, reference: str) -> Proposal:
-    caller.require_person("reject a proposal")
+    caller.require_person("reject a proposal", verb="reject ID")
     with caller.handling() as handler:
         proposal = inbox.require_proposal(handler.beliefs, reference)
         handler.handle(Reject(proposal))
@@ -42,7 +42,7 @@ def reject(caller: Caller, reference: str) -> Proposal:
 
 
 def undo(caller: Caller, batch: str | None = None) -> tuple[str, list[Belief]]:
-    caller.require_person("undo")
+    caller.require_person("undo", verb="undo ID" if batch else "undo")
     with caller.handling() as handler:
         beliefs, undo_batch = handler.beliefs, handler.writer.batch
         batches = [undone := batch_to_undo(beliefs, batch)]

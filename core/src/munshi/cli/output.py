@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from munshi.cli.options import given
+from munshi.cli.options import given, open_memory
 
 if TYPE_CHECKING:
     from munshi.beliefs.handler import Outcome
@@ -98,7 +98,8 @@ def emit_outcome(outcome: "Outcome", verb: str) -> None:
     lines = [f"Replaces {belief_line(old)}" for old in outcome.replaced]
     value = msgspec.to_builtins(belief) if belief else {}
     if proposal:
-        lines.append(f"{proposal.id[:8]} waits in `munshi inbox`, because {proposal.reason}.")
+        inbox = f"{open_memory().host_command() or 'munshi'} inbox"
+        lines.append(f"{proposal.id[:8]} waits in `{inbox}`, because {proposal.reason}.")
         if not belief and proposal.stated:
             claim = proposal.stated.claim
             value = {"id": proposal.id, "text": claim.text, "kind": claim.kind, "status": "waiting"}

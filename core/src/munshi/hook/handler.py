@@ -1,16 +1,20 @@
 """What a hook does, in the daemon or in a process of its own: record, then recall."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
 from munshi.agents.agent import Agent, Moment
+from munshi.agents.command.offer import is_offered, pointing
+from munshi.agents.command.pause import is_paused
 from munshi.agents.responder import HOOK_LOCK_TIMEOUT, Delivery, Responder
 from munshi.base.errors import InputError
 from munshi.beliefs.recheck import recheck
 from munshi.diagnostics import describe
 from munshi.engine import Engine
+from munshi.episodes.model import Turn
 from munshi.hook import client
 from munshi.hook.request import PROBE, Request
 from munshi.plugins.registry import choose
@@ -19,6 +23,7 @@ from munshi.settings import General
 from munshi.text.block import one_line
 
 _RECHECK_SECONDS = 0.3
+_QUOTED = re.compile(r"(?=: (?!`munshi ))")  # What follows a colon in a notice is someone's words.
 
 
 @dataclass
@@ -49,9 +54,12 @@ class Handler:
                 if not engine.settings_notices():
                     return ""
             agent = choose(engine.plugins.agents, request.agent, "agent")
-            moment = self.moment = agent.read(_decoded(request.payload), request.variables)
+            payload = _decoded(request.payload)
+            moment = self.moment = agent.read(payload, request.variables)
             if moment is None:
                 return ""
+            if not disabled and (prompt := _command_in(moment, agent)) and self._offers(agent):
+                return self._answer_command(agent, moment, prompt, payload)
             if moment.wants == "briefing" and not moment.subagent:
                 with engine.diagnostics.guard("the settings were not checked"):
                     self._notices += engine.settings_notices()
@@ -62,6 +70,9 @@ class Handler:
             if moment.wants == "briefing" and not moment.subagent:
                 with engine.diagnostics.guard("the user was not told of a failure"):
                     self._notices[:0] = engine.alarms.untold()
+                if is_paused(engine.home, moment.session):
+                    self._notices.insert(0, f"recording is paused until `{agent.command} resume`")
+            self._point_to_command(agent)
             notice = one_line(f"Munshi: {'; '.join(self._notices)}", 400) if self._notices else ""
             return agent.answer(moment, context, notice) if context or notice else ""
         return ""
@@ -80,23 +91,63 @@ class Handler:
             problem = "the `disabled` setting is on."
         return json.dumps({"home": str(engine.home.path), "problem": problem})
 
+    def _answer_command(
+        self, agent: Agent, moment: Moment, prompt: Turn, payload: dict[str, object]
+    ) -> str:
+        from munshi.agents.command.typed import (
+            TypedCommand,
+        )  # Other hooks need none of its imports.
+
+        checkout = self.checkout = inspect(self._top)
+        typed = TypedCommand(self.engine, agent, moment, prompt, payload, self._delivery, checkout)
+        return agent.reply(moment, typed.answer())
+
+    def _offers(self, agent: Agent) -> bool:
+        with self.engine.diagnostics.guard(f"it is not known whether {agent.command} is installed"):
+            return is_offered(self.engine.home, agent, self._top)
+        return False
+
+    def _point_to_command(self, agent: Agent) -> None:
+        if any("`munshi " in notice for notice in self._notices) and self._offers(agent):
+            parts = (_QUOTED.split(notice, maxsplit=1) for notice in self._notices)
+            self._notices = [pointing(own, agent) + "".join(quoted) for own, *quoted in parts]
+
     def _respond(self, agent: Agent, moment: Moment) -> str:
-        request = self.request
-        working = Path(request.folder, moment.folder or "")
-        top = Path(moment.project or working)
+        working, top = self._working, self._top
         checkout = self.checkout = inspect(top)
         if moment.wants == "briefing" and not moment.subagent:
             recheck(self.engine, checkout, _RECHECK_SECONDS, HOOK_LOCK_TIMEOUT)
-        delivery = Delivery(
-            nonce=request.nonce,
-            at=datetime.fromtimestamp(request.started, UTC),
+        responder = Responder(self.engine, agent, moment, self._delivery, checkout, self._notices)
+        is_elsewhere = top != working and (any(moment.turns) or moment.action)
+        return responder.respond(inspect(working) if is_elsewhere else checkout, working)
+
+    @property
+    def _working(self) -> Path:
+        """The folder that the agent is in."""
+        return Path(self.request.folder, (self.moment and self.moment.folder) or "")
+
+    @property
+    def _top(self) -> Path:
+        """The folder that the session began in."""
+        return Path((self.moment and self.moment.project) or self._working)
+
+    @property
+    def _delivery(self) -> Delivery:
+        return Delivery(
+            nonce=self.request.nonce,
+            at=datetime.fromtimestamp(self.request.started, UTC),
             by_meaning=self.by_meaning,
             from_hook=True,
             deadline=self.deadline,
         )
-        responder = Responder(self.engine, agent, moment, delivery, checkout, self._notices)
-        is_elsewhere = top != working and (any(moment.turns) or moment.action)
-        return responder.respond(inspect(working) if is_elsewhere else checkout, working)
+
+
+def _command_in(moment: Moment, agent: Agent) -> Turn | None:
+    """Find a prompt that is the host's command and no more. In a longer text it is only quoted."""
+    for turn in moment.turns:
+        if turn and turn.role == "user" and turn.text.split(maxsplit=1)[:1] == [agent.command]:
+            return turn if len(turn.text.strip().splitlines()) == 1 else None
+    return None
 
 
 def _decoded(payload: bytes) -> dict[str, object]:

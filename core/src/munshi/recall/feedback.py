@@ -32,7 +32,7 @@ class Unhelpful(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def mark_unhelpful(caller: Caller, references: Sequence[Reference]) -> list[Unhelpful]:
-    caller.require_person("mark a line as unhelpful")
+    caller.require_person("mark a line as unhelpful", verb="unhelpful ID")
     sources = {source.id: source for source in (_markable(caller, r) for r in references)}
     with caller.writing("usage") as (writer, _), caller.rows("usage") as rows:
         for source in sources.values():

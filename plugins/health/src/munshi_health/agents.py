@@ -48,6 +48,9 @@ def _signs(connection: Connection) -> Iterator[Sign]:
             f"`munshi import {shlex.quote(str(agent.transcripts()))} --apply` adds what was missed."
         )
         yield Sign(f"it was used on {used.astimezone():%Y-%m-%d}, but {when}", remedy)
+    if connection.lacks_command():
+        lacking = f"its {agent.command} command is missing or changed"
+        yield Sign(lacking, f"Run {install}.", connection.repair)
     yield Sign(f"its hook answers; {when}")
 
 

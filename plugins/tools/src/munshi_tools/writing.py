@@ -131,6 +131,8 @@ def _pending(memory: Memory, proposal: Proposal, done: str = "Nothing has change
     place = f" --project {shlex.quote(project.root)}" if project.root else ""
     head = f"{done}\nThis waits for the user, because {proposal.reason}:\n"
     tail = f"\nThey can accept it in their own terminal: munshi accept {proposal.id[:8]}{place}"
+    if command := memory.host_command():
+        tail += f"\nOr, in this project, they can type here: {command} accept {proposal.id[:8]}"
     effects = within_budget(memory, proposal.effects, "", beside=head + tail)
     return Reply(head + effects + tail, [proposal], project.id)
 

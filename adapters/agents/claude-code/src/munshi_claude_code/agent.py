@@ -29,6 +29,13 @@ _EVENTS = (
     "Stop",
     "SessionEnd",
 )
+_COMMAND = """\
+---
+description: See and correct what Munshi remembers
+argument-hint: "[told|beliefs|inbox|accept|reject|forget|unhelpful|undo|pause|resume]"
+disable-model-invocation: true
+---
+"""
 
 
 class _Call(msgspec.Struct, kw_only=True):
@@ -61,6 +68,7 @@ class ClaudeCode(Agent):
     title = "Claude Code"
     server_variables = ("CLAUDE_CODE_ENTRYPOINT",)
     aliases = ("claude",)
+    command = "/munshi"
     per_repository = asks_before_tools = True
     variables = ("CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ATTENDED")
     # IDE extensions set CLAUDECODE in the user's own terminal too. MCP servers, and the shells of
@@ -104,6 +112,10 @@ class ClaudeCode(Agent):
         shell: dict[str, Any] = {"shell": "powershell"} if sys.platform == "win32" else {}
         setup.hooks(hooks, _EVENTS, matchers={"PreToolUse": TOOLS.matcher}, timeout=5, **shell)
         setup.serve(servers)
+        setup.command(
+            {hooks.parent / "commands/munshi.md": _COMMAND},
+            unless=[hooks.parent / "skills/munshi/SKILL.md"],
+        )
         if setup.approving or setup.removing:
             setup.include(hooks, ("permissions", "allow"), "mcp__munshi__remember")
         if not setup.removing:

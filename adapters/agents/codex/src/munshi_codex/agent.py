@@ -27,6 +27,8 @@ _EVENTS = (
     "SessionEnd",
 )
 _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
+_SKILL = "---\nname: munshi\ndescription: See and correct what Munshi remembers\n---\n"
+_SKILL_POLICY = "policy:\n  allow_implicit_invocation: false\n"
 
 
 class Codex(Agent):
@@ -35,6 +37,7 @@ class Codex(Agent):
     name = NAME
     title = "Codex"
     per_repository = True
+    command = "$munshi"  # Codex refuses a slash command that is not its own, so this is a skill.
     shell_variables = ("CODEX_THREAD_ID", "CODEX_SANDBOX")
 
     def read(self, payload: dict[str, Any], variables: Mapping[str, str]) -> Moment | None:
@@ -79,6 +82,8 @@ class Codex(Agent):
             folder / "hooks.json", _EVENTS, matchers={"PreToolUse": TOOLS.matcher}, timeout=3
         )
         setup.serve(folder / "config.toml", "mcp_servers")
+        skill = folder / "skills/munshi"
+        setup.command({skill / "SKILL.md": _SKILL, skill / "agents/openai.yaml": _SKILL_POLICY})
         if setup.removing:
             setup.tell("It may ask you to approve again any hook that stood after Munshi's.")
             return

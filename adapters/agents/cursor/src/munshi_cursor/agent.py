@@ -33,6 +33,8 @@ class Cursor(Agent):
     name = "cursor"
     title = "Cursor"
     per_repository = True
+    command = "/munshi"
+    command_changes = False  # A headless run's prompt looks like a typed one.
     shell_variables = ("CURSOR_AGENT",)
 
     def read(self, payload: dict[str, Any], variables: Mapping[str, str]) -> Moment | None:
@@ -70,6 +72,9 @@ class Cursor(Agent):
     def answer(self, moment: Moment, context: str, notice: str) -> str:
         return json.dumps({"additional_context": context}) if context else ""
 
+    def reply(self, moment: Moment, text: str) -> str:
+        return json.dumps({"continue": False, "user_message": text})
+
     def present(self) -> bool:
         return (Path.home() / ".cursor").is_dir() or shutil.which("cursor") is not None
 
@@ -78,6 +83,7 @@ class Cursor(Agent):
         blank = '{\n  "version": 1\n}\n'
         setup.hooks(folder / "hooks.json", _EVENTS, flat=True, blank=blank, timeout=5)
         setup.serve(folder / "mcp.json")
+        setup.command({folder / "commands/munshi.md": "# See what Munshi remembers\n\n"})
         if not setup.removing:
             setup.tell("These hooks follow its documentation, and have not been run in Cursor.")
             setup.tell("Its own rules and memories stay on. Munshi's notes arrive beside them.")

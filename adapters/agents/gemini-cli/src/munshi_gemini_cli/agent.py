@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from munshi import Agent, HostSession, Moment, Sign, Turn
+from munshi_gemini_cli.command import DEFINITION, was_just_typed
 from munshi_gemini_cli.compression import latest_compression
 from munshi_gemini_cli.turns import NAME, SHELL, TOOLS, prompt_turn, tool_turn
 
@@ -32,6 +33,7 @@ class GeminiCli(Agent):
     name = NAME
     title = "Gemini CLI"
     aliases = ("gemini",)
+    command = "/munshi"
     per_repository = asks_before_tools = True
     most_bytes = 1_000_000
     # Context from SessionStart is glued to a headless prompt, which a resumed session then loses.
@@ -70,6 +72,10 @@ class GeminiCli(Agent):
                 return replace(moment, turns=[Turn(text=text, role="assistant")])
         return moment
 
+    def was_typed(self, payload: dict[str, Any]) -> bool:
+        chat = payload.get("transcript_path")
+        return bool(chat and was_just_typed(payload["prompt"], Path(chat)))
+
     def present(self) -> bool:
         return _folder().is_dir() or shutil.which("gemini") is not None
 
@@ -77,6 +83,7 @@ class GeminiCli(Agent):
         path = (setup.repository / ".gemini" if setup.repository else _folder()) / "settings.json"
         setup.hooks(path, _EVENTS, timeout=5000)
         setup.serve(path)
+        setup.command({path.parent / "commands/munshi.toml": DEFINITION})
         if setup.approving and setup.repository:
             setup.tell("It reads no policy from a project, so it will still ask before `remember`.")
         elif not setup.repository and (setup.approving or setup.removing):

@@ -14,6 +14,8 @@ from munshi_pi.turns import NAME, SHELLS, TOOLS, prompt_turn, text_of, tool_turn
 if TYPE_CHECKING:
     from munshi import Setup
 
+_TEMPLATE = "---\ndescription: See and correct what Munshi remembers\n---\n"
+
 
 class Pi(Agent):
     """The adapter for pi. A payload is a pi event, with the session, folder and mode added."""
@@ -21,6 +23,7 @@ class Pi(Agent):
     name = NAME
     title = "pi"
     per_repository = True
+    command = "/munshi"
     most_bytes = 1_000_000
     briefs_with_prompt = True
     shell_variables = ("PI_CODING_AGENT",)
@@ -58,6 +61,10 @@ class Pi(Agent):
                 return replace(moment, turns=turns)
         return moment
 
+    def was_typed(self, payload: dict[str, Any]) -> bool:
+        # Any program can drive pi's RPC mode, and that is how extensions run subagents.
+        return (payload.get("mode"), payload.get("source")) == ("tui", "interactive")
+
     def present(self) -> bool:
         return _folder().is_dir() or shutil.which("pi") is not None
 
@@ -76,6 +83,8 @@ class Pi(Agent):
             folder / "extensions/munshi.ts", source.replace("/* wiring */ {}", wiring), "// {}"
         )
         setup.serve(folder / "mcp.json")
+        # A template only lists the name. A registered command would not be told who sent it.
+        setup.command({folder / "prompts/munshi.md": _TEMPLATE})
         if not setup.removing:
             setup.tell("AGENTS.md stays on. Munshi's notes arrive beside it.")
             if setup.repository:

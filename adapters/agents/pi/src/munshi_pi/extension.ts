@@ -18,13 +18,16 @@ function run(command: string[], input: string, options: object): Promise<Result>
 }
 
 // A hook records its own failures, so here one only means that there is nothing to add.
-async function hook(event: object, ctx: any): Promise<string> {
+async function ask(event: object, ctx: any): Promise<any> {
   const about = { session: ctx.sessionManager.getSessionId(), cwd: ctx.cwd, mode: ctx.mode };
   const { failed, output } = await run(wiring.hook, JSON.stringify({ ...event, ...about }), { timeout: 3000 });
   const answer = JSON.parse((!failed && output) || "{}");
   if (answer.systemMessage) ctx.ui.notify(answer.systemMessage, "info");
-  return answer.hookSpecificOutput?.additionalContext ?? "";
+  return answer;
 }
+
+const contextOf = (answer: any): string => answer.hookSpecificOutput?.additionalContext ?? "";
+const hook = async (event: object, ctx: any) => contextOf(await ask(event, ctx));
 
 // For what a person typed or chose, which must not look as if it came from the agent's shell.
 function forUser(ctx: any, ...words: string[]): Promise<Result> {
@@ -50,7 +53,11 @@ export default function (pi: any) {
     pi.on(type, async (_: any, ctx: any) => void (await hook({ type }, ctx)));
   }
   pi.on("input", async ({ images, ...event }: any, ctx: any) => {
-    pending = await hook(event, ctx);
+    const answer = await ask(event, ctx);
+    pending = contextOf(answer);
+    if (answer.decision !== "block") return;
+    show(ctx, { failed: false, output: answer.reason, errors: "" }); // It was `/munshi`.
+    return { action: "handled" };
   });
   pi.on("before_agent_start", () => {
     const content = pending;

@@ -67,11 +67,21 @@ def _apply(edit: Edit) -> None:
     target = edit.path.resolve()  # A link stays a link.
     if edit.after is None:
         target.unlink()
+        _remove_own_folders(edit.path)
         return
     if edit.backup and edit.before is not None:
         _back_up(edit.backup, edit.before.encode())
     mode = target.stat().st_mode & 0o777 if target.exists() else 0o600
     replace_file(target, edit.after.encode(), mode)
+
+
+def _remove_own_folders(file: Path) -> None:
+    """Remove a skill's folder, which has Munshi's name, once its last file has gone."""
+    folders = file.parents[:2]
+    own = [n for n, each in enumerate(folders) if each.parts[-2:] == ("skills", "munshi")]
+    for folder in folders[: own[0] + 1] if own else ():
+        if not folder.is_symlink() and not any(folder.iterdir()):
+            folder.rmdir()
 
 
 def _back_up(first: Path, content: bytes) -> None:

@@ -18,6 +18,8 @@ class Installed(msgspec.Struct, frozen=True):
     repository: str | None
     files: list[str]
     at: datetime
+    command: str | None = None
+    """The file that defines the host's `/munshi` command."""
 
 
 def installed(home: Home) -> list[Installed]:
@@ -36,7 +38,8 @@ def record_install(home: Home, agent: str, setup: Setup, now: datetime) -> None:
     same = [entry for entry in before if (entry.agent, entry.repository) == (agent, repository)]
     after = [entry for entry in before if entry not in same]
     if not setup.removing:
-        fresh = Installed(agent, repository, list(map(spelt, setup.files)), now)
-        after += [fresh] if setup.edits or not same else same
+        command = next(map(spelt, setup.command_files), None)
+        at = now if setup.edits or not same else same[0].at
+        after.append(Installed(agent, repository, list(map(spelt, setup.files)), at, command))
     if {*map(repr, after)} != {*map(repr, before)}:
         replace_file(home.installed, msgspec.json.encode(after))

@@ -1,5 +1,6 @@
 """What an app asks of the installer. The same description installs and uninstalls."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -14,6 +15,11 @@ from munshi.text.bounded import TOO_DEEP, parse_toml
 
 MARK = "Written by `munshi install`"
 _BOM = "\ufeff"
+_UNANSWERED = """\
+Munshi's hook answers this command by itself. If you can read this, the hook is off or was too
+slow, or the command was not alone on one line. Do not carry the command out. Tell the user to type
+it again and, if that fails too, to run `munshi doctor` in a terminal.
+"""
 
 
 class Setup:
@@ -44,6 +50,8 @@ class Setup:
         self.notes: list[str] = []
         self.hook_files: dict[Path, list[str]] = {}
         """The files in which `hooks` put the client, each with its events."""
+        self.command_files: list[Path] = []
+        """The files that `command` planned."""
         self._backups = home.path / "replaced" if repository else None
         self._edits: dict[Path, Edit] = {}
 
@@ -121,6 +129,25 @@ class Setup:
         elif not self.removing:
             raise InputError(f"{path} is not Munshi's.", hint="Move it away, and try again.")
 
+    def command(self, files: Mapping[Path, str], *, unless: Iterable[Path] = ()) -> None:
+        """Write the files that define `Agent.command`, each given with its content.
+
+        A Markdown file gets a body, for a model that sees it when the hook fails. If the user has
+        one of these files, or one of `unless`, the name is theirs and Munshi has no command.
+        """
+        theirs = [p for p in (*files, *unless) if os.path.lexists(p) and not is_ours(p)]
+        if theirs and not self.removing:
+            self.tell(
+                f"{theirs[0]} is yours, so it stays, and Munshi adds no command of that name."
+            )
+            return
+        for path, content in files.items():
+            if path not in theirs:
+                is_markdown = path.suffix == ".md"
+                comment = "<!-- {} -->" if is_markdown else "# {}"
+                self.own(path, content + _UNANSWERED * is_markdown, comment)
+                self.command_files.append(path)
+
     def rewrite(self, path: Path, change: Callable[[str], str], *, blank: str = "") -> None:
         """Change a file of the app's. `change` raises `ValueError` for one that it cannot read.
 
@@ -158,6 +185,11 @@ class Setup:
             raise _unreadable(path, error, "Save it as UTF-8, and try again.") from None
         except OSError as error:
             raise _unreadable(path, error, "Check that it is a file of yours.") from None
+
+
+def is_ours(path: Path) -> bool:
+    """Say whether a path holds a file that `Setup.own` wrote."""
+    return path.is_file() and MARK.encode() in path.read_bytes()
 
 
 def _unreadable(path: Path, error: Exception, hint: str) -> InputError:

@@ -1,0 +1,1 @@
+"""The `/munshi` command, with which a person manages memory from inside an agent."""

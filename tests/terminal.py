@@ -1,0 +1,66 @@
+"""A real client's terminal interface, typed into through a pty."""
+
+import json
+import os
+import re
+import select
+import subprocess
+import time
+from contextlib import contextmanager, suppress
+
+import psutil
+
+_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|.)")
+
+
+class Terminal:
+    def __init__(self, keyboard):
+        self.keyboard, self.shown = keyboard, b""
+
+    @property
+    def text(self):
+        return _ESCAPES.sub(" ", self.shown.decode(errors="replace"))
+
+    def read(self, seconds):
+        until = time.monotonic() + seconds
+        while (left := until - time.monotonic()) > 0:
+            if select.select([self.keyboard], [], [], left)[0]:
+                self.shown += os.read(self.keyboard, 1 << 16)
+
+    def wait_for(self, words):
+        """Spaces are ignored, since a client may move the cursor in their place."""
+        until = time.monotonic() + 60
+        while "".join(words.split()) not in "".join(self.text.split()):
+            assert time.monotonic() < until, self.text[-3000:]
+            self.read(0.1)
+
+    def enter(self, line, answer=""):
+        self.shown = b""
+        os.write(self.keyboard, line.encode())
+        self.wait_for(line.split()[-1])
+        self.read(0.3)  # A client takes a return that comes with other keys for a pasted one.
+        os.write(self.keyboard, b"\r")
+        self.wait_for(answer)
+
+
+@contextmanager
+def terminal(host, words, *steps):
+    """Run a client beside the scripted model. Afterwards `requests` holds what that was sent."""
+    import pty
+    import termios
+
+    keyboard, screen = pty.openpty()
+    termios.tcsetwinsize(screen, (50, 200))
+    options = {"cwd": host.machine.project, "env": host.environment | {"TERM": "xterm-256color"}}
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), screen)
+    command = host.offline(words, steps)
+    with subprocess.Popen(command, start_new_session=True, **options, **streams) as child:
+        try:
+            yield (session := Terminal(keyboard))
+        finally:
+            for process in psutil.Process(child.pid).children(recursive=True):
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+    os.close(keyboard)
+    os.close(screen)
+    session.requests = json.loads(host.report.read_text())
