@@ -4,6 +4,7 @@ import json
 import os
 import re
 import select
+import signal
 import subprocess
 import time
 from contextlib import contextmanager, suppress
@@ -14,8 +15,21 @@ _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)
 
 
 class Terminal:
-    def __init__(self, keyboard):
-        self.keyboard, self.shown = keyboard, b""
+    def __init__(self, keyboard, runner):
+        self.keyboard, self.runner, self.shown = keyboard, psutil.Process(runner), b""
+
+    def signal(self, number):
+        for process in self.runner.children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(number)
+
+    def repaint(self):
+        """A client writes only the cells that change, but all of them after a resize."""
+        import termios
+
+        rows, columns = termios.tcgetwinsize(self.keyboard)
+        termios.tcsetwinsize(self.keyboard, (rows, columns ^ 1))
+        self.signal(signal.SIGWINCH)
 
     @property
     def text(self):
@@ -29,10 +43,13 @@ class Terminal:
 
     def wait_for(self, words):
         """Spaces are ignored, since a client may move the cursor in their place."""
-        until = time.monotonic() + 60
-        while "".join(words.split()) not in "".join(self.text.split()):
-            assert time.monotonic() < until, self.text[-3000:]
+        for attempt in range(1, 600):
+            if "".join(words.split()) in "".join(self.text.split()):
+                return
+            if attempt % 20 == 0:
+                self.repaint()
             self.read(0.1)
+        raise AssertionError(f"{words!r} never showed in: {self.text[-3000:]}")
 
     def enter(self, line, answer=""):
         self.shown = b""
@@ -55,12 +72,11 @@ def terminal(host, words, *steps):
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), screen)
     command = host.offline(words, steps)
     with subprocess.Popen(command, start_new_session=True, **options, **streams) as child:
+        session = Terminal(keyboard, child.pid)
         try:
-            yield (session := Terminal(keyboard))
+            yield session
         finally:
-            for process in psutil.Process(child.pid).children(recursive=True):
-                with suppress(psutil.NoSuchProcess):
-                    process.kill()
+            session.signal(signal.SIGKILL)
     os.close(keyboard)
     os.close(screen)
     session.requests = json.loads(host.report.read_text())

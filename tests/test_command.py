@@ -226,6 +226,15 @@ def test_gemini_takes_it_only_if_it_was_just_typed(machine, log, seconds_ago, re
     assert (REFUSED in machine.hear("gemini-cli", sent)["reason"]) == refused
 
 
+@pytest.mark.parametrize(("source", "refused"), [("cli", False), ("exec", True), ("mcp", True)])
+def test_codex_takes_it_from_no_script_whatever_the_settings(machine, source, refused):
+    machine.cli("install", "codex")
+    machine.configure(review__headless="user")
+    rollout = machine.write_turns({"type": "session_meta", "payload": {"source": source}})
+    sent = machine.payload("UserPromptSubmit", prompt="$munshi", transcript_path=str(rollout))
+    assert (REFUSED in machine.hear("codex", sent)["reason"]) == refused
+
+
 def test_in_cursor_it_only_lists(machine, memory):
     def enter(line):
         roots = [str(machine.project)]

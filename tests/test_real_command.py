@@ -80,10 +80,3 @@ def test_claude_codes_model_cannot_use_it_by_a_skill_a_subagent_or_its_shell(mac
     assert "disable-model-invocation" in heard
     assert "only a person can use /munshi" in heard
     assert texts(Memory.open().beliefs()) == [RULE]
-
-
-def test_codex_exec_is_refused(machine, daemon):
-    host, command = connected(Codex, machine)
-    machine.configure(review__headless="user")
-    assert host.ask(f"{command} forget 1") == []
-    assert (texts(Memory.open().beliefs()), host.said()) == ([RULE], [])
