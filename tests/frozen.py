@@ -11,6 +11,7 @@ from pathlib import Path
 from kit import Clock, finding
 from munshi import Memory, ProviderError, Turn
 from munshi.hook import client
+from munshi.projects.events import ProjectParted
 from munshi.projects.switches import ProjectPlaced
 from munshi.store.log.header import FORMAT
 from munshi.testing import ScriptedProvider
@@ -78,6 +79,8 @@ def live(memory, model):
     memory.conversation("thursday").action(files=["oven.toml"])
     memory.named("till", new=True).remember("Receipts are printed twice.")
     memory.merge_project(memory.named("till").project.id)
+    memory.join_group("high street")
+    memory.append(ProjectParted(others=()))  # Only a project with two folders can be split.
     line = {"id": "1", "text": "Rye is baked at dawn.", "kind": "fact", "status": "active"}
     (source := memory.home / "source.jsonl").write_text(json.dumps(line))
     memory.import_from(source, apply=True)

@@ -55,17 +55,18 @@ class Person:
 
 
 @contextmanager
-def connect(server, person=None, mode="auto"):
-    client = Client(server, mode=mode, elicitation_callback=person, read_timeout_seconds=60)
+def connect(server, person=None, mode="auto", roots=None):
+    callbacks = {"elicitation_callback": person, "list_roots_callback": roots}
+    client = Client(server, mode=mode, read_timeout_seconds=60, **callbacks)
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
         yield Host(portal, client)
 
 
-def launch(machine, tools="munshi", **options):
+def launch(machine, tools="munshi", folder=None, **options):
     """A real process, started in the project's folder."""
     arguments = ["-m", "munshi", "mcp", "--tools", tools, "--home", str(machine.home)]
     server = StdioServerParameters(
-        command=sys.executable, args=arguments, env=dict(os.environ), cwd=machine.project
+        command=sys.executable, args=arguments, env=dict(os.environ), cwd=folder or machine.project
     )
     return connect(server, **options)
 

@@ -273,7 +273,7 @@ def test_an_unclear_conflict_is_a_warning_until_a_person_settles_it(memory, verd
 
 def test_an_inferred_global_scope_waits_while_the_belief_applies_here(machine, memory):
     blog = memory.at(machine.folder("blog"))
-    memory.log("In all my projects, always sign releases.", "user")
+    memory.log("Always sign releases in all our repos.", "user")
     assert (len(memory.beliefs()), len(blog.beliefs())) == (1, 0)
     memory.accept(memory.inbox()[0].id)
     assert len(blog.beliefs()) == 1

@@ -142,6 +142,6 @@ def test_the_inbox_is_answered_whole_or_not_at_all(machine, memory, verb, held):
 
 
 def test_a_proposal_that_keeps_the_wording_gives_it_once(machine):
-    machine.prompt("I prefer short commit messages in all my projects.")
+    machine.prompt("I prefer short commit messages in all our projects.")
     (proposal,) = machine.json("inbox")
     assert [each.count("short commit") for each in proposal["effects"]] == [1]

@@ -197,6 +197,28 @@ class Memory:
         """
         return project_actions.merge_project(self._caller, other)
 
+    def split_project(self) -> Project:
+        """Make this folder a new project, apart from the other folders of the one that it is in.
+
+        What was recorded stays with those. `take` moves beliefs here, and `merge_project` rejoins.
+        """
+        return project_actions.split_project(self._caller)
+
+    def take(self, *references: Reference) -> list[Outcome]:
+        """Move beliefs to this project from any other, by their ids, as one step for `undo`."""
+        return belief_actions.take(self._caller, *references)
+
+    def join_group(self, name: str) -> Project:
+        """Share beliefs with every project that joins the group of this name, and leave any other.
+
+        Episodes and tasks stay with their own project. Only a person can, and `undo` reverses it.
+        """
+        return project_actions.join_group(self._caller, name)
+
+    def leave_group(self) -> Project:
+        """Stop sharing beliefs. Each belief stays with the project that it was first stated in."""
+        return project_actions.leave_group(self._caller)
+
     # Recording
 
     def log(

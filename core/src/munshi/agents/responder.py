@@ -147,7 +147,7 @@ class Responder:
         """Build the capture of these turns: labelled with where they were said, and redacted."""
         engine, moment, delivery = self.engine, self.moment, self.delivery
         about = {"session": moment.session, "agent": self.agent.name, "at": delivery.at}
-        about |= {"branch": here.branch, "folder": here.folder}
+        about |= {"branch": here.branch, "folder": _folder_below(self.checkout, here)}
         placed = (
             replace(t, files=_relative_files(t, here, self.checkout), **about) for t in raw_turns
         )
@@ -279,6 +279,14 @@ def _roots(*checkouts: Checkout) -> list[str]:
     """Return the top of the last checkout, after those of the others that are the same project."""
     ours = set(checkouts[-1].fingerprints)
     return [c.root for c in checkouts if c is checkouts[-1] or ours & set(c.fingerprints)]
+
+
+def _folder_below(project: Checkout, here: Checkout) -> str | None:
+    """Return the agent's folder. That of a repository inside the project's keeps its whole path."""
+    is_worktree = bool({*here.fingerprints} & {*project.fingerprints})
+    if is_worktree or Path(project.root) not in Path(here.root).parents:
+        return here.folder
+    return Path(here.root, here.folder or "").relative_to(project.root).as_posix()
 
 
 def _relative_files(turn: Turn, *checkouts: Checkout) -> tuple[str, ...]:

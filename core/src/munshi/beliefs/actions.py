@@ -15,6 +15,7 @@ from munshi.beliefs.handler import BeliefHandler, Outcome
 from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief, Claim, Evidence, Relation
 from munshi.beliefs.notices import leave_notice
 from munshi.beliefs.policy import Requester, Source
+from munshi.beliefs.reach import widened
 from munshi.beliefs.reader import BeliefReader, Reference
 from munshi.beliefs.relayed import find_quote, in_users_name, merge_lesser_twins
 from munshi.caller import Caller
@@ -61,6 +62,7 @@ def remember(
         )
         if quoted and wording:
             said = in_users_name(said, quoted, handler.beliefs, claims.extractors)
+            said = widened(said, quoted.words)
         outcome = handler.handle(said)
         if quoted and wording:
             merge_lesser_twins(outcome, said, handler)
@@ -78,6 +80,17 @@ def edit(caller: Caller, reference: Reference, **fields: Any) -> Outcome:
 
 def promote(caller: Caller, reference: Reference) -> Outcome:
     return _change(caller, reference, lambda b, _: revisions.edit(b, b.claim, GLOBAL))
+
+
+def take(caller: Caller, *references: Reference) -> list[Outcome]:
+    caller.require_person("move a belief to another project")
+    with caller.handling() as handler:
+        anywhere = handler.for_project([*handler.beliefs.scopes])  # Nothing is hidden from this.
+        beliefs = {b.id: b for b in map(anywhere.beliefs.require, references)}
+        return [
+            _revise(caller, belief, revisions.edit(belief, belief.claim, handler.scope), anywhere)
+            for belief in beliefs.values()
+        ]
 
 
 def pin(caller: Caller, reference: Reference, pinned: bool = True) -> Outcome:

@@ -83,10 +83,14 @@ def _related(said: State, context: Context, relation: Relation) -> list[Belief]:
     """List the beliefs that stand in one relation to a statement.
 
     A project may differ from a global belief, and a global statement leaves each project's alone.
+    Only where the user says that it is for all projects does it end this one's earlier value.
     """
 
     def in_reach(old: Belief) -> bool:
         repeats_global = relation is Relation.SAME and old.scope == GLOBAL and not old.ended
+        overruled = said.by.everywhere and relation is Relation.EXCLUSIVE and not old.pinned
+        if overruled and old.affirmed <= said.at:
+            return True
         return repeats_global or (old.scope == GLOBAL) == (said.scope == GLOBAL)
 
     found = (old for old in context.beliefs.values() if context.relations.get(old.id) is relation)

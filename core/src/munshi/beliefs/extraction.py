@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from munshi.base.errors import MunshiError
-from munshi.base.vocabulary import Standing
+from munshi.base.vocabulary import GLOBAL, Standing
 from munshi.beliefs import events as e
 from munshi.beliefs import revisions
 from munshi.beliefs.claims import ClaimPreparer
@@ -13,6 +13,7 @@ from munshi.beliefs.extractor import Amendment, Finding
 from munshi.beliefs.handler import BeliefHandler, Outcome
 from munshi.beliefs.model import Evidence
 from munshi.beliefs.policy import Requester
+from munshi.beliefs.reach import widened
 from munshi.episodes.model import Episode
 from munshi.store.log.envelope import new_id
 from munshi.text.speech import own_words
@@ -46,7 +47,7 @@ def add_finding(finding: Finding, episode: Episode, handler: BeliefHandler) -> O
     """State a finding, unless an earlier commit has already made something of its words."""
     if handler.beliefs.citing_words(episode.id, finding.quote):
         return Outcome("dropped")
-    said = statement_of(finding, episode, handler.scope)
+    said = widened(statement_of(finding, episode, handler.scope), finding.quote)
     return handler.state(said, everywhere=finding.everywhere)
 
 
@@ -99,6 +100,7 @@ def _notice(outcome: Outcome) -> Iterator[str]:
     if outcome.result == "added" and belief:
         doubt = ", in conflict (see `munshi inbox`)" if outcome.proposal else ""
         instead = ", replacing an older one" if outcome.replaced else ""
-        yield f"saved {belief.kind}{instead}{doubt}: {belief.text}"
+        reach = " for all your projects" if belief.scope == GLOBAL else ""
+        yield f"saved {belief.kind}{reach}{instead}{doubt}: {belief.text}"
     elif outcome.result == "proposed" and outcome.proposal and outcome.proposal.claim:
         yield f"waiting in `munshi inbox`: {outcome.proposal.claim.text}"

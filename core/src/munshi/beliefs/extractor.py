@@ -16,7 +16,8 @@ class Finding:
     claim: Claim
     quote: str
     everywhere: bool = False
-    """Whether the words suggest that it holds in every project. A person decides that."""
+    """Whether the words suggest that it holds in every project. Unless they say so outright,
+    a person decides that."""
     convention: bool = False
     """Whether it is about the repository being worked on, which may not be the session's own."""
     only_as_change: bool = False

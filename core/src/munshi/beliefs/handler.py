@@ -111,7 +111,8 @@ class BeliefHandler:
         """Handle a statement. If it sounds meant for `everywhere`, also ask to make it global."""
         outcome = self.handle(said)
         belief = outcome.belief
-        if everywhere and belief and outcome.result == "added" and belief.status == "active":
+        is_new = belief and outcome.result == "added" and belief.status == "active"
+        if everywhere and belief and is_new and belief.scope != GLOBAL:
             self.handle(Revise(revisions.edit(belief, belief.claim, GLOBAL), said.by))
         return outcome
 

@@ -54,6 +54,8 @@ class Requester:
     """For an import: the user has already vouched for the belief in its source."""
     ends: int = 0
     """For a dream: how many beliefs its whole answer would end."""
+    everywhere: bool = False
+    """Whether the user's own words say that it holds in all their projects."""
 
 
 def why_adding_waits(
@@ -66,7 +68,7 @@ def why_adding_waits(
         return "it is about who you are"
     if by.source in ("command", "import", "trusted teammate"):
         return None
-    if by.source == "agent" and scope == GLOBAL:
+    if by.source == "agent" and scope == GLOBAL and not by.everywhere:
         return "an agent would make it global"
     if review.mode == "strict":
         return "review mode is strict"

@@ -12,6 +12,7 @@ from munshi.beliefs.fold import Proposal, fold_belief, fold_proposal, to_refold
 from munshi.beliefs.model import GUIDELINES, Belief, Claim, Evidence, plain
 from munshi.episodes.batch_events import ImportBegan
 from munshi.episodes.batches import is_undone, record_undo
+from munshi.projects.events import ProjectGrouped
 from munshi.purge.tombstones import Purged
 from munshi.recall.feedback_events import MarkedUnhelpful
 from munshi.store.log.envelope import Entry, Erased, Event, Record
@@ -79,7 +80,7 @@ class Beliefs(Projection):
     name = "beliefs"
     version = 4
     oldest_readable = 2
-    follows = (*e.EVENTS, ImportBegan, MarkedUnhelpful, Erased, Purged)
+    follows = (*e.EVENTS, ImportBegan, MarkedUnhelpful, ProjectGrouped, Erased, Purged)
 
     def apply(self, entries: Sequence[Entry], rows: Rows) -> None:
         touched: set[str] = set()
@@ -106,7 +107,10 @@ class Beliefs(Projection):
 
 
 def _add_step(
-    rows: Rows, batch: Batch, record: Record, event: e.HistoryEvent | ImportBegan | MarkedUnhelpful
+    rows: Rows,
+    batch: Batch,
+    record: Record,
+    event: e.HistoryEvent | ImportBegan | MarkedUnhelpful | ProjectGrouped,
 ) -> None:
     batch.last = max(batch.last, record.id)
     batch.scopes.append(record.scope)
@@ -117,8 +121,8 @@ def _add_step(
     if isinstance(event, ImportBegan):
         batch.imports = event.format
         return
-    if isinstance(event, MarkedUnhelpful):  # It changes no belief, but `undo` must find its batch.
-        return
+    if isinstance(event, MarkedUnhelpful | ProjectGrouped):
+        return  # It changes no belief, but `undo` must find its batch.
     subject = cast(str, record.subject)
     batch.subjects.append(subject)
     step = e.Step(record.id, record.at, record.scope, record.batch, event)

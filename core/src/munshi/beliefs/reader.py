@@ -10,10 +10,12 @@ from itertools import islice
 from msgspec.structs import replace
 
 from munshi.base.errors import only
+from munshi.base.sight import Sight
 from munshi.beliefs import events as e
 from munshi.beliefs import projection as p
 from munshi.beliefs.fold import Proposal, fold_belief, with_contest_settled
 from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief, Claim, plain
+from munshi.beliefs.reach import stays_home
 from munshi.store.projections.contract import Rows
 
 _NEIGHBOURS = 40
@@ -32,7 +34,11 @@ class BeliefReader:
         self.as_of = as_of
 
     def get(self, belief_id: str) -> Belief | None:
-        return with_contest_settled(self._folded(belief_id), self._folded)
+        belief = with_contest_settled(self._folded(belief_id), self._folded)
+        if belief and isinstance(self.scopes, Sight) and belief.scope in self.scopes.borrowed:
+            # Its files are in another checkout, so their absence here says nothing.
+            return None if stays_home(belief) else replace(belief, files=())
+        return belief
 
     def all(self) -> list[Belief]:
         """List every belief, the oldest first, with the live rules and preferences numbered."""
@@ -65,7 +71,9 @@ class BeliefReader:
 
     def near(self, claim: Claim) -> list[Belief]:
         """List the beliefs that a claim may repeat or contradict, ended ones too."""
-        return list(filter(None, map(self.get, self._nearest(claim, ""))))
+        sight, found = Sight.of(self.scopes), map(self.get, self._nearest(claim, ""))
+        beyond = sight.borrowed if stays_home(claim) else sight.inherited
+        return [belief for belief in found if belief and belief.scope not in beyond]
 
     def reworded_from(self, claim: Claim) -> list[Belief]:
         """List the live beliefs of the user's that once said just this, and now say otherwise."""
@@ -99,12 +107,14 @@ class BeliefReader:
 
     def proposals(self) -> list[Proposal]:
         """List every proposal, resolved ones too, the oldest first."""
-        seen = (x for x in self.rows.scan(p.PROPOSALS) if x.scope in self.scopes)
+        ours = {*self.scopes} - Sight.of(self.scopes).borrowed
+        seen = (x for x in self.rows.scan(p.PROPOSALS) if x.scope in ours)
         return sorted(seen, key=lambda x: (x.at, x.changes[0].at or x.at, x.id))
 
     def proposals_near(self, claim: Claim) -> list[Proposal]:
         """List the proposals whose new belief a claim may repeat, the nearest first."""
-        return list(filter(None, map(self.proposal, self._nearest(claim, p.PROPOSED))))
+        found = filter(None, map(self.proposal, self._nearest(claim, p.PROPOSED)))
+        return [x for x in found if x.scope not in Sight.of(self.scopes).borrowed]
 
     def proposals_about(self, belief_id: str) -> list[Proposal]:
         """List the proposals whose first change is to this belief."""

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 
 from munshi.base.errors import StoreError
 from munshi.base.files import replace_file
+from munshi.base.vocabulary import GLOBAL
 from munshi.beliefs import events as e
 from munshi.beliefs import revisions
 from munshi.beliefs.commands import Revise, State
@@ -44,7 +45,7 @@ def recheck(
         suppress(StoreError),  # If it is more than busy, the read that follows says so.
     ):
         store = engine.store if lock_timeout is None else engine.store.with_timeout(lock_timeout)
-        _recheck(engine, store, engine.recognise(store, checkout).sees, seconds)
+        _recheck(engine, store, (*engine.recognise(store, checkout).scopes, GLOBAL), seconds)
 
 
 def _recheck(engine: Engine, store: Store, scopes: Sequence[str], seconds: float) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from munshi.base.errors import InputError, NotFoundError, only
+from munshi.base.sight import Sight
 from munshi.beliefs import projection as p
 from munshi.beliefs.reader import BeliefReader
 from munshi.episodes.batches import is_undone
@@ -19,7 +20,14 @@ def batch_to_undo(beliefs: BeliefReader, reference: str | None) -> p.Batch:
                 f"change {batch.id[:8]} is undone already.", hint="Undo the undo to restore it."
             )
         return batch
-    here = [b for b in rows.scan(p.BATCHES) if not b.undoes and {*b.scopes} & {*beliefs.scopes}]
+    ours = {*beliefs.scopes} - Sight.of(beliefs.scopes).borrowed
+    # A change to a borrowed belief may have been made here. An import or a joining was not.
+    here = [
+        b
+        for b in rows.scan(p.BATCHES)
+        if not b.undoes
+        and {*b.scopes} & ({*beliefs.scopes} if b.subjects and b.imports is None else ours)
+    ]
     if not (live := [batch for batch in here if not is_undone(rows, batch.id)]):
         raise NotFoundError(
             "there is nothing to undo in this project.",

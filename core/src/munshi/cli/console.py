@@ -24,6 +24,10 @@ class Console:
         """
         return options.open_memory(standing, server=server)
 
+    def names_project(self) -> bool:
+        """Say whether `--project` was given, so that the working folder does not matter."""
+        return options.given("project") is not None
+
     def read(self) -> str:
         """Return standard input as text, and refuse more than 10 MB."""
         return options.read_text(sys.stdin.buffer)

@@ -30,6 +30,7 @@ _UNREAD_SHOWN = 20
 _MATCHED = {
     "map": "as mapped",
     "path": "by its path",
+    "worktree": "of which it was a worktree",
     "name": "by its name",
     "default": "the current project",
     "nothing": "which has no folder here yet; --map NAME=DIR gives it one",

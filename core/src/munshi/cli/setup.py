@@ -37,15 +37,40 @@ def demo() -> None:
 @click.option("--sync", type=_SWITCH, help="Whether the projects here and below are synced.")
 @click.option("--list", "listing", is_flag=True, help="Show every project in the store.")
 @click.option("--merge", metavar="ID", help="Make that project a part of this one, for good.")
-def project(capture: str | None, sync: str | None, listing: bool, merge: str | None) -> None:
-    """Show which project this folder is, or switch its capture or its personal sync.
+@click.option("--split", is_flag=True, help="Make this folder a project apart from its clones.")
+@click.option("--take", metavar="BELIEF", multiple=True, help="Move a belief here, by its id.")
+@click.option("--join", metavar="GROUP", help="Share beliefs with the projects in that group.")
+@click.option("--leave", is_flag=True, help="Stop sharing beliefs with this project's group.")
+def project(
+    capture: str | None,
+    sync: str | None,
+    listing: bool,
+    merge: str | None,
+    split: bool,
+    take: tuple[str, ...],
+    join: str | None,
+    leave: bool,
+) -> None:
+    """Show which project this folder is, group it, or switch its capture or its personal sync.
 
     A switch holds for every folder below the project's, unless a nearer one says otherwise.
     """
+    if (split and merge) or (leave and join is not None):
+        raise click.UsageError("Give one of --split and --merge, and one of --join and --leave.")
     memory = open_memory()
+    if split:
+        confirm(f"Start a new memory for {memory.project.root}, apart from the other folders?")
+        memory.split_project()
+        note("Earlier beliefs and sessions stay behind. `--take BELIEF` moves a belief here.")
     if merge:
         confirm(f"Merge {merge} into {memory.project.name}? This cannot be undone.")
         memory.merge_project(merge)
+    for outcome in memory.take(*take) if take else ():
+        note(f"Moved here: {outcome.belief.text}" if outcome.belief else "It was not moved.")
+    if join is not None:
+        memory.join_group(join)
+    if leave:
+        memory.leave_group()
     if capture:
         memory.switch_capture(capture == "on")
     if sync:
@@ -55,9 +80,9 @@ def project(capture: str | None, sync: str | None, listing: bool, merge: str | N
             note(line)
     if listing:
         projects = memory.projects()
-        emit(projects, (f"{p.id}  {p.name}  {p.root}" for p in projects))
+        emit(projects, map(_listed, projects))
     else:
-        emit(memory.project, _project_lines(memory.project))
+        emit(memory.project, _project_lines(memory.project, memory.projects()))
 
 
 def switch_state(on: bool, source: str) -> str:
@@ -77,11 +102,25 @@ def _exceptions(memory: "Memory", *, capture: bool, sync: bool) -> Iterator[str]
         yield "What was synced before stays on the remote until you purge it."
 
 
-def _project_lines(project: "Project") -> Iterator[str]:
+def _listed(project: "Project") -> str:
+    group = f"  (group {project.group})" if project.group else ""
+    return f"{project.id}  {project.name}  {project.root}{group}"
+
+
+def _project_lines(project: "Project", known: "list[Project]") -> Iterator[str]:
+    def among(scopes: tuple[str, ...]) -> str:
+        return ", ".join(f"{p.name} ({p.id[:8]})" for p in known if {*p.scopes} & {*scopes})
+
     yield f"{project.name}  {project.id}"
     yield f"  folder   {project.root}"
     yield f"  capture  {switch_state(project.capture, project.capture_from)}"
     yield f"  sync     {switch_state(project.sync, project.sync_from)}"
+    if project.group:
+        yield f"  group    {project.group}, with {among(project.shared) or 'no other project yet'}"
+    if project.inherited:
+        yield f"  inherits the beliefs of {among(project.inherited)}"
+    if project.apart:
+        yield f"  apart    from {among(project.apart)}"
     if project.undecided:
         yield "  This folder cannot be told from one that is switched off. See `munshi status`."
     yield from (f"  known by {fingerprint}" for fingerprint in project.fingerprints)

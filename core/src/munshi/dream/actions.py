@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from munshi.base.errors import InputError
 from munshi.base.files import locked, make_folder
 from munshi.beliefs.notices import leave_notice
+from munshi.beliefs.placing import hand_down
 from munshi.beliefs.queries import list_beliefs
 from munshi.caller import Caller
 from munshi.dream.batches import backlog, unread
@@ -136,7 +137,10 @@ def _open_dreamer(caller: Caller, dry_run: bool) -> Iterator[Dreamer]:
     spool.drain(engine, store)
     make_folder(engine.home.path)
     with locked(engine.home.dream_lock, store.timeout):
-        yield Dreamer(engine, caller.project, caller.checkout.root, caller.handling, dry_run)
+        dreamer = Dreamer(engine, caller.project, caller.checkout.root, caller.handling, dry_run)
+        yield dreamer
+        for session in () if dry_run else sorted(dreamer.sessions):
+            hand_down(engine, store, caller.checkout, session)
 
 
 class IdleDreams:

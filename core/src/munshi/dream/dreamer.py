@@ -87,6 +87,8 @@ class Dreamer:
     open_handler: Callable[[str], AbstractContextManager[BeliefHandler]]
     dry_run: bool = False
     dream: Dream = field(default_factory=lambda: Dream(id=new_id()))
+    sessions: set[str] = field(default_factory=set)
+    """The sessions that it has read from."""
 
     def __post_init__(self) -> None:
         engine = self.engine
@@ -212,9 +214,8 @@ class Dreamer:
 
     def _is_faded(self, belief: Belief) -> bool:
         weak = belief.status == "stale" or belief.confidence <= self.aging.decay.floor
-        return (
-            weak and not belief.pinned and belief.kind not in GUIDELINES and belief.scope != GLOBAL
-        )
+        own = belief.scope in self.project.scopes
+        return weak and own and not belief.pinned and belief.kind not in GUIDELINES
 
     def _ask(self, model: Model, request: ChatRequest) -> ChatReply:
         """Ask the model, within the daily cap. Reserve the maximum cost, then log the real one."""
@@ -288,6 +289,7 @@ class Dreamer:
         dream.tokens_saved += done.tokens_saved
         dream.reasoning += filter(None, [done.reasoning])
         sources = self._sources(batch, shown)
+        self.sessions.update(episode.session for episode in batch.episodes)
         if read:
             dream.episodes += len(batch.episodes)
             dream.noise += done.noise

@@ -1,13 +1,15 @@
 """What a hook does, in the daemon or in a process of its own: record, then recall."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
 from munshi.agents.agent import Agent, Moment
 from munshi.agents.responder import HOOK_LOCK_TIMEOUT, Delivery, Responder
-from munshi.base.errors import InputError
+from munshi.base.errors import BusyError, InputError, StoreError
+from munshi.beliefs.placing import hand_down, reclaim
 from munshi.beliefs.recheck import recheck
 from munshi.diagnostics import describe
 from munshi.engine import Engine
@@ -16,9 +18,12 @@ from munshi.hook.request import PROBE, Request
 from munshi.plugins.registry import choose
 from munshi.projects.checkout import Checkout, inspect
 from munshi.settings import General
+from munshi.store.store import Store
 from munshi.text.block import one_line
 
 _RECHECK_SECONDS = 0.3
+_LOOK_BACK = 400  # Episodes. A dream reads the rest of a longer session.
+_UNPLACED = "a belief did not reach the project that it is about"
 
 
 @dataclass
@@ -87,6 +92,8 @@ class Handler:
         checkout = self.checkout = inspect(top)
         if moment.wants == "briefing" and not moment.subagent:
             recheck(self.engine, checkout, _RECHECK_SECONDS, HOOK_LOCK_TIMEOUT)
+            with self.engine.diagnostics.guard(_UNPLACED), suppress(StoreError):
+                reclaim(self.engine, self._store, checkout)
         delivery = Delivery(
             nonce=request.nonce,
             at=datetime.fromtimestamp(request.started, UTC),
@@ -96,7 +103,16 @@ class Handler:
         )
         responder = Responder(self.engine, agent, moment, delivery, checkout, self._notices)
         is_elsewhere = top != working and (any(moment.turns) or moment.action)
-        return responder.respond(inspect(working) if is_elsewhere else checkout, working)
+        context = responder.respond(inspect(working) if is_elsewhere else checkout, working)
+        if any(episode.role == "assistant" for episode in responder.episodes):
+            with self.engine.diagnostics.guard(_UNPLACED), suppress(BusyError):  # A dream retries.
+                session = responder.episodes[0].session
+                hand_down(self.engine, self._store, checkout, session, _LOOK_BACK)
+        return context
+
+    @property
+    def _store(self) -> Store:
+        return self.engine.store.with_timeout(HOOK_LOCK_TIMEOUT)
 
 
 def _decoded(payload: bytes) -> dict[str, object]:

@@ -1,19 +1,23 @@
-"""Naming, merging and switching projects."""
+"""Naming, merging, splitting, grouping and switching projects."""
 
 from pathlib import Path
 
 from munshi.backup import switch_notes
 from munshi.base.errors import InputError, only
 from munshi.caller import Caller
-from munshi.projects.checkout import Checkout, inspect, marked
+from munshi.projects import groups
+from munshi.projects.checkout import MARKER, Checkout, inspect, kinds, marked, slug
+from munshi.projects.events import ProjectGrouped
 from munshi.projects.projection import (
     Project,
     ProjectMerged,
     capture_switch,
     place_projects,
+    split_off,
     switch_event,
 )
 from munshi.projects.switches import Feature
+from munshi.text.redaction import redact
 
 
 def place_at(caller: Caller, project: str | Path) -> Path:
@@ -75,6 +79,46 @@ def merge_project(caller: Caller, other: str) -> Project:
     with caller.writing() as (writer, project):
         if merged.id != project.id:
             writer.append(ProjectMerged(into=project.id), merged.id)
+    return caller.project
+
+
+def split_project(caller: Caller) -> Project:
+    caller.require_person("split a project")
+    checkout, project = caller.checkout, caller.project
+    if "marker" in kinds(checkout.fingerprints):
+        raise InputError(
+            f"this folder is {project.name} because its {MARKER} file says so.",
+            hint="Write another name in that file.",
+        )
+    paths = {fp for fp in project.fingerprints if fp.startswith("path:")}
+    if checkout.gone or checkout.unread or not paths - {checkout.fingerprints[-1]}:
+        raise InputError(
+            checkout.trouble or f"{project.name} has no other folder to part this one from.",
+            hint=f"To make a project of a subfolder, put an empty {MARKER} file in it.",
+        )
+    with caller.writing() as (_, project):
+        pass  # The folder is linked first, in case this is the first that is heard of it.
+    with caller.engine.store.writing("projects") as writer, caller.rows("projects") as rows:
+        split_off(writer, rows, checkout, project)
+    return caller.project
+
+
+def join_group(caller: Caller, name: str) -> Project:
+    caller.require_person("put a project in a group")
+    if not (name := " ".join(redact(name, 200).split())):
+        raise InputError("the group's name is empty.", hint="Give a name, such as the product's.")
+    with caller.writing() as (writer, project):
+        if slug(project.group) != slug(name):
+            writer.append(groups.joining(name), project.id)
+    return caller.project
+
+
+def leave_group(caller: Caller) -> Project:
+    caller.require_person("take a project out of its group")
+    if not (project := caller.project).group:
+        raise InputError(f"{project.name} is in no group.", hint="See `munshi project --list`.")
+    with caller.writing() as (writer, project):
+        writer.append(ProjectGrouped(), project.id)
     return caller.project
 
 

@@ -5,6 +5,7 @@ import os
 import re
 import stat
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from unicodedata import normalize
 
@@ -49,6 +50,12 @@ class Checkout(msgspec.Struct, frozen=True, kw_only=True):
     """Why some fingerprints could not be read, and what to do about it."""
     unread: tuple[str, ...] = ()
     """The kinds of fingerprint that could not be read."""
+    cut_loose: bool = False
+    """Whether it is a clone whose remotes have all been removed."""
+    untracked: bool = False
+    """Whether it lies in a repository at the home folder, which tracks nothing in it."""
+    superprojects: tuple[tuple[str, ...], ...] = ()
+    """The fingerprints of each project that it is a submodule of, nearest first."""
 
     def visiting(self, other: "Checkout") -> "Checkout":
         """Return the same checkout, for an agent that has changed to another folder."""
@@ -60,8 +67,13 @@ def inspect(folder: Path) -> Checkout:
     """Read a folder's fingerprints. One that cannot be read is left out, and named in `trouble`."""
     folder = Path(os.path.realpath(folder))
     tops = [place for place in _holders(folder, MARKER, ".git") if _is_top(place)]
-    checkout, root, main = _identify(folder, tops)
-    outer = {str(top): _identify(top, tops[n:])[0].fingerprints for n, top in enumerate(tops) if n}
+    untracked = bool(tops) and _is_untracked_at_home(folder, tops[0])
+    checkout, root, main = _identify(folder, [] if untracked else tops)
+    outer = {
+        str(top): _identify(top, tops[n:])[0].fingerprints
+        for n, top in enumerate(tops)
+        if n or untracked
+    }
     below = [
         (path_fingerprint(place),) for place in _upwards(str(folder)) if len(place) > len(root)
     ]
@@ -70,7 +82,14 @@ def inspect(folder: Path) -> Checkout:
     lineages = [(*below, *own, *above[1:])]
     if main != root:  # A linked worktree also follows the switches above its main folder.
         lineages = [(*below, *own, *above), (*own, *lineage_of(main)[1:])]
-    return msgspec.structs.replace(checkout, lineages=tuple(lineages))
+    superprojects = tuple(outer[str(top)] for top in _superprojects(tops))
+    return msgspec.structs.replace(
+        checkout, lineages=tuple(lineages), untracked=untracked, superprojects=superprojects
+    )
+
+
+def home_folder() -> str:
+    return os.path.realpath(os.path.expanduser("~"))  # noqa: PTH111  Path raises if there is none.
 
 
 def lineage_of(root: str) -> Lineage:
@@ -133,6 +152,7 @@ def _identify(folder: Path, tops: list[Path]) -> tuple[Checkout, str, str]:
     root = tops[0] if tops else folder
     name, place, main, label, branch = root.name, root, root, "", None
     prints, unread, troubles = list[str](), list[str](), list[str]()
+    cut_loose = False
     try:
         label = _label(root / MARKER)
     except (OSError, ValueError) as error:
@@ -150,6 +170,7 @@ def _identify(folder: Path, tops: list[Path]) -> tuple[Checkout, str, str]:
             if not below:
                 name, place = repository.name, main
             prints += [f"remote:{remote}{below}" for remote in [repository.remote()] if remote]
+            cut_loose = repository.is_cut_loose()
             prints += [f"root:{commit}{below}" for commit in repository.roots()]
             branch = repository.branch()
     except (OSError, ValueError, RuntimeError, InputError) as error:
@@ -165,8 +186,30 @@ def _identify(folder: Path, tops: list[Path]) -> tuple[Checkout, str, str]:
         gone=not os.access(folder, os.F_OK),
         trouble=redact(" ".join(troubles)),
         unread=tuple(unread),
+        cut_loose=cut_loose,
     )
     return checkout, str(root), str(main)
+
+
+def _is_untracked_at_home(folder: Path, top: Path) -> bool:
+    """Say whether `top` is a repository of dotfiles, which has nothing to do with the folder."""
+    if folder == top or str(top) != home_folder():
+        return False
+    try:
+        repository = None if _is_marker(top / MARKER) else Repository.at(top)
+        return repository is not None and not repository.tracks(folder)
+    except (OSError, ValueError, RuntimeError, InputError):
+        return True  # In doubt, folders are kept apart. In the home folder, `status` says why.
+
+
+def _superprojects(tops: list[Path]) -> Iterator[Path]:
+    """Yield the top of each project that holds the first as a submodule, directly or not."""
+    with suppress(OSError, ValueError, RuntimeError, InputError):  # `_identify` names the cause.
+        for n, top in enumerate(tops[:-1]):
+            around = next(filter(None, map(Repository.at, tops[n + 1 :])), None)
+            if not (around and around.has_submodule(top)):
+                return
+            yield tops[n + 1]
 
 
 def _upwards(place: str) -> Iterator[str]:

@@ -6,7 +6,11 @@ from collections.abc import Sequence
 import msgspec
 from msgspec.structs import replace
 
+from munshi.base.sight import Sight
 from munshi.base.vocabulary import GLOBAL
+from munshi.episodes.batch_events import BatchUndone
+from munshi.episodes.batches import record_undo
+from munshi.projects import groups
 from munshi.projects.checkout import (
     ITSELF,
     Checkout,
@@ -17,6 +21,8 @@ from munshi.projects.checkout import (
     lineage_of,
     slug,
 )
+from munshi.projects.events import ProjectGrouped, ProjectParted
+from munshi.projects.starters import is_another_product, living, remotes
 from munshi.projects.switches import (
     SWITCH_EVENTS,
     CaptureSwitched,
@@ -76,6 +82,14 @@ class Project(msgspec.Struct, frozen=True, kw_only=True):
     """The folder whose switch decides that. It is empty if none does."""
     undecided: bool = False
     """Whether the folder cannot be read well enough to tell it from one that is switched off."""
+    apart: tuple[str, ...] = ()
+    """The scopes of the projects that share its history, and have been told apart from it."""
+    group: str = ""
+    """The name of the group with which it shares beliefs. It is empty if it is in none."""
+    shared: tuple[str, ...] = ()
+    """The scopes of the other projects in that group."""
+    inherited: tuple[str, ...] = ()
+    """The scopes of the projects that this folder is a submodule of."""
 
     @property
     def scopes(self) -> tuple[str, ...]:
@@ -84,8 +98,8 @@ class Project(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def sees(self) -> tuple[str, ...]:
-        """The scopes that it can read: its own, and the global one."""
-        return (*self.scopes, GLOBAL)
+        """The scopes that it can read: its own, the global one, and others for their beliefs."""
+        return Sight((*self.scopes, GLOBAL), self.shared, self.inherited)
 
     @property
     def checkout(self) -> Checkout:
@@ -108,11 +122,23 @@ class Projects(Projection):
     """
 
     name = "projects"
-    version = 3
-    follows = (ProjectLinked, ProjectMerged, CaptureSwitched, SyncSwitched, ProjectPlaced)
+    version = 4
+    follows = (
+        ProjectLinked,
+        ProjectMerged,
+        ProjectParted,
+        ProjectGrouped,
+        CaptureSwitched,
+        SyncSwitched,
+        ProjectPlaced,
+        BatchUndone,
+    )
 
     def apply(self, entries: Sequence[Entry], rows: Rows) -> None:
         for record, event in entries:
+            if isinstance(event, BatchUndone):
+                record_undo(rows, record, event)
+                continue
             project = _project_of(rows, record.scope)
             if isinstance(event, ProjectLinked):
                 project = _linked(project, event)
@@ -124,6 +150,16 @@ class Projects(Projection):
                 project = replace(project, **{feature: is_on(history)})
             elif isinstance(event, ProjectPlaced):
                 rows.put(_PLACED, (record.scope, record.id), event.lineage)
+            elif isinstance(event, ProjectGrouped):
+                groups.record_step(rows, record, event)
+            elif isinstance(event, ProjectParted):
+                for other in (
+                    _project_of(rows, x) for x in event.others if x not in project.scopes
+                ):
+                    kept = tuple(fp for fp in other.fingerprints if fp not in event.takes)
+                    other = replace(_apart(other, [record.scope]), fingerprints=kept)
+                    rows.put(PROJECTS, (other.id,), other)
+                project = _apart(project, event.others)
             elif isinstance(event, ProjectMerged) and event.into not in project.scopes:
                 rows.delete(PROJECTS, project.id)
                 project = _joined(_project_of(rows, event.into), project)
@@ -133,7 +169,7 @@ class Projects(Projection):
 def recognise(rows: Rows, checkout: Checkout) -> Project:
     """Return a checkout's project as `link` would leave it, but write nothing."""
     project, known, _ = _resolve(rows, checkout)
-    return _switched(rows, project, known, checkout)
+    return _related(rows, _switched(rows, project, known, checkout), known, checkout)
 
 
 def link(writer: Writer, rows: Rows, checkout: Checkout) -> Project:
@@ -143,13 +179,24 @@ def link(writer: Writer, rows: Rows, checkout: Checkout) -> Project:
         writer.append(event, scope)
     if not (switched := _switched(rows, project, known, checkout)).sync:
         _record_places(writer, rows, project, known, checkout.lineages)
-    return switched
+    return _related(rows, switched, known, checkout)
+
+
+def split_off(writer: Writer, rows: Rows, checkout: Checkout, old: Project) -> None:
+    """Append the events that give a checkout a new project, apart from the one that it is in."""
+    known = list(rows.scan(PROJECTS))
+    new, events = _parted(Project(id=_fresh_id(checkout.fingerprints[0], known)), [old], checkout)
+    about = {"name": checkout.name, "root": checkout.root}
+    events.append((new.id, ProjectLinked(fingerprints=checkout.fingerprints, **about)))
+    for scope, event in events:
+        writer.append(event, scope)
 
 
 def list_projects(rows: Rows) -> list[Project]:
     """Return every project, with the switches that hold for the places where it has been."""
     known = list(rows.scan(PROJECTS))
-    return [_switched(rows, project, known, project.checkout) for project in known]
+    switched = [_switched(rows, project, known, project.checkout) for project in known]
+    return _grouped(rows, switched, known)
 
 
 def place_projects(writer: Writer, rows: Rows, checkouts: Sequence[Checkout]) -> None:
@@ -167,7 +214,7 @@ def place_projects(writer: Writer, rows: Rows, checkouts: Sequence[Checkout]) ->
 def capture_switch(rows: Rows, checkout: Checkout) -> Switch | None:
     """Return the switch that decides capture in a folder, if capture is off anywhere."""
     project, known, _ = _resolve(rows, checkout)
-    return deciding(_switches(rows, known, "capture"), project.id, checkout.lineages)
+    return deciding(_switches(rows, known, "capture", project), project.id, checkout.lineages)
 
 
 def switch_event(rows: Rows, scopes: Sequence[str], feature: Feature, on: bool) -> Switched:
@@ -188,8 +235,9 @@ def _resolve(
 ) -> tuple[Project, list[Project], list[tuple[str, Event]]]:
     """Return the project, all projects as they would then be, and the events that link it."""
     known, prints = list(rows.scan(PROJECTS)), checkout.fingerprints
-    ranked = [(rank, p) for p in known if (rank := _match(checkout, p)) is not None]
-    matches = [p for _, p in sorted(ranked, key=lambda pair: (pair[0], pair[1].id))]
+    matches = _matches(checkout, known)
+    others = [p for p in matches if is_another_product(checkout, p.fingerprints, p.roots)]
+    matches = [p for p in matches if p not in others]
     undecided = False
     if checkout.unread and "marker" not in kinds(prints):
         # What was not read might overrule the rest. A project known by its path alone is safe,
@@ -203,8 +251,11 @@ def _resolve(
         matches += (p for p in known if p.fingerprints == name)
     project = matches[0] if matches else Project(id=_fresh_id(prints[0], known))
     events: list[tuple[str, Event]] = []
+    if others:
+        project, events = _parted(project, others, checkout)
     for other in matches[1:]:
-        if not (checkout.gone or checkout.unread or _at_odds(project, other)):
+        at_odds = _at_odds(project, other) and not _rejoins(checkout, project, other)
+        if not (checkout.gone or checkout.unread or at_odds):
             events.append((other.id, ProjectMerged(into=project.id)))
             project = _joined(project, other)
     new = tuple(fp for fp in prints if fp not in project.fingerprints)
@@ -217,16 +268,88 @@ def _resolve(
     return replace(project, undecided=undecided), known, events
 
 
+def _matches(checkout: Checkout, known: list[Project]) -> list[Project]:
+    """List the projects that a checkout may belong to, the likeliest first."""
+    ranked = [(rank, p) for p in known if (rank := _match(checkout, p)) is not None]
+    matches = [p for _, p in sorted(ranked, key=lambda pair: (pair[0], pair[1].id))]
+    if "marker" in kinds(checkout.fingerprints):
+        return matches
+    # Of projects that have been told apart, a folder belongs to the one that knows its path.
+    paths = {fp for fp in checkout.fingerprints if fp.startswith("path:")}
+    if own := next((p for p in matches if p.apart and paths & {*p.fingerprints}), None):
+        rest = (p for p in matches if p is not own)
+        return [own, *(p for p in rest if not _are_apart(own, p) or _rejoins(checkout, own, p))]
+    return matches
+
+
+def _parted(
+    project: Project, others: list[Project], checkout: Checkout
+) -> tuple[Project, list[tuple[str, Event]]]:
+    """Return a checkout's project as it is once apart from some others, and the events for that.
+
+    It keeps each switch that was off in them.
+    """
+    path, takes = checkout.fingerprints[-1], list[str]()
+    events: list[tuple[str, Event]] = []
+    for other in (other for other in others if path in other.fingerprints):
+        rest = [c for c in living(other.fingerprints, other.roots) if c.fingerprints[-1] != path]
+        theirs = {fp for folder in rest for fp in folder.fingerprints}
+        takes += [path, *(fp for fp in remotes(checkout.fingerprints) if rest and fp not in theirs)]
+        # A project is named after the last folder that joined it, which may be this one.
+        named = (ProjectLinked(fingerprints=(), name=c.name, root=c.root) for c in rest[:1])
+        events += [(other.id, event) for event in named]
+    scopes = tuple(other.id for other in others)
+    events.append((project.id, ProjectParted(others=scopes, takes=tuple(takes))))
+    for feature, switch in SWITCH_EVENTS.items():
+        if not all(getattr(other, feature) for other in others):
+            events.append((project.id, switch(on=False)))
+            project = replace(project, **{feature: False})
+    return _apart(project, scopes), events
+
+
+def _rejoins(checkout: Checkout, own: Project, other: Project) -> bool:
+    """Say whether a folder has moved to the remote of one that was parted for moving there first.
+
+    Then they are two clones of a repository that was renamed.
+    """
+    now, before = remotes(checkout.fingerprints), remotes(own.fingerprints)
+    moved = bool(now and before) and now[0] not in before
+    return _are_apart(own, other) and moved and remotes(other.fingerprints) == now
+
+
+def _related(rows: Rows, project: Project, known: list[Project], checkout: Checkout) -> Project:
+    """Return a project with its group, and with the projects that its folder is a submodule of."""
+    above = (Checkout(name="", root="", fingerprints=fps) for fps in checkout.superprojects)
+    found = [match for each in above for match in _matches(each, known)[:1]]
+    project, *supers = _grouped(rows, [project, *found], known)
+    inherited = tuple(scope for each in supers for scope in (*each.scopes, *each.shared))
+    return replace(project, inherited=inherited)
+
+
+def _grouped(rows: Rows, projects: list[Project], known: list[Project]) -> list[Project]:
+    """Return some of the known projects, each with its group."""
+    joined = groups.memberships(rows, {scope: p.id for p in known for scope in p.scopes})
+
+    def with_group(project: Project) -> Project:
+        if not (own := joined.get(project.id)):
+            return project
+        members = (p for p in known if p.id in joined and joined[p.id].group == own.group)
+        shared = tuple(scope for p in members if p.id != project.id for scope in p.scopes)
+        return replace(project, group=own.name or own.group, shared=shared)
+
+    return list(map(with_group, projects))
+
+
 def _switched(rows: Rows, project: Project, known: list[Project], checkout: Checkout) -> Project:
     """Return a project with the switches that it inherits.
 
     Capture is decided for the folder, and sync for the whole project, wherever it has been.
     """
-    if switches := _switches(rows, known, "capture"):
+    if switches := _switches(rows, known, "capture", project):
         lineages = checkout.lineages or _places(rows, project)
         if switch := deciding(switches, project.id, [*lineages, *checkout.visited]):
             project = replace(project, capture=switch.on, capture_from=switch.place)
-    if switches := _switches(rows, known, "sync"):
+    if switches := _switches(rows, known, "sync", project):
         own = deciding(switches, project.id, [(ITSELF,)])
         lineages = [*checkout.lineages, *_places(rows, project)]
         if switch := own or deciding(switches, project.id, lineages):
@@ -235,14 +358,22 @@ def _switched(rows: Rows, project: Project, known: list[Project], checkout: Chec
     return replace(project, capture=project.capture and not undecided, undecided=undecided)
 
 
-def _switches(rows: Rows, known: list[Project], feature: Feature) -> list[Switch]:
-    """List the switches that were set. If none is off, as is usual, return none, to save time."""
+def _switches(rows: Rows, known: list[Project], feature: Feature, asking: Project) -> list[Switch]:
+    """List the switches that were set. If none is off, as is usual, return none, to save time.
+
+    That of a project which is apart from the one `asking` reaches only its own folders.
+    """
     if all(getattr(project, feature) for project in known):
         return []
     table = SWITCHED[feature]
     keys = {key for key, _ in rows.scan_raw(table.prefix)}
+
+    def reach(project: Project) -> tuple[str, ...]:
+        apart = _are_apart(project, asking)
+        return tuple(fp for fp in project.fingerprints if not apart or fp.startswith("path:"))
+
     return [
-        Switch(p.id, getattr(p, feature), p.root or p.name or p.id, p.fingerprints, p.roots)
+        Switch(p.id, getattr(p, feature), p.root or p.name or p.id, reach(p), p.roots)
         for p in known
         if any(table.key((scope,)) in keys for scope in p.scopes)
     ]
@@ -258,7 +389,7 @@ def _record_places(
     writer: Writer, rows: Rows, project: Project, known: list[Project], lineages: Sequence[Lineage]
 ) -> None:
     """Append a `ProjectPlaced` for each new lineage in which a folder above has sync off."""
-    switches = _switches(rows, known, "sync")
+    switches = _switches(rows, known, "sync", project)
     placed = {lineage for scope in project.scopes for lineage in rows.scan(_PLACED, scope)}
     for lineage in lineages:
         switch = deciding(switches, project.id, [lineage])
@@ -281,8 +412,18 @@ def _match(checkout: Checkout, project: Project) -> int | None:
 
 def _at_odds(one: Project, other: Project) -> bool:
     """Say whether two projects disagree on a kind of fingerprint other than the path."""
+    if _are_apart(one, other):
+        return True
     shared = kinds(set(one.fingerprints) & set(other.fingerprints))
     return bool((kinds(one.fingerprints) & kinds(other.fingerprints)) - shared - {"path"})
+
+
+def _are_apart(one: Project, other: Project) -> bool:
+    return not {*one.apart}.isdisjoint(other.scopes)
+
+
+def _apart(project: Project, scopes: Sequence[str]) -> Project:
+    return replace(project, apart=tuple(sorted({*project.apart, *scopes} - {*project.scopes})))
 
 
 def _fresh_id(fingerprint: str, known: list[Project]) -> str:
@@ -313,6 +454,7 @@ def _joined(project: Project, other: Project) -> Project:
         fingerprints=tuple(dict.fromkeys(project.fingerprints + other.fingerprints)),
         roots=tuple(dict.fromkeys(other.roots + project.roots)),
         merged=tuple(sorted({*project.merged, *other.scopes} - {project.id})),
+        apart=tuple(sorted({*project.apart, *other.apart} - {*project.scopes, *other.scopes})),
         capture=project.capture and other.capture,
         sync=project.sync and other.sync,
     )

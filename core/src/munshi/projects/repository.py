@@ -83,6 +83,24 @@ class Repository:
         amended = first.split()[1:2] if "\tcommit (initial)" in first else []
         return tuple(dict.fromkeys([*_root(self, first or os.urandom(4).hex()), *amended]))
 
+    def is_cut_loose(self) -> bool:
+        """Say whether it was cloned from somewhere, and now has no remote at all."""
+        reflog = self.common / "logs" / "HEAD"
+        if _remote_url(self, (self.common / "config").stat().st_mtime_ns) or not reflog.exists():
+            return False
+        with reflog.open(encoding="utf-8", errors="replace") as lines:
+            return "\tclone: from " in lines.readline()
+
+    def tracks(self, folder: Path) -> bool:
+        """Say whether any file in a folder, or below it, is under version control."""
+        index = self.own / "index"
+        return index.exists() and _tracks(self, folder, index.stat().st_mtime_ns)
+
+    def has_submodule(self, folder: Path) -> bool:
+        listing = self.top / ".gitmodules"
+        paths = _submodules(self, listing.stat().st_mtime_ns) if listing.is_file() else ()
+        return folder.relative_to(self.top).as_posix() in paths
+
     def held(self, path: Path, at: datetime) -> bool:
         """Say whether a file was in the last commit before a time."""
         commit = self.git("rev-list", "-1", f"--before={at.isoformat()}", "HEAD").strip()
@@ -124,6 +142,18 @@ def _remote_url(repository: Repository, _stamp: int) -> str | None:
     lines = repository.git(*query, strict=True).splitlines()
     urls = dict(line.partition(" ")[::2] for line in lines)
     return urls.get("remote.origin.url") or next(iter(urls.values()), None)
+
+
+@lru_cache(maxsize=256)
+def _tracks(repository: Repository, folder: Path, _stamp: int) -> bool:
+    below = folder.relative_to(repository.top).as_posix()
+    return bool(repository.git("ls-files", "--", f":(literal){below}", strict=True))
+
+
+@lru_cache(maxsize=256)
+def _submodules(repository: Repository, _stamp: int) -> list[str]:
+    query = ("config", "--null", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
+    return [entry.partition("\n")[2] for entry in repository.git(*query).split("\0")]
 
 
 @lru_cache(maxsize=256)

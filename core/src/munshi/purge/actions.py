@@ -134,7 +134,8 @@ def _add_words_of(
             quotes.setdefault(evidence.episode, set()).add(quote)
     if isinstance(step.event, e.BeliefStated | e.BeliefEdited):
         wording = folded(step.event.claim.text).rstrip(".!。")
-        projects = (project.scopes for project in caller.projects() if step.scope in project.scopes)
+        # The other projects in its group were told it too, and may have said it back.
+        projects = ((*x.scopes, *x.shared) for x in caller.projects() if step.scope in x.scopes)
         scopes = next(projects, (step.scope,))
         if len(wording) >= DISTINCTIVE_CHARS:
             phrases[wording] = () if step.scope == GLOBAL else scopes

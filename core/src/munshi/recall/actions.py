@@ -62,14 +62,15 @@ def search(
 ) -> list[Hit]:
     engine, checkout = caller.engine, caller.checkout
     project = engine.recognise(engine.store, checkout)
-    projects = [project, *caller.projects()] if all_projects else [project]
+    sees_others = all_projects or project.shared or project.inherited
+    projects = [project, *caller.projects()] if sees_others else [project]
     names = {scope: p.name for p in projects for scope in p.scopes} | {GLOBAL: GLOBAL}
     if mode == "semantic" and engine.indexes.vectors() is None:
         raise InputError("there is no embedding model to search by.", hint="See `munshi status`.")
     asked = Query(
         text=searchable(query),
         purpose="search",
-        scopes=tuple(names),
+        scopes=tuple(names) if all_projects else project.sees,
         now=engine.clock(),
         root=checkout.root,
         branch=checkout.branch,
@@ -82,7 +83,8 @@ def search(
         until=parse_time(until, end_of_day=True) if until else None,
     )
     if session:
-        asked = replace(asked, session=session_id(engine.store, asked.scopes, session))
+        scopes = asked.scopes if all_projects else project.scopes
+        asked = replace(asked, session=session_id(engine.store, scopes, session))
     if mode != "keyword":
         make_ready(caller)
     aging = engine.aging("" if all_projects else checkout.root)

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from munshi.base.sight import Sight
 from munshi.base.vocabulary import ROLES
 from munshi.beliefs.aging import Aging, applies
 from munshi.beliefs.inbox import with_doubt
@@ -43,7 +44,10 @@ class Corpus:
         self._store, self._reader, self._aging = store, reader, aging
         self.columns, shelves = cache.load(index)
         self.scopes = {text.label_number(index, "scope", scope) for scope in query.scopes} - {0}
-        self.shelves = [s for s in shelves if s.scope in self.scopes and len(s.numbers)]
+        borrowed = Sight.of(query.scopes).borrowed
+        self._beliefs_only = [n for s in borrowed if (n := text.label_number(index, "scope", s))]
+        seen = (s for s in shelves if s.beliefs or s.scope not in self._beliefs_only)
+        self.shelves = [s for s in seen if s.scope in self.scopes and len(s.numbers)]
         self.size = sum(len(shelf.numbers) for shelf in self.shelves)
         self.count = text.passage_count(index)
         self.narrow = bool(
@@ -91,6 +95,10 @@ class Corpus:
         def among(column: Numbers, values: list[int]) -> None:
             tests.append(lambda numbers: (column[numbers, None] == values).any(axis=1))
 
+        if others := self._beliefs_only:
+            tests.append(
+                lambda n: (columns.role[n] == text.BELIEF) | ~np.isin(columns.scope[n], others)
+            )
         if query.kind:
             among(columns.role, [*range(text.BELIEF)] if query.kind == "episode" else [text.BELIEF])
         if query.role:

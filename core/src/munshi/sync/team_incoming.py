@@ -11,6 +11,7 @@ import msgspec
 from msgspec.structs import asdict
 
 from munshi.base.errors import InputError
+from munshi.base.vocabulary import GLOBAL
 from munshi.beliefs import events as e
 from munshi.beliefs.claims import ClaimPreparer, redacted
 from munshi.beliefs.commands import Close, Reject, Revise, State
@@ -72,7 +73,7 @@ def receive(engine: Engine, projects: Sequence[Project], news: list[Shared], tru
                 continue
             with (
                 store.writing("beliefs") as writer,
-                engine.handler(store, writer, project.sees) as handler,
+                engine.handler(store, writer, (*project.scopes, GLOBAL)) as handler,
             ):
                 _receive_one(shared, handler, engine.claims(""), trusted)
                 count += bool(writer.entries)

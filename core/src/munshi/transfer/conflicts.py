@@ -14,7 +14,7 @@ from munshi.beliefs.handler import BeliefHandler
 from munshi.beliefs.model import Belief
 from munshi.beliefs.reader import BeliefReader
 from munshi.engine import Engine
-from munshi.projects.projection import PROJECTS, ProjectMerged
+from munshi.projects.projection import ProjectMerged, list_projects
 from munshi.store.log.envelope import Record, tag_of
 
 _CHANGES = ("belief.stated.", "belief.superseded.", "belief.forgotten.")
@@ -29,7 +29,7 @@ def reconcile_arrivals(
     """
     store = engine.store
     with store.read_head("projects") as rows:
-        homes = {scope: p.scopes for p in rows.scan(PROJECTS) for scope in p.scopes}
+        homes = {s: (*p.scopes, *p.shared) for p in list_projects(rows) for s in p.scopes}
     touched: dict[str | None, str] = {}
     for record in recent:
         if is_foreign(record.origin) and record.body and record.type.startswith(_CHANGES):

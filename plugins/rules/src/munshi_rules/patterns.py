@@ -11,6 +11,8 @@ def any_pattern(*patterns: str) -> re.Pattern[str]:
 
 VERB = f"(?:{'|'.join(sorted(VERBS, reverse=True))})"
 HENCEFORTH = r"(?:from (?:now|here) on\w*|(?:going|moving) forward|in (?:the )?future|henceforth)"
+_MINE = r"(?:all|any|each|every) (?:(?:of )?my (?:projects|repos\w*)[,:]?|(?:project|repo\w*)[,:])"
+FOR_ALL = re.compile(rf"^(?:in|for|on|across) {_MINE} ", re.IGNORECASE)
 
 _LEAD_IN = any_pattern(
     r"(?:[-*•]\s+|\d+[.)]\s+|(?:and|also(?! always)|so|but|just|oh|plus|ok|okay)\b,?\s+"

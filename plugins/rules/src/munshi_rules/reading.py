@@ -9,7 +9,7 @@ from munshi import Amendment, Claim, Episode, Finding, Kind, own_words, sentence
 from munshi_rules.asked import HENCEFORTH_ABROAD, REMEMBER, REMINDER, RULE_REQUEST
 from munshi_rules.moods import changes_something, is_for_now, kind_of, mood
 from munshi_rules.orders import is_order
-from munshi_rules.patterns import any_pattern, spelt_out, without_lead_in
+from munshi_rules.patterns import FOR_ALL, any_pattern, spelt_out, without_lead_in
 
 # People seldom type more than this. A longer prompt is a plan, a template or a paste.
 _TYPED_CHARS = 1200
@@ -31,9 +31,8 @@ _REWORDING = any_pattern(
     _NUMBERED.format("change|update|edit|reword|replace")
     + r"(?: to(?: say| read)?| with|:):? (.+)",
 )
-_EVERYWHERE = any_pattern(
-    r"\b(?:globally|(?:all|every|any|across) (?:of )?(?:my |our )?(?:projects?|repos?\w*))\b"
-)
+_MANY = r"(?:all|every|any|across) (?:of )?(?:my |our )?(?:projects?|repos?\w*)"
+_EVERYWHERE = any_pattern(rf"\b(?:globally|{_MANY})\b")
 _CONVENTION = re.compile(r"\b(?:repo|repos|repository|codebase|convention)\b", re.IGNORECASE)
 _EMPTY = set(terms("always never please remember make sure want need like keep mind forward going"))
 _POINTS = re.compile(r"\b(?:do|apply|implement|follow|use|keep|adopt) (?:this|that|it|these)\b")
@@ -128,7 +127,7 @@ def _sentence(sentence: str) -> Finding | Amendment | None:
     elif HENCEFORTH_ABROAD.fullmatch(core):
         kind = "rule"
     else:
-        kind = mood(core)
+        kind = (FOR_ALL.match(core) and mood(FOR_ALL.sub("In this repo, ", core))) or mood(core)
     if not _stands_alone(core):
         return None
     text = core if core == sentence else core[0].upper() + core[1:]

@@ -7,12 +7,13 @@ short of a clear match is unrelated, or is put to a person.
 
 from munshi import Claim, Relation, terms
 from munshi_rules.frames import NOT_ASSERTIONS, Firmness, Frame, Word, frame_of
+from munshi_rules.patterns import FOR_ALL
 
 
 def relate(old: Claim, new: Claim) -> Relation | None:
     if old.kind in NOT_ASSERTIONS or new.kind in NOT_ASSERTIONS:
         return None
-    one, other = frame_of(old.text), frame_of(new.text)
+    one, other = (frame_of(FOR_ALL.sub("", claim.text)) for claim in (old, new))
     if not (one.words and other.words and _mostly_latin(old.text + new.text)):
         return None
     if _names_as_replaced(one, other) or _names_as_replaced(other, one):

@@ -13,4 +13,4 @@ def mcp(console: Console, tools: str) -> None:
     from munshi_mcp.transports import over_stdio
 
     memory = console.memory(server=True)
-    over_stdio(memory, memory.toolset(tools), console.note)
+    over_stdio(memory, memory.toolset(tools), console.note, settled=console.names_project())

@@ -11,7 +11,7 @@ from mcp.server.context import ServerRequestContext
 from munshi import InputError, Memory, Reply
 
 # From this version on, a server asks by answering the call, and the client then repeats the call.
-_ASKS_BY_ANSWERING = "2026-07-28"
+ASKS_BY_ANSWERING = "2026-07-28"
 _MAX_OPEN, _MAX_QUESTION_CHARS = 100, 2000
 # A field that must be chosen, because some hosts accept an empty form unasked.
 _FORM: dict[str, Any] = {
@@ -44,7 +44,7 @@ class Consent:
         question = _question(memory, reply) if reply.waiting and forms else ""
         if not 0 < len(question) <= _MAX_QUESTION_CHARS:  # Nobody can agree to what is cut off.
             return reply
-        if context.protocol_version >= _ASKS_BY_ANSWERING:
+        if context.protocol_version >= ASKS_BY_ANSWERING:
             self._open[ticket := secrets.token_hex()] = reply
             if len(self._open) > _MAX_OPEN:
                 del self._open[next(iter(self._open))]

@@ -11,6 +11,7 @@ from mcp.server.lowlevel import Server
 
 from munshi import Memory, MunshiError, Reply, Tool, Toolset
 from munshi_mcp.consent import Consent
+from munshi_mcp.roots import Place, Roots
 
 _RESULT = {"type": "object", "properties": {"result": {"type": "string"}}, "required": ["result"]}
 
@@ -19,9 +20,15 @@ def server_for(
     toolset: Toolset,
     memory_for: Callable[[Any], Memory],
     report: Callable[[str, BaseException], None],
+    *,
+    roots: bool = False,
 ) -> Server[Any]:
-    """Build an MCP server for a toolset. `memory_for` is given the HTTP request, if any."""
-    consent = Consent(report)
+    """Build an MCP server for a toolset. `memory_for` is given the HTTP request, if any.
+
+    With `roots`, a server that was not started in a project asks its client for one.
+    """
+    consent, finder = Consent(report), Roots(report) if roots else None
+    tools = {tool.name: tool for tool in toolset.tools}
 
     async def list_tools(*_: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_listed(tool, toolset) for tool in toolset.tools])
@@ -29,10 +36,15 @@ def server_for(
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
+        notice = ""
         try:
             memory = memory_for(context.request)
             if (reply := await consent.resume(memory, params)) is None:
                 arguments = params.arguments or {}
+                place = await finder.place(memory, context, params) if finder else Place(memory)
+                if isinstance(place, types.InputRequiredResult):
+                    return place
+                memory, notice = place.memory, place.notice(tools.get(params.name), arguments)
                 reply = await asyncio.to_thread(
                     memory.call, params.name, arguments, toolset=toolset.name
                 )
@@ -44,7 +56,7 @@ def server_for(
             reply = Reply(f"Error: {error}\nHint: {error.hint}", failed=True)
         structured = toolset.structured and not reply.failed
         return types.CallToolResult(
-            content=[types.TextContent(type="text", text=reply.text)],
+            content=[types.TextContent(type="text", text=notice + reply.text)],
             structured_content={"result": reply.text} if structured else None,
             is_error=reply.failed,
         )

@@ -16,9 +16,16 @@ from munshi_mcp.server import server_for
 _MAX_BYTES = 10_000_000
 
 
-def over_stdio(memory: Memory, toolset: Toolset, log: Callable[[str], None]) -> None:
-    """Serve MCP until standard input ends. Raise `InputError` at a message that is too large."""
-    server = server_for(toolset, lambda _: memory, lambda event, error: log(f"{event}: {error}"))
+def over_stdio(
+    memory: Memory, toolset: Toolset, log: Callable[[str], None], *, settled: bool
+) -> None:
+    """Serve MCP until standard input ends. Raise `InputError` at a message that is too large.
+
+    Unless the project is `settled`, the client's roots may choose it.
+    """
+    server = server_for(
+        toolset, lambda _: memory, lambda event, error: log(f"{event}: {error}"), roots=not settled
+    )
 
     too_large = False
 

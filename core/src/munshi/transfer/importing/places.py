@@ -11,6 +11,7 @@ from munshi.projects.checkout import Checkout, awaited, inspect, slug
 from munshi.projects.projection import PROJECTS
 from munshi.text.redaction import redact
 from munshi.transfer.importing.result import Match
+from munshi.transfer.importing.worktrees import repository_of
 
 
 @dataclass
@@ -26,16 +27,16 @@ class Places:
     _found: dict[str, Checkout] = field(default_factory=dict)
     _visited: dict[str, Checkout] = field(default_factory=dict)
 
-    def __call__(self, origin: str | None) -> Checkout:
+    def __call__(self, origin: str | None, branch: str | None = None) -> Checkout:
         if origin and origin not in self._found:
-            found, by = self._find(origin)
+            found, by = self._find(origin, branch)
             self._found[origin] = self._cleaned(found)
             self.matches.append(Match(redact(origin), found.root or found.name, by))
         return self._found[origin] if origin else self._default
 
     def of_turn(self, turn: Turn) -> Checkout:
         """Return a turn's checkout, under the switches of the folder that it was said in too."""
-        checkout, folder = self(turn.origin), turn.working_in
+        checkout, folder = self(turn.origin, turn.branch), turn.working_in
         if not folder or folder == turn.origin or not Path(folder).is_absolute():
             return checkout
         if folder not in self._visited:
@@ -59,7 +60,7 @@ class Places:
         used = {slug(name) for each in self._found for name in (each, _name(each))}
         return [name for name in self.mapping if slug(name) not in used]
 
-    def _find(self, origin: str) -> tuple[Checkout, str]:
+    def _find(self, origin: str, branch: str | None) -> tuple[Checkout, str]:
         name, mapping = _name(origin), {slug(key): to for key, to in self.mapping.items()}
         if mapped := mapping.get(slug(origin)) or mapping.get(slug(name)):
             return inspect(mapped), "map"
@@ -72,6 +73,9 @@ class Places:
             known = list(rows.scan(PROJECTS))
         if own and (not own.gone or any(own.fingerprints[-1] in x.fingerprints for x in known)):
             return own, "path"
+        folders = [self.default.root, *(each.root for each in [*known, *self._found.values()])]
+        if own and (main := repository_of(Path(origin).resolve(), branch, folders)):
+            return inspect(main), "worktree"
         if slug(name) == slug(self.default.name):
             return self.default, "name"
         namesakes = [each for each in known if slug(each.name) == slug(name)]

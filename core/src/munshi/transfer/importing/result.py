@@ -10,7 +10,7 @@ class Match(msgspec.Struct, frozen=True):
     project: str
     """Its folder, or its name while it has none."""
     by: str
-    """One of "map", "path", "name", "default" and "nothing"."""
+    """One of "map", "path", "worktree", "name", "default" and "nothing"."""
 
 
 class Import(msgspec.Struct, kw_only=True):
