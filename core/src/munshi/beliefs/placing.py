@@ -19,6 +19,9 @@ from munshi.projects.projection import PROJECTS, Project
 from munshi.store.log.envelope import new_id
 from munshi.store.store import Store
 
+UNPLACED = "a belief did not reach the project that it is about"
+"""The name of the problem that a failure here is reported under."""
+
 
 def hand_down(
     engine: Engine, store: Store, checkout: Checkout, session: str, latest: int = 0
@@ -29,7 +32,8 @@ def hand_down(
     `latest`, only that many of the session's episodes are read.
     """
     top = checkout.root
-    if not (session and top) or ("root" in kinds(checkout.fingerprints) and top != home_folder()):
+    is_repository = bool(kinds(checkout.fingerprints) & {"remote", "root"})
+    if not (session and top) or (is_repository and top != home_folder()):
         return
     project = engine.recognise(store, checkout)
     positions = session_positions(store, project.scopes, session)[-latest:]

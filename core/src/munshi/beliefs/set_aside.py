@@ -1,11 +1,13 @@
 """The one list of beliefs that an upgrade has set aside, and the user's answer to it."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
-from munshi.base.errors import InputError
+from munshi.base.errors import InputError, StoreError
 from munshi.beliefs import events as e
 from munshi.beliefs.commands import Revise
 from munshi.beliefs.model import Belief
+from munshi.beliefs.placing import UNPLACED, reclaim
 from munshi.beliefs.policy import Requester
 from munshi.beliefs.reader import BeliefReader, Reference
 from munshi.beliefs.recheck import recheck
@@ -26,7 +28,10 @@ def unanswered(reader: BeliefReader) -> list[Belief]:
 
 
 def bring_up_to_date(caller: Caller) -> None:
-    recheck(caller.engine, caller.checkout)
+    engine, checkout = caller.engine, caller.checkout
+    recheck(engine, checkout)
+    with engine.diagnostics.guard(UNPLACED), suppress(StoreError):  # The next read names that.
+        reclaim(engine, engine.store, checkout)
 
 
 def list_set_aside(caller: Caller) -> list[Belief]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from munshi.agents.agent import Agent, Moment
 from munshi.agents.responder import HOOK_LOCK_TIMEOUT, Delivery, Responder
 from munshi.base.errors import BusyError, InputError, StoreError
-from munshi.beliefs.placing import hand_down, reclaim
+from munshi.beliefs.placing import UNPLACED, hand_down, reclaim
 from munshi.beliefs.recheck import recheck
 from munshi.diagnostics import describe
 from munshi.engine import Engine
@@ -23,7 +23,6 @@ from munshi.text.block import one_line
 
 _RECHECK_SECONDS = 0.3
 _LOOK_BACK = 400  # Episodes. A dream reads the rest of a longer session.
-_UNPLACED = "a belief did not reach the project that it is about"
 
 
 @dataclass
@@ -92,7 +91,7 @@ class Handler:
         checkout = self.checkout = inspect(top)
         if moment.wants == "briefing" and not moment.subagent:
             recheck(self.engine, checkout, _RECHECK_SECONDS, HOOK_LOCK_TIMEOUT)
-            with self.engine.diagnostics.guard(_UNPLACED), suppress(StoreError):
+            with self.engine.diagnostics.guard(UNPLACED), suppress(StoreError):
                 reclaim(self.engine, self._store, checkout)
         delivery = Delivery(
             nonce=request.nonce,
@@ -105,7 +104,7 @@ class Handler:
         is_elsewhere = top != working and (any(moment.turns) or moment.action)
         context = responder.respond(inspect(working) if is_elsewhere else checkout, working)
         if any(episode.role == "assistant" for episode in responder.episodes):
-            with self.engine.diagnostics.guard(_UNPLACED), suppress(BusyError):  # A dream retries.
+            with self.engine.diagnostics.guard(UNPLACED), suppress(BusyError):  # A dream retries.
                 session = responder.episodes[0].session
                 hand_down(self.engine, self._store, checkout, session, _LOOK_BACK)
         return context

@@ -68,7 +68,7 @@ class Roots:
             return Place(memory)
         found = {view.project.id: view for view in map(memory.at, folders)}
         if len(found) == 1:
-            return Place(*found.values())
+            return Place(found.popitem()[1])
         if found:
             return Place(memory, f"the host has several open: {', '.join(map(str, folders))}")
         return Place(memory, f"the host started Munshi in {started}" if nowhere else "")

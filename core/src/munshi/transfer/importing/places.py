@@ -73,7 +73,7 @@ class Places:
             known = list(rows.scan(PROJECTS))
         if own and (not own.gone or any(own.fingerprints[-1] in x.fingerprints for x in known)):
             return own, "path"
-        folders = [self.default.root, *(each.root for each in [*known, *self._found.values()])]
+        folders = [x.root for x in (self.default, *self._found.values())] + [x.root for x in known]
         if own and (main := repository_of(Path(origin).resolve(), branch, folders)):
             return inspect(main), "worktree"
         if slug(name) == slug(self.default.name):
