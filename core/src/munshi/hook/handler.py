@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,7 +11,8 @@ from munshi.agents.agent import Agent, Moment
 from munshi.agents.command.offer import is_offered, pointing
 from munshi.agents.command.pause import is_paused
 from munshi.agents.responder import HOOK_LOCK_TIMEOUT, Delivery, Responder
-from munshi.base.errors import InputError
+from munshi.base.errors import BusyError, InputError, StoreError
+from munshi.beliefs.placing import UNPLACED, hand_down, reclaim
 from munshi.beliefs.recheck import recheck
 from munshi.diagnostics import describe
 from munshi.engine import Engine
@@ -20,10 +22,12 @@ from munshi.hook.request import PROBE, Request
 from munshi.plugins.registry import choose
 from munshi.projects.checkout import Checkout, inspect
 from munshi.settings import General
+from munshi.store.store import Store
 from munshi.text.block import one_line
 
 _RECHECK_SECONDS = 0.3
 _QUOTED = re.compile(r"(?=: (?!`munshi ))")  # What follows a colon in a notice is someone's words.
+_LOOK_BACK = 400  # Episodes. A dream reads the rest of a longer session.
 
 
 @dataclass
@@ -117,9 +121,20 @@ class Handler:
         checkout = self.checkout = inspect(top)
         if moment.wants == "briefing" and not moment.subagent:
             recheck(self.engine, checkout, _RECHECK_SECONDS, HOOK_LOCK_TIMEOUT)
+            with self.engine.diagnostics.guard(UNPLACED), suppress(StoreError):
+                reclaim(self.engine, self._store, checkout)
         responder = Responder(self.engine, agent, moment, self._delivery, checkout, self._notices)
         is_elsewhere = top != working and (any(moment.turns) or moment.action)
-        return responder.respond(inspect(working) if is_elsewhere else checkout, working)
+        context = responder.respond(inspect(working) if is_elsewhere else checkout, working)
+        if any(episode.role == "assistant" for episode in responder.episodes):
+            with self.engine.diagnostics.guard(UNPLACED), suppress(BusyError):  # A dream retries.
+                session = responder.episodes[0].session
+                hand_down(self.engine, self._store, checkout, session, _LOOK_BACK)
+        return context
+
+    @property
+    def _store(self) -> Store:
+        return self.engine.store.with_timeout(HOOK_LOCK_TIMEOUT)
 
     @property
     def _working(self) -> Path:
