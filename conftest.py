@@ -1,6 +1,7 @@
 """Fixtures for every package's tests. Nothing here touches the real home folder."""
 
 import os
+import sys
 import time
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from hypothesis import HealthCheck, settings
 from kit import Machine, git, need
 from munshi import Memory
 from munshi.testing import Clock, ScriptedProvider, ScriptedServer
+
+pytest_plugins = ["other_systems"]
 
 settings.register_profile(
     "seeded",
@@ -33,9 +36,13 @@ def machine(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     machine = Machine(tmp_path.resolve())
     variables = {"HOME": machine.user, "MUNSHI_HOME": machine.home, "TZ": "UTC"}
+    if sys.platform == "win32":
+        variables |= {"USERPROFILE": machine.user, "APPDATA": machine.user / "AppData/Roaming"}
+        variables |= {"LOCALAPPDATA": machine.user / "AppData/Local"}
     for name, value in (variables | {"MUNSHI_DAEMON": "off", "MUNSHI_EMBEDDER": "off"}).items():
         monkeypatch.setenv(name, str(value))
-    time.tzset()
+    if sys.platform != "win32":
+        time.tzset()
     monkeypatch.chdir(machine.project)
     yield machine
     machine.stop_everything()

@@ -48,7 +48,7 @@ class BundleMembers(BuildHookInterface):
         included[str(pth)] = pth.name
         if not editable:
             # Hooks name this copy, whose path does not change with the version of Python.
-            for name in ("client.py", "relay.py"):
+            for name in ("client.py", "relay.py", "named_pipe.py"):
                 script = Path(self.root, "core/src/munshi/hook", name)
                 build_data["shared_data"][str(script)] = f"libexec/munshi/hook/{name}"
             for source in sources:

@@ -2,24 +2,38 @@
 
 import errno
 import os
+import shutil
+import stat
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from munshi.base.errors import BusyError
+
+T = TypeVar("T")
 
 if sys.platform == "win32":
     import msvcrt
 
+    _BINARY = os.O_BINARY  # Opening a file as text would drop a last byte of 26.
+
     def _acquire(descriptor: int) -> None:
         msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
 
+    def _release(descriptor: int) -> None:
+        msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)  # Closing frees it only after a while.
+
 else:
     import fcntl
+
+    _BINARY = 0
+
+    def _release(descriptor: int) -> None:
+        """Do nothing, since closing the file frees its lock."""
 
     def _acquire(descriptor: int) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -30,7 +44,29 @@ _UNSUPPORTED = (errno.EINVAL, errno.ENOTSUP, errno.ENOTTY)  # As on some network
 
 def private(path: str | Path, flags: int) -> int:
     """Open a file, creating it for its owner alone. Pass this to `open` as its `opener`."""
-    return os.open(path, flags, 0o600)
+    return os.open(path, flags | _BINARY, 0o600)
+
+
+def patiently(change: Callable[[], T], seconds: float = 2) -> T:
+    """Rename or delete something. Windows refuses while anyone has it open, so there try again."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            return change()
+        except OSError as error:
+            in_use = isinstance(error, PermissionError) or error.errno == errno.ENOTEMPTY
+            if sys.platform != "win32" or not in_use or time.monotonic() > deadline:
+                raise
+        time.sleep(0.01)
+
+
+def remove_folder(folder: Path, seconds: float = 2) -> None:
+    """Delete a folder and all that it holds."""
+    if sys.platform == "win32":  # It deletes no read-only file, and git's objects are such.
+        for path in folder.rglob("*"):
+            if path.lstat().st_file_attributes & stat.FILE_ATTRIBUTE_READONLY:
+                path.chmod(stat.S_IWRITE)
+    patiently(lambda: shutil.rmtree(folder), seconds)
 
 
 def make_folder(folder: Path) -> Path:
@@ -58,7 +94,7 @@ def replacing(path: Path, mode: int = 0o600) -> Iterator[BinaryIO]:
             new.flush()
             sync_file(descriptor)
         Path(name).chmod(mode)
-        Path(name).replace(path)
+        patiently(lambda: Path(name).replace(path))
         sync_folder(path.parent)
     finally:
         Path(name).unlink(missing_ok=True)
@@ -115,6 +151,9 @@ def locked(path: Path, timeout: float) -> Iterator[None]:
                         hint="Wait for it to finish, or stop it, and try again.",
                     ) from None
                 time.sleep(0.002)
-        yield
+        try:
+            yield
+        finally:
+            _release(descriptor)
     finally:
         os.close(descriptor)

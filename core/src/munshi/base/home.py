@@ -144,6 +144,11 @@ class Home:
         return self.path / "daemon.lock"
 
     @property
+    def daemon_starting(self) -> Path:
+        """The mark, on Windows, that a daemon has been started and is not running yet."""
+        return self.path / "daemon.starting"
+
+    @property
     def action_lock(self) -> Path:
         """The lock that is held to tell a belief at a tool call, so that it is told once."""
         return self.path / "action.lock"

@@ -98,7 +98,8 @@ def run(cold: bool, stay: bool, start_lock: int | None) -> None:
 @daemon.command(hidden=True)
 @click.argument("jobs", nargs=-1)
 def work(jobs: tuple[str, ...]) -> None:
-    os.nice(19)  # Before the imports, which are most of a small job.
+    if sys.platform != "win32":  # There it is started at a low priority.
+        os.nice(19)  # Before the imports, which are most of a small job.
     from munshi.daemon.worker import work
 
     raise click.exceptions.Exit(0 if work(home(), jobs) else 1)

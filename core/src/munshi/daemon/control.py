@@ -7,10 +7,12 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from munshi.base.errors import BusyError, InputError, StoreError
-from munshi.base.files import locked, make_folder
+from munshi.base.files import locked, make_folder, stamp_of
 from munshi.base.home import Home
 from munshi.diagnostics import Diagnostics
 from munshi.hook import client, relay
@@ -19,7 +21,7 @@ from munshi.settings import General, Settings
 CONTROL = ":control"
 """The agent's name in a request that is for the daemon itself, and is no hook."""
 
-SUPPORTED = sys.platform != "win32"
+_START_TIMEOUT = 10.0
 
 
 def running(home: Home) -> bool:
@@ -34,6 +36,10 @@ def running(home: Home) -> bool:
 
 def ask(home: Home, request: bytes, seconds: float) -> bytes | None:
     with contextlib.chdir(os.curdir):  # Undoes the client's change of folder.
+        if sys.platform == "win32":
+            from munshi.hook.named_pipe import Connection
+
+            return client.ask_daemon(str(home.path), request, seconds, pipe=Connection())
         return client.ask_daemon(str(home.path), request, seconds)
 
 
@@ -48,11 +54,18 @@ def spawn(
 ) -> "subprocess.Popen[bytes]":
     """Run `munshi daemon` in a child, with the store's settings and none of the caller's."""
     environment = {k: v for k, v in os.environ.items() if not k.startswith(("MUNSHI_", "GIT_"))}
-    return subprocess.Popen(
-        [sys.executable, "-EPXutf8", "-m", "munshi", "daemon", *arguments, "--home", home.path],
+    command = [sys.executable, "-EPXutf8", "-m", "munshi", "daemon", *arguments]
+    start: Callable[..., subprocess.Popen[bytes]] = relay.start_apart
+    stdin = subprocess.DEVNULL
+    if sys.platform == "win32" and not detached:
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.IDLE_PRIORITY_CLASS
+        start = partial(subprocess.Popen, creationflags=flags)
+        stdin = subprocess.PIPE  # It breaks when this process ends, which the child watches for.
+    return start(
+        [*command, "--home", str(home.path)],
         cwd=make_folder(home.path),
         env=environment | {"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "2"},
-        stdin=subprocess.DEVNULL,
+        stdin=stdin,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=detached,
@@ -67,15 +80,27 @@ def summon(home: Home, general: General | None = None, start_lock: int | None = 
     """
     try:
         general = general or _general(home)
-        if SUPPORTED and general.daemon == "on" and not general.disabled and not running(home):
-            start_lock = start_lock or relay.take_start_lock(str(home.path))
-            if start_lock:
-                cold = ["--cold"] if general.embedder == "off" else []
+        if general.daemon == "on" and not general.disabled and not running(home):
+            cold = ["--cold"] if general.embedder == "off" else []
+            if sys.platform == "win32":
+                if _mark_start(home):
+                    spawn(home, "run", *cold, detached=True)
+            elif start_lock := start_lock or relay.take_start_lock(str(home.path)):
                 arguments = ["run", *cold, "--start-lock", str(start_lock)]
                 spawn(home, *arguments, detached=True, inherited=(start_lock,))
     finally:
         if start_lock:
             os.close(start_lock)
+
+
+def _mark_start(home: Home) -> bool:
+    """Mark that a daemon is being started, unless another is. Windows hands no lock to a child."""
+    mark = home.daemon_starting
+    with contextlib.suppress(BusyError), locked(make_folder(home.path) / relay.START_LOCK, 0):
+        if not (stamp := stamp_of(mark)) or abs(time.time() - stamp[1] / 1e9) > _START_TIMEOUT:
+            mark.touch()
+            return True
+    return False
 
 
 def summon_for_hook(home: Home, start_lock: int | None = None) -> None:
@@ -88,9 +113,9 @@ def summon_for_hook(home: Home, start_lock: int | None = None) -> None:
 def start(home: Home, seconds: float = 60) -> dict[str, Any]:
     """Start the daemon if need be, and return its state once it is fully ready."""
     general = _general(home)
-    if not SUPPORTED or general.daemon == "off" or general.disabled:
+    if general.daemon == "off" or general.disabled:
         raise InputError(
-            "the daemon is switched off." if SUPPORTED else "there is no daemon on Windows.",
+            "the daemon is switched off.",
             hint="Hooks work without it. See `daemon` and `disabled` in `munshi config`.",
         )
     deadline, summoned = time.monotonic() + seconds, -math.inf

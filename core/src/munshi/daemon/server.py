@@ -5,13 +5,15 @@ import os
 import signal
 import socket
 import socketserver
+import sys
 import threading
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from munshi.base.errors import BusyError
-from munshi.base.files import locked, make_folder, stamp_of
+from munshi.base.files import locked, make_folder, patiently, stamp_of
 from munshi.base.home import Home
 from munshi.daemon.background import BackgroundWork
 from munshi.daemon.control import CONTROL, stop
@@ -22,6 +24,11 @@ from munshi.hook import client
 from munshi.hook.handler import Handler
 from munshi.hook.request import Request, release_of
 from munshi.settings import General
+
+if sys.platform == "win32":
+    from munshi.daemon.pipe_server import PipeServer as Server
+else:
+    from socketserver import ThreadingUnixStreamServer as Server
 
 _TICK = 0.2
 _MARGIN = 0.05  # For the answer to reach the client.
@@ -39,7 +46,8 @@ def serve(home: Home, *, embedding: bool, staying: bool, start_lock: int | None 
     try:
         # Long enough to outlast a check of the lock, or a daemon that is giving way.
         with locked(home.daemon_lock, 1):
-            home.socket.unlink(missing_ok=True)
+            for left in (home.socket, home.daemon_starting):
+                patiently(partial(left.unlink, missing_ok=True))
             with _Daemon(home, embedding, staying) as daemon:
                 daemon.prepare()
                 if start_lock:
@@ -49,7 +57,7 @@ def serve(home: Home, *, embedding: bool, staying: bool, start_lock: int | None 
         return
 
 
-class _Daemon(socketserver.ThreadingUnixStreamServer):
+class _Daemon(Server):
     request_queue_size = 128
     timeout = _TICK
 
@@ -93,7 +101,7 @@ class _Daemon(socketserver.ThreadingUnixStreamServer):
                     self._services.start()
                 self.handle_request()
             if stamps[0] == stamp_of(self._home.socket):
-                self._home.socket.unlink()
+                patiently(self._home.socket.unlink)
             self._services.stop()
 
     def finish_request(self, request: Any, client_address: Any) -> None:

@@ -16,6 +16,8 @@ from munshi.hook.request import Request
 from munshi.plugins.registry import choose
 from munshi.settings import General
 
+_CLIENT_LEFT = OSError if sys.platform == "win32" else BrokenPipeError  # Windows says EINVAL.
+
 
 def answer(home: Home, agent: str, received: bytes, started: float, *, relayed: bool) -> None:
     """Write a hook's answer to stdout.
@@ -42,5 +44,5 @@ def answer(home: Home, agent: str, received: bytes, started: float, *, relayed: 
         if not relayed:
             control.summon_for_hook(home)
         # A client that has left by its deadline is no failure: the capture is safe by now.
-        with contextlib.suppress(BrokenPipeError), out:
+        with contextlib.suppress(_CLIENT_LEFT), out:
             out.write(reply)

@@ -1,6 +1,7 @@
 """Bulk work, at low priority, in a child of the daemon."""
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Sequence
@@ -83,6 +84,18 @@ def _dream(engine: Engine, memory: Memory) -> None:
 
 
 def _exit_with_parent(parent: int) -> None:
-    while os.getppid() == parent != 1:
+    while _lives(parent):
         time.sleep(0.2)
     os._exit(0)
+
+
+def _lives(parent: int) -> bool:
+    if sys.platform == "win32":  # An orphan keeps its parent's id, but the parent's pipe breaks.
+        import _winapi
+
+        try:  # A read that waited would hold up the loading of libraries.
+            _winapi.PeekNamedPipe(_winapi.GetStdHandle(_winapi.STD_INPUT_HANDLE))
+        except OSError as error:
+            return not isinstance(error, BrokenPipeError)  # Or it was not started by a daemon.
+        return True
+    return os.getppid() == parent != 1

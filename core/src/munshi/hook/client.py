@@ -77,16 +77,18 @@ def message(agent: str, variables: "list[str]", payload: bytes, started: float) 
 
 
 def ask_daemon(
-    home: str, request: bytes, seconds: float, when_busy: "Callable[[], None]" = lambda: None
+    home: str,
+    request: bytes,
+    seconds: float,
+    when_busy: "Callable[[], None]" = lambda: None,
+    pipe: "Any" = None,  # Windows has this in place of a socket.
 ) -> "bytes | None":
     """Return the daemon's answer, or None if it is absent, frozen for `seconds`, or dies.
 
     A daemon that has the request by then is only busy: call `when_busy`, and wait longer.
     """
-    if sys.platform == "win32":
-        return None
     deadline, answer, busy = time.monotonic() + seconds, b"", False
-    connection = _socket.socket(_socket.AF_UNIX)
+    connection = pipe or _socket.socket(_socket.AF_UNIX)
     try:
         connection.settimeout(seconds)
         system.chdir(home)  # A socket's path may be only about 100 bytes long.
@@ -124,7 +126,10 @@ def _answer(agent: str, home: str, request: bytes) -> bytes:
     def ask() -> "bytes | None":
         return ask_daemon(home, request, DAEMON_WAIT, lambda: _relay().detach(_undelivered))
 
-    wanted = variable("MUNSHI_DAEMON") != "off" and sys.platform != "win32"
+    wanted = variable("MUNSHI_DAEMON") != "off"
+    if sys.platform == "win32":
+        asking = (lambda *how: ask_daemon(home, request, DAEMON_WAIT, *how)) if wanted else None
+        return bytes(_relay().deliver_on_windows(agent, home, request, _undelivered, asking))
     if wanted and (answer := ask()) is not None:
         return answer
     return bytes(_relay().deliver(agent, home, request, _undelivered, ask if wanted else None))

@@ -1,5 +1,6 @@
 """What the hook client does when no daemon answers at once, or when Munshi is disabled.
 
+On Windows it also asks the daemon, through `named_pipe`.
 It is kept apart because Python compiles the client afresh on every run. Like the client, it can
 import nothing but the standard library.
 """
@@ -12,6 +13,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from _thread import LockType
     from collections.abc import Callable, Iterable
+    from subprocess import Popen
+    from typing import Any
 
 START_LOCK, DECLINED = "start.lock", "declined.txt"
 
@@ -51,8 +54,7 @@ def take_start_lock(home: str) -> "int | None":
 
     It is handed down to the daemon, which closes it once it listens.
     """
-    if sys.platform == "win32":
-        return None
+    assert sys.platform != "win32"
     import fcntl
 
     descriptor = _open(home, START_LOCK, os.O_RDWR)
@@ -95,7 +97,8 @@ def detach(undelivered: "LockType") -> None:
 
     The lock `undelivered` is held while the input would be lost with this process.
     """
-    if sys.platform == "win32" or not undelivered.locked():
+    assert sys.platform != "win32"
+    if not undelivered.locked():
         return
     import warnings
 
@@ -127,29 +130,53 @@ def _pipe(size: int) -> "tuple[int, int]":
     return os.pipe()
 
 
-def _ask_fallback(
-    agent: str, home: str, request: bytes, start_lock: "int | None", undelivered: "LockType"
-) -> bytes:
+def start_apart(command: "list[str]", **options: "Any") -> "Popen[bytes]":
+    """Start a process that outlives this one. On Windows it has no window, nor do its children."""
     import subprocess
 
-    command = [sys.executable, "-EPXutf8", "-m", "munshi", "hook", agent, "--relayed"]
-    source, sink = _pipe(len(request))
-    child = subprocess.Popen(
-        [*command, "--home", home, *(["--start-lock", str(start_lock)] if start_lock else [])],
-        stdin=source,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        pass_fds=[start_lock] if start_lock else [],
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )
-    for descriptor in filter(None, (source, start_lock)):
-        os.close(descriptor)
-    with os.fdopen(sink, "wb") as pipe:
-        pipe.write(request)
-    if undelivered.locked():
-        undelivered.release()
-    assert child.stdout
-    return child.stdout.read()  # Do not wait for it to end, which a plugin's thread can delay.
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+        try:  # A host may end all of a hook's job with the hook.
+            apart = flags | subprocess.CREATE_BREAKAWAY_FROM_JOB
+            return subprocess.Popen(command, creationflags=apart, **options)
+        except PermissionError:  # The job lets nobody leave.
+            return subprocess.Popen(command, creationflags=flags, **options)
+    return subprocess.Popen(command, **options)
+
+
+class _Fallback:
+    """A `munshi hook` process that has a request. It acts once it is asked, or this one ends."""
+
+    def __init__(
+        self, agent: str, home: str, request: bytes, start_lock: "int | None", held: "LockType"
+    ) -> None:
+        import subprocess
+
+        command = [sys.executable, "-EPXutf8", "-m", "munshi", "hook", agent, "--relayed"]
+        source, sink = _pipe(len(request))
+        self._child = start_apart(
+            [*command, "--home", home, *(["--start-lock", str(start_lock)] if start_lock else [])],
+            stdin=source,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            pass_fds=[start_lock] if start_lock else [],
+        )
+        for descriptor in filter(None, (source, start_lock)):
+            os.close(descriptor)
+        self._input = os.fdopen(sink, "wb")
+        self._input.write(request)
+        self._input.flush()
+        if held.locked():
+            held.release()
+
+    def ask(self) -> bytes:
+        self._input.close()
+        assert self._child.stdout
+        return self._child.stdout.read()  # Do not wait for its end, which a plugin can delay.
+
+    def dismiss(self) -> None:
+        self._child.kill()
+        self._child.wait()
 
 
 def deliver(
@@ -172,4 +199,31 @@ def deliver(
                 return answer
     except OSError:
         pass  # The store cannot be written. The fallback reports that, and may still recall.
-    return _ask_fallback(agent, home, request, start_lock, undelivered)
+    return _Fallback(agent, home, request, start_lock, undelivered).ask()
+
+
+def deliver_on_windows(
+    agent: str,
+    home: str,
+    request: bytes,
+    undelivered: "LockType",
+    ask_daemon: "Callable[[Callable[[], None], Any], bytes | None] | None",
+) -> bytes:
+    """Get a request answered by the daemon, or else by a `munshi hook` process.
+
+    Windows cannot fork. So while the daemon is busy that process stands by with the request, and
+    records it if the daemon dies or the client leaves at its deadline.
+    """
+    standby: list[_Fallback] = []
+
+    def stand_by() -> None:
+        standby.append(_Fallback(agent, home, request, None, undelivered))
+
+    answer = ask_daemon(stand_by, __import__("named_pipe").Connection()) if ask_daemon else None
+    if answer is not None:
+        for fallback in standby:
+            fallback.dismiss()
+        return answer
+    if not standby:
+        stand_by()
+    return standby[0].ask()

@@ -1,6 +1,7 @@
 """One model's vectors, as a process reads them and keeps them up."""
 
 import mmap
+import sys
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,6 +12,7 @@ from munshi.indexes import text
 from munshi.indexes.embedder import Embedder
 from munshi.indexes.filing import extend
 from munshi.indexes.manifest import VectorFiles, vector_builds
+from munshi.store.log.retirement import release_on_retirement
 from munshi.store.projections.contract import Rows
 from munshi.store.projections.view import Progress
 from munshi.store.store import Store
@@ -59,12 +61,16 @@ class Vectors:
             room = len(pages) // (4 * manifest.dimensions)
             rows = np.frombuffer(pages, np.float32, room * manifest.dimensions)
             mapped = self._mapped = (files, rows.reshape(room, -1), pages)
+            release_on_retirement(files.rows, self._unmap)
         return mapped[1][: manifest.count]
 
     def release(self) -> None:
         """Hand a large file's pages back to the system's cache. The graph holds its own copy."""
-        if self._mapped and len(pages := self._mapped[2]) > _KEPT_BYTES:
+        if sys.platform != "win32" and self._mapped and len(pages := self._mapped[2]) > _KEPT_BYTES:
             pages.madvise(mmap.MADV_DONTNEED)
+
+    def _unmap(self) -> None:
+        self._mapped = None
 
     def embed(self, texts: Sequence[str]) -> Matrix:
         """Embed texts in batches, and return rows of unit length."""

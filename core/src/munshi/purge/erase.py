@@ -1,6 +1,5 @@
 """Purge: the one exception to append-only. The log is copied without the words, and swapped."""
 
-import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import islice, pairwise
@@ -9,7 +8,7 @@ from msgspec.structs import replace
 
 from munshi.backup import backups
 from munshi.base.errors import StoreError
-from munshi.base.files import locked, replace_file
+from munshi.base.files import locked, remove_folder, replace_file
 from munshi.base.vocabulary import GLOBAL
 from munshi.beliefs.projection import words_a_rule
 from munshi.engine import Engine
@@ -98,7 +97,7 @@ def finish(engine: Engine, *, anything_taken: bool = True) -> bool:
         engine.alarms.clear()
         remove_old_generations(home)
         if home.workspaces.exists():
-            shutil.rmtree(home.workspaces)
+            remove_folder(home.workspaces)
         backup_files.clean(engine, t.read_tombstones(engine.store), anything_taken=anything_taken)
         if anything_taken and engine.settings.get(BackupSettings).keep > 0:
             backups.add(home, engine.store.log, engine.clock())  # It holds the tombstones.

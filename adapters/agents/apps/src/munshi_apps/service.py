@@ -58,5 +58,8 @@ class Service(App):
         elif setup.removing:
             return
         else:
-            raise InputError("Windows has no daemon.", hint="Schedule `munshi dream` instead.")
+            raise InputError(
+                "there is no service for Windows.",
+                hint="Hooks start the daemon. For nightly work, schedule `munshi dream`.",
+            )
         setup.tell(f"To stop it now: {stop}" if setup.removing else f"To start it: {start}")

@@ -1,6 +1,7 @@
 """Reading and writing LMDB safely."""
 
 import os
+import sys
 import threading
 import weakref
 from collections.abc import Iterator, Mapping
@@ -16,6 +17,7 @@ from munshi.base.errors import BusyError, ReplacedError
 from munshi.base.files import locked
 from munshi.store.log.maps import FittedMap
 from munshi.store.log.opening import AMPLE_MAP_BYTES, Files, open_files
+from munshi.store.log.retirement import release_on_retirement, require_in_service
 
 _MAX_ROWS_TO_COUNT = 10_000  # About 2 ms.
 
@@ -31,13 +33,14 @@ class Environment:
         self._files, self._database, self._table = files, files.database, files.table
         self._data = os.fspath(files.folder / "data.mdb")
         ample = self._database.info()["map_size"] >= AMPLE_MAP_BYTES
-        self._map = None if ample else FittedMap(self._database, files.folder)
+        self._map = None if ample else FittedMap(self._database, files.folder, files.table)
         self._plain = ample and not self._table.has_semaphores
         self._writing = threading.RLock()  # So that no thread waits for another in `FittedMap`.
         self._replaced = False
         self._commit: int = self.info()["last_txnid"]
         self.stamp = self._stamp()
         """The data file's inode, size and time of change, as `replaced` last saw them."""
+        release_on_retirement(files.folder, self._close)
 
     def info(self) -> Mapping[str, Any]:
         with self._map.lock if self._map else nullcontext():
@@ -93,13 +96,19 @@ class Environment:
             # LMDB never shortens a file, and reading the map of one that was emptied would fault.
             self._replaced = (
                 self._files.closed
-                or _inodes(self._files.folder) != self._files.inodes
+                or _moved(self._files)
                 or now[1] < before[1]
                 or (latest := self.info()["last_txnid"]) < commit
             )
             if not self._replaced:
                 self.stamp, self._commit = now, latest
         return self._replaced
+
+    def _close(self) -> None:
+        """Close the files under their readers, which start again on the next generation."""
+        with self._writing, self._map.lock if self._map else nullcontext():
+            self._replaced = True
+            self._files.close()
 
     def _begin(self, *, write: bool) -> "lmdb.Transaction[bytes]":
         begin = partial(self._database.begin, write=True) if write else self._begin_reading
@@ -129,6 +138,7 @@ _opening = threading.Lock()
 def open_environment(folder: Path, *, durable: bool) -> Environment:
     """Return this process's one handle on the database that is in the folder now."""
     folder = folder.resolve()
+    require_in_service(folder)
     try:
         with _opening:
             if folder in _open:
@@ -152,11 +162,15 @@ def _close_unused(_: object = None) -> None:
             _opening.release()
 
 
-def _inodes(folder: Path) -> tuple[int, int] | None:
+def _moved(files: Files) -> bool:
+    """Say whether the folder no longer holds the files that are open."""
+    if sys.platform == "win32":
+        return False  # It moves no open file, and may give no inode for one.
     try:
-        return (folder / "data.mdb").stat().st_ino, (folder / "lock.mdb").stat().st_ino
+        found = (files.folder / "data.mdb").stat().st_ino, (files.folder / "lock.mdb").stat().st_ino
     except OSError:
-        return None
+        return True
+    return found != files.inodes
 
 
 def reading(environment: Environment) -> "lmdb.Transaction[bytes]":

@@ -2,16 +2,24 @@
 
 import re
 import secrets
-import shutil
 from pathlib import Path
 
 from munshi.base.errors import DamagedError
-from munshi.base.files import locked, make_folder, replace_file, sync_folder
+from munshi.base.files import (
+    locked,
+    make_folder,
+    patiently,
+    remove_folder,
+    replace_file,
+    sync_folder,
+)
 from munshi.base.home import Home
 from munshi.store.log.log import create_log
+from munshi.store.log.retirement import retire
 
 _NAME = re.compile(r"(\d+)(?:-[0-9a-f]+)?")
 _UNFINISHED = "draft"  # A file that marks a generation as unfinished.
+_LETTING_GO = 10.0  # How long other processes get to close a generation's files, on Windows.
 
 
 def current_generation(home: Home, timeout: float) -> Path:
@@ -71,7 +79,8 @@ def _point_to(home: Home, generation: Path) -> None:
 def remove_generation(generation: Path) -> None:
     """Delete a generation. Rename it first, so that a process still using it can add no file."""
     gone = generation.with_name(f".{generation.name.lstrip('.')}")
-    shutil.rmtree(generation.rename(gone))
+    retire(generation)
+    remove_folder(patiently(lambda: generation.rename(gone), _LETTING_GO), _LETTING_GO)
 
 
 def others(home: Home) -> list[Path]:

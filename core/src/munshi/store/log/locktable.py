@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from munshi.base.errors import BusyError, StoreError
-from munshi.base.files import private
+from munshi.base.files import locked, private
 
 if sys.platform != "win32":
     import fcntl
@@ -53,8 +53,9 @@ class LockTable:
     @contextmanager
     def opening(self) -> Iterator[None]:
         """Guard the block in which the database is opened, since opening takes a reader's slot."""
-        if sys.platform == "win32":
-            yield
+        if sys.platform == "win32":  # There it sets the file's length, which must not be raced for.
+            with locked(self._folder / "length.lock", _TIMEOUT):
+                yield
             return
         with self._holding(_READERS_BYTE):
             self._find_semaphores()
@@ -70,10 +71,12 @@ class LockTable:
 
     def announce(self, announced: int, latest: int) -> None:
         """Correct the commit that transactions start from. The caller is in a write transaction."""
-        if sys.platform != "win32" and (announced or self._semaphores):  # A mutex holds zeros.
+        if announced or self._semaphores or sys.platform == "win32":  # A POSIX mutex holds zeros.
             for offset in _COMMIT_NUMBER:
-                if os.pread(self._descriptor, 8, offset) == announced.to_bytes(8, sys.byteorder):
-                    os.pwrite(self._descriptor, latest.to_bytes(8, sys.byteorder), offset)
+                os.lseek(self._descriptor, offset, os.SEEK_SET)
+                if os.read(self._descriptor, 8) == announced.to_bytes(8, sys.byteorder):
+                    os.lseek(self._descriptor, offset, os.SEEK_SET)
+                    os.write(self._descriptor, latest.to_bytes(8, sys.byteorder))
                     return
         raise StoreError(
             f"the lock file in {self._folder} belongs to another database.",

@@ -4,6 +4,7 @@ import hmac
 import os
 import secrets
 import shutil
+import sys
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -64,9 +65,11 @@ class Log:
             self._environment = environments.open_environment(folder, durable=True)
             environments.announce_latest_if_idle(self._environment, lock)
         self._data = os.open(folder / "data.mdb", os.O_RDONLY)  # For `rescue`.
-        weakref.finalize(self, os.close, self._data)
+        close = weakref.finalize(self, os.close, self._data)
         name = os.fsencode(folder).decode(errors="replace")  # The same in every locale.
         self._file = f"{name}:{os.fstat(self._data).st_ino}"
+        if sys.platform == "win32":
+            close()  # It needs no rescue, and the open file would keep a purge from deleting it.
         if environments.is_short(self._environment, folder):
             with locked(lock, 10):
                 # A sound file may be short too, by pages that are free.
@@ -95,6 +98,8 @@ class Log:
 
     def rescue(self) -> None:
         """Copy the still open data file to where a salvage looks, if it was replaced or removed."""
+        if sys.platform == "win32":
+            return  # An open file can be neither replaced nor removed there.
         held = os.fstat(self._data)
         copy = self.folder / f"{RESCUED}{held.st_ino}"
         with suppress(FileNotFoundError):

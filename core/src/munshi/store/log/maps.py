@@ -1,6 +1,11 @@
-"""Maps that fit their data and grow with it, for a process that has little address space."""
+"""Maps that fit their data and grow with it, for a process that has little address space.
+
+Windows has them too. There LMDB makes a file as long as its map, and cannot shorten one that
+another process has mapped.
+"""
 
 import mmap
+import sys
 import threading
 import time
 import weakref
@@ -10,6 +15,7 @@ from pathlib import Path
 import lmdb
 
 from munshi.base.errors import OutOfMemoryError, ReplacedError
+from munshi.store.log.locktable import LockTable
 
 SPARE = 4 << 20
 """The least room that a map is given beyond its data."""
@@ -23,10 +29,10 @@ class FittedMap:
     Growing a map ends its transactions, so it grows only while this process has none open.
     """
 
-    def __init__(self, environment: lmdb.Environment, folder: Path) -> None:
+    def __init__(self, environment: lmdb.Environment, folder: Path, table: LockTable) -> None:
         self.lock = threading.RLock()
         """Hold this for any call on the database outside a transaction."""
-        self._environment, self._folder = environment, folder
+        self._environment, self._folder, self._table = environment, folder, table
         self._page, self._spare = environment.stat()["psize"], SPARE
         self._threads = weakref.WeakKeyDictionary["lmdb.Transaction[bytes]", int]()
 
@@ -70,7 +76,18 @@ class FittedMap:
             raise lmdb.CorruptedError("its pages lie past the end of its file")
         if not has_room(used + self._spare - size):  # LMDB would be left with no map at all.
             raise OutOfMemoryError(f"map {self._folder}")
-        self._environment.set_mapsize(used + self._spare)
+        if sys.platform == "win32":
+            with self._table.opening():
+                self._environment.set_mapsize(max(used + self._spare, first_size(self._folder)))
+        else:
+            self._environment.set_mapsize(used + self._spare)
+
+
+def first_size(folder: Path) -> int:
+    """Return the size of map with which to open a database."""
+    data = folder / "data.mdb"
+    size = data.stat().st_size if data.exists() else 0
+    return max(size, SPARE) if sys.platform == "win32" else size + SPARE
 
 
 def has_room(size: int) -> bool:

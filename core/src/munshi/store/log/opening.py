@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import sys
 import time
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import lmdb
 
 from munshi.base.errors import BusyError, OutOfMemoryError, StoreError, memory_limit
 from munshi.store.log.locktable import LockTable
-from munshi.store.log.maps import SPARE, has_room
+from munshi.store.log.maps import SPARE, first_size, has_room
 
 DAMAGE = (
     lmdb.BadTxnError,
@@ -43,16 +44,20 @@ class Files:
         self.closed = False
 
     def close(self) -> None:
-        self.closed = True
-        self.database.close()
-        self.table.close()
+        if not self.closed:
+            self.closed = True
+            self.database.close()
+            self.table.close()
 
 
 def open_files(folder: Path, durable: bool) -> Files:
     """Open a database, waiting a little for any other process that is in the way."""
     if not (folder / "lock.mdb").exists() and shutil.disk_usage(folder).free < _ROOM_TO_OPEN:
         raise StoreError(f"the disk that holds {folder} is full.", hint="Make room on it.")
-    deadline, ample = time.monotonic() + _OPENING_TIMEOUT, memory_limit() is None
+    deadline = time.monotonic() + _OPENING_TIMEOUT
+    ample = (
+        memory_limit() is None and sys.platform != "win32"
+    )  # There a file is as long as its map.
     while True:
         try:
             return _open_once(folder, durable, ample)
@@ -104,8 +109,7 @@ def _open_once(folder: Path, durable: bool, ample: bool) -> Files:
 
 
 def _map(folder: Path, durable: bool, ample: bool) -> lmdb.Environment:
-    data = folder / "data.mdb"
-    size = AMPLE_MAP_BYTES if ample else (data.stat().st_size if data.exists() else 0) + SPARE
+    size = AMPLE_MAP_BYTES if ample else first_size(folder)
     try:
         return lmdb.open(
             os.fsencode(folder),
