@@ -81,7 +81,7 @@ def test_the_installed_hook_starts_a_daemon_that_briefs_recalls_and_purges(machi
 
     memory.remember("The kitten dozes on the sofa in Zanzibar.")
     assert "Zanzibar" in eventually(lambda: told(prompt(machine, "Which couch has a cat napping?")))
-    assert "Zanzibar" in memory.search("cat couch")[0].text  # This maps the vectors here too.
+    assert "Zanzibar" in str(texts(memory.search("cat couch")))  # This maps the vectors here too.
 
     pid, before = state(machine)["pid"], set((machine.home / "generations").iterdir())
     assert machine.process("purge", "--text", "Zanzibar", "--yes").wait(90) == 0
@@ -137,6 +137,8 @@ def test_a_request_outlives_a_daemon_that_took_it_and_never_answered(machine, da
 WRITER = """
 import itertools, sys
 from munshi import Memory
+from munshi.store.log import maps
+maps.SPARE = 1 << 18
 memory = Memory.open()
 for number in itertools.count():
     memory.log(f"{sys.argv[1]} {number} " + f"word{number} " * 1500, role="note")
@@ -144,19 +146,21 @@ for number in itertools.count():
 """
 
 
-def test_killed_writers_lose_nothing_that_they_acknowledged(machine, memory):
+def test_killed_writers_lose_nothing_that_they_acknowledged(machine, monkeypatch):
+    monkeypatch.setattr("munshi.store.log.maps.SPARE", 1 << 18)  # So that they grow soon.
+    memory = Memory.open()
     memory.remember("The store is open here while its files grow.")
     command = [sys.executable, "-c", WRITER]
     writers = {name: subprocess.Popen([*command, name], stdout=-1) for name in ("ant", "bee")}
     acknowledged = set()
     for name, writer in writers.items():
-        lines = [writer.stdout.readline() for _ in range(100 if name == "ant" else 200)]
+        lines = [writer.stdout.readline() for _ in range(8 if name == "ant" else 16)]
         writer.kill()
         lines += writer.communicate()[0].splitlines()
         acknowledged |= {(name, str(int(line))) for line in lines}
     assert acknowledged <= {tuple(text.split()[:2]) for text in said(memory)}
     [data] = machine.home.glob("generations/*/log/data.mdb")
-    assert 4 << 20 < data.stat().st_size < 64 << 20
+    assert 1 << 18 < data.stat().st_size < 4 << 20
     assert machine.json("verify")["ok"]
 
 

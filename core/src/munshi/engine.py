@@ -1,5 +1,7 @@
 """The wiring: settings, plugins, the store and the indexes of one home folder."""
 
+import gc
+import sys
 import threading
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -111,6 +113,8 @@ class Engine:
     def close(self) -> None:
         """Let go of the databases. Each closes once no engine in the process uses it."""
         self._store = self._indexes = None
+        if sys.platform == "win32":
+            gc.collect()  # Some are in cycles, and until they close their folder cannot be deleted.
 
     def in_agents_shell(self, environment: Mapping[str, str], *, server: bool = False) -> bool:
         """Say whether an agent ran this process, even if its host's plugin is skipped.

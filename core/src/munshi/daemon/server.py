@@ -8,6 +8,7 @@ import socketserver
 import sys
 import threading
 import time
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -114,7 +115,9 @@ class _Daemon(Server):
             if asked.release > release_of(client.RELEASE):
                 self._leaving = True  # With no answer, the newer client starts its own.
             elif asked.agent == CONTROL:
-                connection.sendall(client.ANSWERED + self._control(asked))
+                state = self._control(asked)
+                with suppress(BrokenPipeError):  # Whoever tired of waiting asks again.
+                    connection.sendall(client.ANSWERED + state)
             else:
                 self._hook(engine, asked, connection)
 
