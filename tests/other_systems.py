@@ -19,6 +19,7 @@ POSIX = {
     r"chmod|st_mode|umask|gete?uid|chown": "POSIX permissions",
     r"symlink|mkfifo|AF_UNIX|/dev/|os\.p(read|write)": "POSIX's kinds of file",
     r"#!/|/bin/|shell=True|\"(ba|z)?sh\"": "a POSIX shell",
+    r"\.mdb\b": "to replace or damage a database that is open",
     r"tzset": "a time zone that a process can change",
     r"hnswlib": "hnswlib, which is left out on Windows",
 }
@@ -46,6 +47,8 @@ def lack_of(source, lacking):
 
 def pytest_collection_modifyitems(items):
     for item in items if LACKING else ():
+        if item.path.name == "test_windows.py":
+            continue
         if lack := lack_of(source_behind(item.function, item.fixturenames), LACKING):
             item.add_marker(pytest.mark.skip(f"it needs {lack}"))
 

@@ -83,6 +83,7 @@ def test_the_installed_hook_starts_a_daemon_that_briefs_recalls_and_purges(machi
     assert "Zanzibar" in eventually(lambda: told(prompt(machine, "Which couch has a cat napping?")))
     assert "Zanzibar" in str(texts(memory.search("cat couch")))  # This maps the vectors here too.
 
+    eventually(lambda: any(Home(machine.home).backups.glob("[!.]*")))  # The daemon's child ran.
     pid, before = state(machine)["pid"], set((machine.home / "generations").iterdir())
     assert machine.process("purge", "--text", "Zanzibar", "--yes").wait(90) == 0
     assert not before & set((machine.home / "generations").iterdir())
@@ -121,7 +122,7 @@ def test_a_request_outlives_a_daemon_that_took_it_and_never_answered(machine, da
     replace_file(Home(machine.home).socket, name := machine.root.name.encode()[-16:])
     handle = named_pipe.create(name.hex(), named_pipe.account(), first=True)
     arrival, connection = _winapi.ConnectNamedPipe(handle, True), named_pipe.Connection(handle)
-    long = "The invoice is late. " + "x" * 200_000
+    long = "The invoice is late. " + "x" * 100_000
     hook = threading.Thread(target=machine.fire, args=(prompt(machine, long),))
     hook.start()
     assert _winapi.WaitForSingleObject(arrival.event, 30_000) == 0

@@ -24,7 +24,8 @@ def work(home: Home, jobs: Sequence[str]) -> bool:
 
     Every job commits in small steps, so the process is safe to kill.
     """
-    threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
+    parent = 0 if sys.platform == "win32" else os.getppid()
+    threading.Thread(target=_exit_with_parent, args=(parent,), daemon=True).start()
     engine = Engine(home, {}, tolerant=True)
     memory = Memory(Caller(engine, None, "user", Memory))
     healthy = True
