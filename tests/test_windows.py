@@ -83,7 +83,6 @@ def test_the_installed_hook_starts_a_daemon_that_briefs_recalls_and_purges(machi
     assert "Zanzibar" in eventually(lambda: told(prompt(machine, "Which couch has a cat napping?")))
     assert "Zanzibar" in str(texts(memory.search("cat couch")))  # This maps the vectors here too.
 
-    eventually(lambda: any(Home(machine.home).backups.glob("[!.]*")))  # The daemon's child ran.
     pid, before = state(machine)["pid"], set((machine.home / "generations").iterdir())
     assert machine.process("purge", "--text", "Zanzibar", "--yes").wait(90) == 0
     assert not before & set((machine.home / "generations").iterdir())
@@ -98,7 +97,9 @@ def test_the_installed_hook_starts_a_daemon_that_briefs_recalls_and_purges(machi
 
 def test_a_frozen_or_killed_daemon_loses_nothing_and_doubles_nothing(machine, daemon, memory):
     home = Home(machine.home)
+    memory.remember("There is something to back up.")
     process = psutil.Process(control.start(home)["pid"])
+    eventually(lambda: any(home.backups.glob("[!.]*")), 40)  # The daemon's child does that.
     lines = [f"Line {number} is about invoices." for number in range(3)]
 
     def send(line):
@@ -113,8 +114,12 @@ def test_a_frozen_or_killed_daemon_loses_nothing_and_doubles_nothing(machine, da
     process.kill()
     eventually(lambda: not control.running(home))
     assert control.start(home)["pid"] != process.pid
-    eventually(lambda: len(said(memory)) >= len(lines) and not machine.processes("hook"))
-    assert sorted(said(memory)) == lines
+
+    def sent():
+        return [text for text in said(memory) if text.startswith("Line")]
+
+    eventually(lambda: len(sent()) >= len(lines) and not machine.processes("hook"))
+    assert sorted(sent()) == lines
 
 
 def test_a_request_outlives_a_daemon_that_took_it_and_never_answered(machine, daemon, memory):

@@ -58,7 +58,7 @@ def spawn(
     start: Callable[..., subprocess.Popen[bytes]] = relay.start_apart
     stdin = subprocess.DEVNULL
     if sys.platform == "win32" and not detached:
-        flags = subprocess.CREATE_NO_WINDOW | subprocess.IDLE_PRIORITY_CLASS
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.BELOW_NORMAL_PRIORITY_CLASS
         start = partial(subprocess.Popen, creationflags=flags)
         stdin = subprocess.PIPE  # It breaks when this process ends, which the child watches for.
     return start(
