@@ -10,7 +10,7 @@ from pathlib import Path
 
 from kit import Clock, finding
 from munshi import Memory, ProviderError, Turn
-from munshi.hook import relay
+from munshi.hook import client, relay
 from munshi.projects.events import ProjectParted
 from munshi.projects.switches import ProjectPlaced
 from munshi.store.log.header import FORMAT

@@ -98,9 +98,8 @@ class Handler:
     def _answer_command(
         self, agent: Agent, moment: Moment, prompt: Turn, payload: dict[str, object]
     ) -> str:
-        from munshi.agents.command.typed import (
-            TypedCommand,
-        )  # Other hooks need none of its imports.
+        # Other hooks need none of its imports.
+        from munshi.agents.command.typed import TypedCommand
 
         checkout = self.checkout = inspect(self._top)
         typed = TypedCommand(self.engine, agent, moment, prompt, payload, self._delivery, checkout)
