@@ -20,7 +20,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-HOSTS = ("CLAUDE", "CODEX_", "CURSOR_", "GEMINI_", "HERMES_", "PI_")
+HOSTS = ("CLAUDE", "CODEX_", "COPILOT_", "CURSOR_", "GEMINI_", "HERMES_", "OPENCODE", "PI_")
 MODEL = os.environ.get("MUNSHI_ONNX_FOLDER")
 POSTGRES = os.environ.get("MUNSHI_TEST_POSTGRES")
 

@@ -199,3 +199,56 @@ class Pi(Host):
 
     def create(self, path):
         return {"tool": "write", "input": {"path": path.name, "content": "new"}}
+
+
+class OpenCode(Host):
+    name, program, transcripts = "opencode", "opencode", ".local/share/opencode"
+    search = "munshi_search"
+
+    def prepare(self, user):
+        provider = {"npm": "@ai-sdk/anthropic", "models": {"m": {}}}
+        provider["options"] = {"baseURL": f"{URL}/v1", "apiKey": "dummy"}
+        settings = {"provider": {"scripted": provider}, "model": "scripted/m", "snapshot": False}
+        write(user / ".config/opencode/opencode.json", settings | {"share": "disabled"})
+        quiet = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+        # Before it loads a plugin it asks npm for a package of types, and would wait for that.
+        return {f"OPENCODE_DISABLE_{each}": "1" for each in quiet} | {"npm_config_offline": "true"}
+
+    def arguments(self, prompt, flags):
+        return ["run", *flags, prompt]
+
+    def shell(self, command):
+        return {"tool": "bash", "input": {"command": command, "description": "Run it"}}
+
+    def create(self, path):
+        return {"tool": "write", "input": {"filePath": str(path), "content": "new"}}
+
+    def delegate(self, prompt):
+        task = {"subagent_type": "general", "description": "Help", "prompt": prompt}
+        return {"tool": "task", "input": task}
+
+
+class Copilot(Host):
+    name, program, transcripts = "copilot-cli", "copilot", ".copilot/session-state"
+    search = "munshi-search"
+
+    def prepare(self, user):
+        provider = {"BASE_URL": URL, "TYPE": "anthropic", "API_KEY": "dummy"}
+        return {f"COPILOT_PROVIDER_{key}": value for key, value in provider.items()} | {
+            "COPILOT_MODEL": "claude-sonnet-4.5",
+            "COPILOT_OFFLINE": "true",  # It also turns telemetry and updates off.
+            "COPILOT_ALLOW_ALL": "true",  # It also trusts the folder.
+        }
+
+    def arguments(self, prompt, flags):
+        return ["--allow-all-paths", *flags, "-p", prompt]
+
+    def shell(self, command):
+        return {"tool": "bash", "input": {"command": command, "description": "Run it"}}
+
+    def create(self, path):
+        return {"tool": "create", "input": {"path": str(path), "file_text": "new"}}
+
+    def delegate(self, prompt):
+        task = {"agent_type": "general-purpose", "name": "help", "description": "Help"}
+        return {"tool": "task", "input": task | {"prompt": prompt}}

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from munshi import Agent, HostSession, Moment, Sign, Turn
+from munshi_claude_code.foreign import is_foreign
 from munshi_claude_code.turns import NAME, TOOLS, prompt_turn, tool_turn
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ class ClaudeCode(Agent):
     shell_variables = ("CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_ENTRYPOINT")
 
     def read(self, payload: dict[str, Any], variables: Mapping[str, str]) -> Moment | None:
-        if "cursor_version" in payload:  # Cursor runs these hooks too, with payloads of its own.
+        if is_foreign(payload):
             return None
         sent = msgspec.convert(payload, _Payload)
         moment = Moment(
