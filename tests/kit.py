@@ -193,4 +193,4 @@ class Machine:
 
 
 def context(answer):
-    return answer.get("hookSpecificOutput", {}).get("additionalContext", "")
+    return answer.get("hookSpecificOutput", answer).get("additionalContext", "")

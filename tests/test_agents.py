@@ -7,6 +7,7 @@ import uuid
 
 import pytest
 
+import copilot
 from kit import ROOT, context
 from munshi import Memory
 from munshi.base.home import Home
@@ -16,7 +17,7 @@ from munshi.hook.request import Request
 
 RULE = "Never deploy on Fridays."
 DECISION = "We decided to round invoice totals half-even, because the bank does."
-AGENTS = ["claude-code", "codex", "cursor", "gemini-cli", "hermes", "pi"]
+AGENTS = ["claude-code", "codex", "copilot-cli", "cursor", "gemini-cli", "hermes", "opencode", "pi"]
 
 
 def payloads(agent, folder, session, prompt, reply, headless=False):
@@ -38,6 +39,13 @@ def payloads(agent, folder, session, prompt, reply, headless=False):
         case "hermes":
             key, common = "event", {"session": session, "headless": headless}
             events = {"start": {}, "prompt": {"prompt": prompt}, "turn": {"reply": reply}}
+        case "copilot-cli":
+            return copilot.conversation(folder, session, prompt, reply)
+        case "opencode":
+            key = "type"
+            common |= {"session": session, "mode": "run" if headless else "tui"}
+            events = {"start": {}, "prompt": {"parts": [{"type": "text", "text": prompt}]}}
+            events["reply"] = {"parts": [{"type": "text", "text": reply}]}
         case "pi":
             key = "type"
             common |= {"session": session, "mode": "print" if headless else "tui"}
@@ -76,7 +84,7 @@ def test_twenty_turns_of_echoing_an_injection_add_no_belief_and_no_evidence(mach
     assert machine.json("inbox") == machine.json("status")["problems"] == []
 
 
-@pytest.mark.parametrize("agent", ["codex", "hermes", "pi"])
+@pytest.mark.parametrize("agent", ["codex", "hermes", "opencode", "pi"])
 @pytest.mark.parametrize(
     ("setting", "headless", "holds"),
     [("agent", True, False), ("agent", False, True), ("user", True, True)],

@@ -20,8 +20,10 @@ OURS = bundled()
 SAMPLES = {
     "claude-code": "agents/claude-code/tests/samples/transcript.jsonl",
     "codex": "agents/codex/tests/samples/transcript.jsonl",
+    "copilot-cli": "agents/copilot-cli/tests/samples/session-state",
     "eclipse-peon": "switching/eclipse/tests/samples/workspace",
     "gemini-cli": "agents/gemini-cli/tests/samples/transcript.jsonl",
+    "opencode": "agents/opencode/tests/samples/files",
     "peon-mem": "switching/peon/tests/store/projects/ledgerly",
     "pi": "agents/pi/tests/samples/transcript.jsonl",
     "pi-governance": "switching/pi-memory/tests/samples/bundle.json",

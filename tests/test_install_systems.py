@@ -14,6 +14,7 @@ from kit import context, eventually, need
 from munshi.agents.install.setup import Setup
 from munshi.base.home import Home
 from munshi.engine import Engine
+from munshi_apps.clients import clients
 
 MAC, WINDOWS = "Library/Application Support", "AppData/Roaming"
 
@@ -50,6 +51,32 @@ def test_each_system_has_its_own_paths(machine, monkeypatch, plan, app, platform
     assert path in plan(app, platform)
 
 
+PACKAGED = "AppData/Local/Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude"
+
+
+@pytest.mark.parametrize(
+    ("app", "platform", "folders"),
+    [
+        ("claude-desktop", "win32", [PACKAGED]),
+        ("claude-desktop", "win32", [PACKAGED, "AppData/Local/Claude-Data/claude_pzs8sxrjxfjjc"]),
+        ("claude-desktop", "win32", [PACKAGED, f"{WINDOWS}/Claude"]),
+        ("windsurf", "win32", [f"{WINDOWS}/devin"]),
+        ("windsurf", "darwin", [".config/devin"]),
+        ("windsurf", "linux", [".codeium/windsurf", ".config/devin"]),
+    ],
+)
+def test_each_edition_that_is_there_is_wired(machine, monkeypatch, app, platform, folders):
+    monkeypatch.setenv("LOCALAPPDATA", str(machine.user / "AppData/Local"))
+    for folder in folders:
+        (machine.user / folder).mkdir(parents=True)
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", platform)
+        client = next(each for each in clients() if each.name == app)
+    client.wire(setup := Setup(client, Home(machine.home)))
+    assert client.present()
+    assert {path.parent for path in setup.files} == {machine.user / each for each in folders}
+
+
 @pytest.mark.parametrize(
     ("app", "variable", "file"),
     [
@@ -58,6 +85,8 @@ def test_each_system_has_its_own_paths(machine, monkeypatch, plan, app, platform
         ("gemini-cli", "GEMINI_CLI_HOME", ".gemini/settings.json"),
         ("pi", "PI_CODING_AGENT_DIR", "extensions/munshi.ts"),
         ("hermes", "HERMES_HOME", "config.yaml"),
+        ("copilot-cli", "COPILOT_HOME", "hooks/munshi.json"),
+        ("opencode", "XDG_CONFIG_HOME", "opencode/plugins/munshi.js"),
         ("zed", "XDG_CONFIG_HOME", "zed/settings.json"),
     ],
 )

@@ -25,14 +25,12 @@ def test_a_headless_session_is_told_and_recorded_once_however_often_it_is_wired(
     machine.cli("remember", RULE)
     machine.cli("log", DECISION, "--role", "assistant", "--at", "2026-01-05")
     machine.cli("log", "The ledger lives in Zanzibar.", "--role", "assistant", "--at", "2026-01-06")
-    for text in (OF_FILE, OF_COMMAND):
-        machine.cli("remember", text, "--kind", "fact")
-    machine.configure(recall__briefing_budget=260)  # The rule fits, and the facts do not.
     machine.cli("daemon", "start")
     munshi = f"{sys.executable} -m munshi --home {machine.home}"
+    saves = [f"{munshi} remember '{text}' --kind fact >/dev/null" for text in (OF_FILE, OF_COMMAND)]
     first, *requests, helper, last = host.ask(
         QUESTION,
-        host.shell(f"{munshi} remember 'Always guess.'"),
+        host.shell("; ".join(saves)),
         host.create(machine.project / "rates.csv"),
         host.shell(f"git stash list 2>/dev/null; {FAILING}"),
         {"tool": host.search, "input": {"query": "ledger lives"}},
@@ -42,7 +40,7 @@ def test_a_headless_session_is_told_and_recorded_once_however_often_it_is_wired(
     )
     assert (first.count(RULE), first.count(DECISION)) == (1, 1)
     told = [(each.count(OF_FILE), each.count(OF_COMMAND)) for each in requests]
-    assert told == [(0, 0), (1, 0), (1, 1), (1, 1)]
+    assert told == [(1, 1), (2, 1), (2, 2), (2, 2)]  # The first of each is in the command above.
     assert requests[3].count("Zanzibar") > requests[2].count("Zanzibar")
     assert (helper.count(RULE), last.count(RULE)) == (1, 1)
     assert "munshi told" not in last + host.output
@@ -55,7 +53,8 @@ def test_a_headless_session_is_told_and_recorded_once_however_often_it_is_wired(
     assert command["text"].endswith(f"{FAILING}\nFailed: Exit code 3\nno such table")
     assert len({each["session"] for each in said}) == 1
     assert not [each for each in machine.episodes() if each.get("agent") == "claude-code"]
-    assert "Always guess." in [each["text"] for each in machine.json("inbox")]
+    authors = {each["text"]: each["author"] for each in machine.json("beliefs")}
+    assert authors == {RULE: "user", OF_FILE: "agent", OF_COMMAND: "agent"}
 
     imported = machine.json("import", machine.user / host.transcripts, "--apply")
     assert (imported["format"], imported["added"], imported["known"]) == (host.name, 0, 7)

@@ -145,7 +145,10 @@ class CopilotCli(Agent):
 
 
 def _prompt(sent: _Payload, variables: Mapping[str, str], at_terminal: bool) -> Turn | None:
-    text = sent.prompt
-    if at_terminal and not (sent.agent_id or turns.is_notice(text) or turns.is_scheduled(text)):
-        text = state.as_typed(text, variables)
-    return turns.prompt_turn(text, headless=not at_terminal, relayed=bool(sent.agent_id))
+    """Make a turn of a prompt. The text that a slash command expands to is not the user's."""
+    text, relayed = sent.prompt, bool(sent.agent_id)
+    typeable = at_terminal and not (relayed or turns.is_notice(text) or turns.is_scheduled(text))
+    if typeable and (found := state.command_before(text, variables)):
+        command, just_typed = found
+        text, relayed = (command, False) if just_typed else (text, True)
+    return turns.prompt_turn(text, headless=not at_terminal, relayed=relayed)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 _TAIL_BYTES = 2 << 20
+_EXPANDING_SECONDS = 10
 _FLUSH_SECONDS = 1.0  # It writes its events about a tenth of a second after they happen.
 
 
@@ -25,11 +26,16 @@ def is_at_terminal(session: str, variables: Mapping[str, str]) -> bool:
     return listed and "COPILOT_LOADER_PID" in variables
 
 
-def as_typed(prompt: str, variables: Mapping[str, str]) -> str:
-    """Return the slash command that the host expanded into this prompt, or else the prompt."""
-    history = _settings(home(variables) / "command-history-state.json").get("commandHistory")
-    typed = [str(each).strip() for each in history or ()]  # The latest is first.
-    return typed[0] if typed and typed[0][:1] == "/" and prompt.strip() not in typed else prompt
+def command_before(prompt: str, variables: Mapping[str, str]) -> tuple[str, bool] | None:
+    """Find the slash command that the host may have expanded into a prompt which nobody typed.
+
+    Return it, and whether it was typed only a moment ago.
+    """
+    file = home(variables) / "command-history-state.json"
+    typed = [str(each).strip() for each in _settings(file).get("commandHistory") or ()]
+    if not typed or not typed[0].startswith("/") or prompt.strip() in typed:  # The latest is first.
+        return None
+    return typed[0], time.time() - file.stat().st_mtime < _EXPANDING_SECONDS
 
 
 def last_reply(transcript: Path, stopped: int) -> str:
@@ -57,7 +63,7 @@ def last_reply(transcript: Path, stopped: int) -> str:
 
 def _is_stop(row: dict[str, Any], stopped: int) -> bool:
     started = row["type"] == "hook.start" and row["data"].get("hookType") == "agentStop"
-    return started and row["data"]["input"].get("timestamp") == stopped
+    return bool(started and row["data"]["input"].get("timestamp") == stopped)
 
 
 def _backwards(transcript: Path) -> Iterator[dict[str, Any]]:

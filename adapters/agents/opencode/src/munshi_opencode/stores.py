@@ -63,7 +63,7 @@ class Database:
 
     def _data(self, row: dict[str, Any]) -> dict[str, Any] | None:
         data = _decoded(self.reader, row["data"], f"{self.file}, row {row['id']}", dict)
-        return data and data | {"id": row["id"]}
+        return {**data, "id": row["id"]} if data else None
 
     def _select(self, query: str, *values: str) -> list[dict[str, Any]]:
         """Run a query in place, since the file can be gigabytes and holds logins too.

@@ -14,7 +14,7 @@ NAME = "opencode"
 _TOOLS = Toolbox(shells=("bash",), writers=("edit", "multiedit", "write", "patch", "apply_patch"))
 _PATCHED = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$")
 # `opencode run` puts an argument that has a space in quotes, and escapes only the quotes in it.
-_ARGUMENT = re.compile(r'"(?=[^ ]* )((?:\\"|[^"])*+\\?)"')
+_ARGUMENT = re.compile(r'"(?=[^ ]* )((?:\\"|[^"])*)"')
 
 
 class _Outcome(msgspec.Struct):
