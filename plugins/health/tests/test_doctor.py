@@ -45,7 +45,9 @@ def settings(machine):
     return machine.user / ".claude/settings.json"
 
 
-@pytest.mark.parametrize("agent", ["claude-code", "gemini-cli", "pi", "hermes", "cursor"])
+@pytest.mark.parametrize(
+    "agent", ["claude-code", "gemini-cli", "pi", "hermes", "cursor", "opencode", "copilot-cli"]
+)
 def test_a_connected_agents_hook_is_run_and_leaves_no_memory(machine, agent):
     machine.cli("install", agent)
     assert (

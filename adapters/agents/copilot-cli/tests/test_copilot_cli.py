@@ -204,6 +204,9 @@ def test_the_first_layout_is_found_and_waits_for_a_project(machine):
     history = {"sessionId": "old", "chatMessages": [], "timeline": timeline}
     write(machine.user / ".copilot/history-session-state/session_old_1759309200000.json", history)
     machine.cli("import", "--apply", "--yes")
+    mapping = ("--map", f"copilot-unknown-folder={machine.project}")
+    moved = machine.json("import", machine.user / ".copilot", *mapping)
+    assert moved["projects"] == {str(machine.project): 4}
     assert texts(machine.episodes()) == [
         "Run the tests.",
         "bash: make\nFailed: Exit code 3\nno such table",

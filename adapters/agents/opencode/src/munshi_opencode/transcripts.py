@@ -61,7 +61,7 @@ class OpenCodeSessions(Transcripts):
 
     name, title = NAME, "OpenCode"
     order = 9  # This is before the formats that take any SQLite file.
-    mark = rb'\A[^{]{0,100}\{\s*"info"\s*:\s*\{[^{}]*"id"\s*:\s*"ses_'
+    mark = rb'(?s)[^{]{0,100}\{\s*"(?:info|messages)"\s*:.*"(?:id|sessionID)"\s*:\s*"ses_'
 
     def recognises(self, path: Path) -> bool:
         if path.is_dir():
