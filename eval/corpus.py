@@ -5,7 +5,7 @@ import random
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from itertools import groupby, islice
+from itertools import accumulate, groupby, islice
 from pathlib import Path
 
 import numpy as np
@@ -56,6 +56,16 @@ def prompts(data: Path, count: int) -> list[str]:
     reports = [task["symptom"] for task in read_lines(data / "decisions/tasks.jsonl")]
     chance = random.Random(1)
     return [chance.choice([asked, reports][number % 2]) for number in range(count)]
+
+
+def real_sessions(data: Path, count: int) -> list[list[dict]]:
+    """Whole sessions from the real histories, drawn at random, with about `count` prompts."""
+    files = sorted(data.glob("sessions/*.turns.jsonl"))
+    grouped = (groupby(read_lines(file), lambda turn: turn["session"]) for file in files)
+    sessions = [list(its_turns) for groups in grouped for _, its_turns in groups]
+    random.Random(1).shuffle(sessions)
+    sizes = accumulate(sum(turn["role"] == "user" for turn in each) for each in sessions)
+    return [each for each, total in zip(sessions, sizes, strict=True) if total <= count]
 
 
 class Synthetic(Embedder):

@@ -1,11 +1,13 @@
 """The installed prompt hook as a whole process, over `python -I -S -c pass` in the same run."""
 
 import fcntl
+import json
 import shutil
 import subprocess
 import sys
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count, islice
@@ -20,28 +22,64 @@ from harness import Hook, munshi, report, scratch, timed, write_lines
 
 FLOOR = [sys.executable, "-I", "-S", "-c", "pass"]
 PAUSE = 0.05  # Between prompts, which nobody sends back to back.
+READING = 0.2  # After a reply, which the daemon embeds meanwhile.
 
 
 def floor() -> float:
     return timed(lambda: subprocess.run(FLOOR, check=True))
 
 
-def sample(hook: Hook, prompts: list[str]) -> dict:
-    """Sessions of ten prompts, each timed beside one run of the floor."""
-    floors, times, told = [], [], []
+def sample(hook: Hook, sessions: list[list[dict]]) -> dict:
+    """Play real sessions. Each prompt and tool call is timed beside one run of the floor."""
+    floors, times, told = [], defaultdict(list), []
     run = time.time_ns()
-    for number, text in enumerate(prompts):
+
+    def send(event: str, session: str, **fields: object) -> str:
         time.sleep(PAUSE)
         floors.append(floor())
-        session = f"{run}-{number // 10}"
-        times.append(timed(lambda t=text, s=session: told.append(hook.prompt(t, s))))
+        started = time.perf_counter()
+        context = hook.send(event, session, **fields)
+        times[event].append(time.perf_counter() - started)
+        return context
+
+    for turns in sessions:
+        session = f"{run}-{turns[0]['session']}"
+        hook.send("SessionStart", session, source="startup")
+        for turn in turns:
+            if turn["role"] == "user":
+                if "\n- [" in send("UserPromptSubmit", session, prompt=turn["text"]):
+                    told.append(times["UserPromptSubmit"][-1])
+                for event in ("PreToolUse", "PostToolUse"):
+                    send(event, session, tool_name="Bash", tool_input={"command": "make test"})
+            else:
+                hook.send("Stop", session, last_assistant_message=turn["text"])
+                time.sleep(READING)
+    prompts, least = times["UserPromptSubmit"], median(floors)
     return {
-        "floor ms": round(1000 * median(floors), 1),
-        "median ms": round(1000 * median(times), 1),
-        "median over floor": round(median(times) / median(floors), 2),
-        "p95 over median": round(quantiles(times, n=20)[-1] / median(times), 2),
-        "share told something": round(sum(map(bool, told)) / len(told), 2),
+        "floor ms": round(1000 * least, 1),
+        "median ms": round(1000 * median(prompts), 1),
+        "median over floor": round(median(prompts) / least, 2),
+        "p95 over floor": round(quantiles(prompts, n=20)[-1] / least, 2),
+        "share told something": round(len(told) / len(prompts), 2),
+        "told something, over floor": round(median(told) / least, 2) if told else None,
+        "before a tool call, over floor": round(median(times["PreToolUse"]) / least, 2),
+        "after a tool call, over floor": round(median(times["PostToolUse"]) / least, 2),
     }
+
+
+def cold(hook: Hook) -> dict:
+    """A prompt that finds no daemon, and that shares no word with the turn that it needs."""
+    hook.prompt("The ferry could not sail because its propeller was tangled in seaweed.")
+    seconds, found = [], 0
+    for _ in range(5):
+        time.sleep(3)  # For the daemon to embed it.
+        munshi(hook.home, "daemon", "stop")
+        started = time.perf_counter()
+        found += "propeller" in hook.prompt("Why was the boat unable to leave? Algae on the screw?")
+        seconds.append(time.perf_counter() - started)
+    time.sleep(3)
+    hook.pid = json.loads(munshi(hook.home, "daemon", "start", "--json"))["pid"]
+    return {"cold prompt, seconds": round(median(seconds), 2), "found by meaning, of 5": found}
 
 
 @contextmanager
@@ -65,7 +103,7 @@ def meanwhile(job: Callable[[int], object]) -> Iterator[None]:
         thread.join()
 
 
-def under_load(hook: Hook, data: Path, prompts: list[str], idle: float) -> dict:
+def under_load(hook: Hook, data: Path, sessions: list, idle: float) -> dict:
     def imported(seed: int) -> Path:
         rows = (
             {"text": t.text, "role": t.role, "session": t.session} for t in corpus.turns(data, seed)
@@ -82,7 +120,7 @@ def under_load(hook: Hook, data: Path, prompts: list[str], idle: float) -> dict:
     for name, arguments in jobs.items():
         with meanwhile(lambda n, a=arguments: munshi(hook.home, *a(n), "--project", hook.project)):
             ratios[f"median during {name}, over idle"] = round(
-                sample(hook, prompts)["median ms"] / idle, 2
+                sample(hook, sessions)["median ms"] / idle, 2
             )
     return ratios
 
@@ -121,19 +159,19 @@ def commands(hook: Hook) -> dict:
 
 
 def measure(data: Path, folder: Path, size: int, load: bool) -> dict:
-    with corpus.store(data, folder, size):
-        prompts = corpus.prompts(data, 320)
+    corpus.store(data, folder, size).close()
+    sessions = corpus.real_sessions(data, 260)
     # The run adds to the store, so it works on a copy, at the path that the project is known by.
     shutil.copytree(folder / "home", folder / "pristine")
     try:
         with Hook(folder) as hook:
-            sample(hook, prompts[:20])
-            figures = sample(hook, prompts[20:220])
+            sample(hook, sessions[:3])
+            figures = sample(hook, sessions[3:])
             figures["daemon private MB"] = psutil.Process(hook.pid).memory_full_info().uss // 10**6
             figures |= commands(hook)
             if load:
-                figures |= under_load(hook, data, prompts[220:], figures["median ms"])
-            return figures | adversity(hook, prompts[0])
+                figures |= under_load(hook, data, sessions[3:15], figures["median ms"])
+            return figures | cold(hook) | adversity(hook, sessions[0][0]["text"])
     finally:
         shutil.rmtree(folder / "home")
         (folder / "pristine").rename(folder / "home")
@@ -148,7 +186,9 @@ def measure(data: Path, folder: Path, size: int, load: bool) -> dict:
 def main(data: Path, sizes: tuple[int, ...], load: bool, keep: Path | None, save: bool) -> None:
     with scratch(keep) as folder:
         figures = {str(size): measure(data, folder / str(size), size, load) for size in sizes}
-    report("hook speed", figures, [data / "decisions", data / "locomo"], save)
+    report(
+        "hook speed", figures, [data / name for name in ("decisions", "locomo", "sessions")], save
+    )
 
 
 if __name__ == "__main__":

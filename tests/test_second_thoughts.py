@@ -206,11 +206,11 @@ def test_an_edit_supersedes_what_it_now_contradicts(memory):
     assert len(memory.beliefs()) == 2
 
 
-def test_forgetting_a_misread_line_of_a_paste_leaves_the_reply(machine):
+def test_forgetting_a_misread_line_of_a_prompt_leaves_the_reply(machine):
     machine.prompt(
-        "why does the pipeline fail? it's fine on my laptop\nRun actions/checkout\n"
-        "Remember this: the runner is switching to refs/pull/88/merge\nRun make lint\n"
-        "Error: Process completed with exit code 2."
+        "Why does the pipeline fail? It is fine on my laptop, and I changed nothing in the build. "
+        "Remember this: the runner is switching to refs/pull/88/merge. "
+        "After that it gets as far as make lint, and stops with exit code 2."
     )
     machine.reply("The pipeline fails because make lint needs ruff 0.9, so I pinned it in CI.")
     machine.cli("forget", machine.json("beliefs")[0]["id"])

@@ -6,9 +6,10 @@ A hook and a Python `Conversation` both come through here, so the two cannot dif
 import hashlib
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -55,9 +56,12 @@ class Delivery:
     """Whether a hook sent it. One waits only briefly for a lock, is timed, and can show notices."""
     deadline: float = math.inf
     """When the caller stops listening. An answer that comes later does not count as served."""
+    afterwards: list[Callable[[], None]] | None = None
+    """Where to put work that can wait until the answer has been sent."""
 
 
 HOOK_LOCK_TIMEOUT = 0.25  # For each lock. A hook meets a few, and has under two seconds in all.
+_TO_RECALL = 0.45  # The seconds that a recall may take in a process that has only just started.
 
 
 @dataclass
@@ -232,8 +236,8 @@ class Responder:
             told = self._server.recall(
                 wording,
                 purpose="failure" if failure else "prompt",
-                episodes=tuple(episode.id for episode in self.episodes),
-                by_meaning=self.delivery.by_meaning,
+                episodes=self.episodes,
+                by_meaning=self._has_model(),
                 remind=self._may_hold_more(),
             )
             if failure:
@@ -265,12 +269,29 @@ class Responder:
                 self._lines_served += len(told.served)
                 elapsed = time.time() - delivery.at.timestamp()
                 details["milliseconds"] = max(1, round(1000 * elapsed))
-            try:
-                self._server.record(told, occasion, nonce or delivery.nonce, **details)
-            except MunshiError as error:
-                unrecorded = "an injection was not recorded, and may be repeated"
-                self.engine.diagnostics.report(unrecorded, error)
+            record = partial(self._record, told, occasion, nonce or delivery.nonce, details)
+            # No later answer depends on the record of a silence.
+            if occasion == "prompt" and not told.text and delivery.afterwards is not None:
+                delivery.afterwards.append(record)
+            else:
+                record()
         return told.text
+
+    def _record(
+        self, told: Recall, occasion: Occasion, nonce: str, details: dict[str, object]
+    ) -> None:
+        try:
+            self._server.record(told, occasion, nonce, **details)
+        except MunshiError as error:
+            unrecorded = "an injection was not recorded, and may be repeated"
+            self.engine.diagnostics.report(unrecorded, error)
+
+    def _has_model(self) -> bool:
+        """Say whether to recall by meaning. A hook waits for the model while it has time to."""
+        delivery = self.delivery
+        if not (delivery.by_meaning and delivery.from_hook) or delivery.deadline == math.inf:
+            return delivery.by_meaning
+        return self.engine.indexes.load_model(delivery.deadline - _TO_RECALL - time.time())
 
     @property
     def _settings(self) -> HookSettings:

@@ -7,6 +7,7 @@ import socket
 import socketserver
 import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -117,13 +118,16 @@ class _Daemon(socketserver.ThreadingUnixStreamServer):
             connection.sendall(client.RECEIVED)
         except OSError:
             deadline = 0  # The client has gone, so the turn is recorded but nothing counts as told.
-        handler = Handler(engine, asked, deadline, embedding and self._background.warm(engine))
+        afterwards: list[Callable[[], None]] = []
+        handler = Handler(engine, asked, deadline, embedding, afterwards)
         try:
             with self._queue.turn():
                 answer = handler.answer()
             connection.sendall(client.ANSWERED + answer.encode())
             connection.shutdown(socket.SHUT_WR)
         finally:
+            for work in afterwards:
+                work()
             self._background.on_hook(handler.moment, handler.checkout, embedding)
 
     def _control(self, asked: Request) -> bytes:

@@ -38,7 +38,9 @@ def answer(home: Home, agent: str, received: bytes, started: float, *, relayed: 
         if reply is None:
             request = Request.parse(message)
             deadline = request.started + client.DEADLINE - 0.1 if relayed else math.inf
-            reply = Handler(engine, request, deadline, by_meaning=False).answer().encode()
+            # With the daemon switched off, every prompt would have to wait for the model.
+            by_meaning = relayed and general.daemon == "on"
+            reply = Handler(engine, request, deadline, by_meaning).answer().encode()
         if not relayed:
             control.summon_for_hook(home)
         # A client that has left by its deadline is no failure: the capture is safe by now.

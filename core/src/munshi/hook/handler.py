@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -42,6 +43,8 @@ class Handler:
     deadline: float
     """When the client stops listening. An answer that comes later does not count as served."""
     by_meaning: bool
+    afterwards: list[Callable[[], None]] | None = None
+    """Where to put work that can wait until the answer has been sent."""
     moment: Moment | None = None
     checkout: Checkout | None = None
     _notices: list[str] = field(default_factory=list)
@@ -153,6 +156,7 @@ class Handler:
             by_meaning=self.by_meaning,
             from_hook=True,
             deadline=self.deadline,
+            afterwards=self.afterwards,
         )
 
 

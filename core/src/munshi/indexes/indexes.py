@@ -1,5 +1,6 @@
 """The text index and the vectors as one process holds them."""
 
+import threading
 from collections.abc import Iterator
 
 from munshi.diagnostics import Diagnostics
@@ -22,12 +23,29 @@ class Indexes:
         """Whether the model has been run, so that running it again is quick."""
         self._store, self._embedder, self._diagnostics = store, embedder, diagnostics
         self._vectors: Vectors | None = None
+        self._loader = threading.Thread(target=self._load_model, daemon=True)
+        self._starting = threading.Lock()
 
     def vectors(self) -> Vectors | None:
         """Return the embedder's vectors, or None while there is no model."""
         if self._vectors is None and self._embedder and (model := self._embedder.model()):
             self._vectors = Vectors(self._store, self._embedder, model, self._diagnostics)
         return self._vectors
+
+    def load_model(self, seconds: float) -> bool:
+        """Start loading the model if need be, and say whether it is ready within some seconds."""
+        if not self.warm:
+            with self._starting:
+                if self._loader.ident is None:
+                    self._loader.start()
+            self._loader.join(max(0, seconds))
+        return self.warm
+
+    def _load_model(self) -> None:
+        with self._diagnostics.guard("recall fell back to keywords"):
+            if vectors := self.vectors():
+                vectors.embed(["warm"])
+                self.warm = True
 
     def warm_up(self) -> None:
         """Load the model and the snapshots. That costs more than one exact search does."""

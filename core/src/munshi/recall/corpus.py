@@ -53,8 +53,8 @@ class Corpus:
         self.narrow = bool(
             query.role or query.agent or query.session or query.since or query.until or query.as_of
         )
+        self.wants_turns = True
         self._outdated_check = OutdatedCheck(reader)
-        self._terms = set(terms(query.text))
         self._judged: dict[int, tuple[Passage, str | None]] = {}
 
     @cached_property
@@ -63,9 +63,15 @@ class Corpus:
         step = max(1, self.size // _SAMPLE)
         return np.sort(np.concatenate([shelf.numbers[::step] for shelf in self.shelves]))
 
+    @cached_property
+    def _terms(self) -> set[str]:
+        return set(terms(self.query.text))
+
     def admits(self, numbers: Numbers) -> Mask:
         """Return a mask of the passages that pass the query's filters."""
         mask = numbers < self.count
+        if not self.wants_turns:
+            mask &= self.columns.role[numbers] == text.BELIEF
         for test in self._tests:
             mask &= test(numbers)
         return mask

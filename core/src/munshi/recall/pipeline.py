@@ -4,6 +4,7 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 from msgspec.structs import replace
@@ -110,14 +111,14 @@ class Pipeline:
         # Beliefs must never trail the log, or a reversed decision could pass for current.
         with (
             store.read_head("beliefs") as beliefs,
-            store.read("text") as index,
+            store.read("text", until=query.before) as index,
             store.read("usage") as usage,
         ):
             told = Told(usage, query.audience, self.loaded)
             reader = BeliefReader(beliefs, query.scopes, query.as_of)
             corpus = Corpus(query, store, index, indexes.columns, reader, told, self.aging)
             failed: list[str] = []
-            ranking = Ranking(corpus, self._meaning(corpus, indexes, failed))
+            ranking = Ranking(corpus, partial(self._meaning, corpus, indexes, failed))
             stages = sorted(self.stages, key=Stage.rank)
             for stage in stages if corpus.size else []:
                 try:

@@ -70,6 +70,8 @@ class Query:
     """The conversation that will be told, which is told nothing twice."""
     episodes: tuple[str, ...] = ()
     """The ids of the episodes that record this very prompt."""
+    before: int | None = None
+    """The position just before those episodes. The text index need not have caught up further."""
 
     @property
     def requests(self) -> list[str]:

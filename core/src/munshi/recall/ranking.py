@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -34,18 +34,16 @@ class Ranking:
     Passages go by number. Scores and masks are arrays that line up with `numbers`.
     """
 
-    def __init__(self, corpus: Corpus, meaning: Meaning | None) -> None:
+    def __init__(self, corpus: Corpus, meaning: Callable[[], Meaning | None]) -> None:
         self.query: Query = corpus.query
         """What is asked."""
         self.columns: Columns = corpus.columns
         """What is known of every passage."""
-        self.meaning: Meaning | None = meaning
-        """The measure of similarity in meaning, or None when recall is by keywords alone."""
         self.numbers: Numbers = np.empty(0, np.int64)
         """The candidates, in ascending order."""
         self.parts: dict[str, Scores] = {}
         """What each stage has added."""
-        self._corpus = corpus
+        self._corpus, self._meaning = corpus, cache(meaning)
         self._stage = ""
         self._verdicts = np.empty(0, object)
         self._labels: dict[int, list[str]] = {}
@@ -63,6 +61,23 @@ class Ranking:
     def keywords(self) -> Keywords:
         """The measure of how well passages match the query's words."""
         return Keywords(self._corpus, self.query.text)
+
+    @property
+    def meaning(self) -> Meaning | None:
+        """The measure of similarity in meaning, or None when recall is by keywords alone.
+
+        The query is embedded when this is first read.
+        """
+        return self._meaning()
+
+    @property
+    def wants_turns(self) -> bool:
+        """Whether episodes may be candidates. If a stage sets it to False, only beliefs may be."""
+        return self._corpus.wants_turns
+
+    @wants_turns.setter
+    def wants_turns(self, wanted: bool) -> None:
+        self._corpus.wants_turns = wanted
 
     @property
     def sample(self) -> Numbers:
@@ -85,6 +100,11 @@ class Ranking:
         labels = self._corpus.sessions(self.query.audience) if self.query.audience else []
         found = [np.flatnonzero(self.columns.session == label) for label in labels]
         return np.sort(np.concatenate([*found, np.empty(0, np.int64)]))
+
+    @property
+    def emptied_at(self) -> int:
+        """The position in the log at which that session's context was last emptied, or 0."""
+        return self._corpus.told.since
 
     @property
     def scores(self) -> Scores:

@@ -3,7 +3,7 @@
 Hooks, `Conversation` and `Memory.recall` all come through here.
 """
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from munshi.beliefs.reader import BeliefReader
 from munshi.engine import Engine
+from munshi.episodes.model import Episode
 from munshi.projects.checkout import Checkout
 from munshi.projects.projection import Project
 from munshi.recall.briefing import brief
@@ -91,7 +92,7 @@ class RecallServer:
         text: str,
         *,
         purpose: Literal["prompt", "failure"] = "prompt",
-        episodes: tuple[str, ...] = (),
+        episodes: Sequence[Episode] = (),
         by_meaning: bool = True,
         budget: int | None = None,
         as_of: datetime | None = None,
@@ -114,7 +115,8 @@ class RecallServer:
             kind=self._settings.kind,
             as_of=as_of,
             audience=recipient.audience or None,
-            episodes=episodes,
+            episodes=tuple(episode.id for episode in episodes),
+            before=episodes[0].position - 1 if episodes else None,
         )
         room = Budget(self._settings.budget if budget is None else budget, recipient.max_bytes)
         pipeline = self.engine.pipeline(self.store, aging, recipient.loaded)

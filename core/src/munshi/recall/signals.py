@@ -124,7 +124,8 @@ class Meaning:
 
     def top(self, count: int) -> Numbers:
         """Return the best `count` passages of each scope's episodes, and of its beliefs."""
-        return np.concatenate([self._nearest(shelf, count) for shelf in self._corpus.shelves])
+        shelves = (s for s in self._corpus.shelves if s.beliefs or self._corpus.wants_turns)
+        return np.concatenate([np.empty(0, np.int64), *(self._nearest(s, count) for s in shelves)])
 
     def of(self, numbers: Numbers) -> Scores:
         """Return the scores of some passages, with NaN for one that has no vector yet."""

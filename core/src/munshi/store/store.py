@@ -124,9 +124,12 @@ class Store:
             )
         return views[name]
 
-    def read(self, name: str) -> AbstractContextManager[Rows]:
-        """Open a projection's rows for answering. In a hurry, they may trail the log."""
-        return self._build(name, trailing=self.hurry).rows()
+    def read(self, name: str, until: int | None = None) -> AbstractContextManager[Rows]:
+        """Open a projection's rows for answering. In a hurry, they may trail the log.
+
+        With `until`, rows that have reached that position will do.
+        """
+        return self._build(name, trailing=self.hurry, until=until).rows()
 
     def read_head(self, name: str) -> AbstractContextManager[Rows]:
         """Open a projection's rows for deciding. They never trail the log."""
@@ -164,10 +167,12 @@ class Store:
         event = self.codec.decode(record)
         return Entry(record, event) if event else None
 
-    def _build(self, name: str, *, trailing: bool) -> Build:
+    def _build(self, name: str, *, trailing: bool, until: int | None = None) -> Build:
         try:
             return self.retry_if_replaced(
-                lambda: self.view(name).build(self.timeout, hurry=self.hurry, trailing=trailing)
+                lambda: self.view(name).build(
+                    self.timeout, hurry=self.hurry, trailing=trailing, until=until
+                )
             )
         except (OSError, MemoryError, lmdb.Error) as error:
             raise _unusable(self.home, error) from error

@@ -12,6 +12,7 @@ if TYPE_CHECKING:  # Importing it would load numpy.
 
 # In the order that they run: the phase, the module, and the name of both stage and function.
 _STAGES = (
+    ("gather", "novelty", "novelty"),
     ("gather", "gather", "keywords"),
     ("gather", "gather", "vectors"),
     ("gather", "gather", "context"),

@@ -21,7 +21,7 @@ READ_CHARS = 4000
 COVERAGE_WEIGHT, EVIDENCE_WEIGHT = 0.6, 0.08
 
 # A small store is taken to have this many more passages, or every word in it would seem common.
-_UNSEEN = 50
+UNSEEN = 50
 _PASTE_TERMS = 30  # Past this a prompt is mostly paste, and chance alone matches some of it.
 _USUAL_FLOOR = 0.4  # Another embedder's cosines are stretched to fit the default one's.
 # What the cosine tends to be, going by coverage, for a passage that has no vector.
@@ -71,7 +71,7 @@ def cosines(meaning: Any, numbers: Array, guess: Array | float) -> Array:
 
 
 def overlap(ranking: Ranking, keywords: Any, numbers: Array) -> Overlap:
-    size = ranking.size + _UNSEEN
+    size = ranking.size + UNSEEN
     meant = substance(f"{keywords.text[:READ_CHARS]} {keywords.text[-READ_CHARS:]}")
     rarity = {
         term: math.log(size / (len(keywords.holders(term)) + 1)) if term in meant else 0

@@ -9,7 +9,7 @@ import numpy as np
 
 from munshi import Ranking
 from munshi_ranking.closeness import Array, best_of_each, closeness, conversations, cosines
-from munshi_ranking.layout import places, turn_bounds
+from munshi_ranking.layout import places
 from munshi_ranking.mentions import in_named_period
 
 _HOUR = 3600
@@ -76,18 +76,21 @@ def features(ranking: Ranking) -> tuple[dict[str, Array], Array]:
 
 
 def so_far(ranking: Ranking) -> Array:
-    """Return the latest passages of the session that is being told, less this very prompt."""
-    own = ranking.own
-    if ranking.query.episodes and len(own):
-        own = own[own < turn_bounds(ranking, own[-1:])[0]]
-    return own[-_OWN_PASSAGES:]
+    """Return the passages of the session that is being told, less this very prompt."""
+    own, before = ranking.own, ranking.query.before
+    return own if before is None else own[ranking.columns.position[own] <= before]
+
+
+def in_context(ranking: Ranking) -> Array:
+    """Return those of them that the agent has not lost to a compaction."""
+    earlier = so_far(ranking)
+    return earlier[ranking.columns.position[earlier] >= ranking.emptied_at]
 
 
 def own_closeness(ranking: Ranking) -> float:
     """Return the cosine of the best match for the prompt that the agent still has in context."""
-    earlier = so_far(ranking)
-    in_context = np.setdiff1d(earlier, ranking.admitted(earlier), assume_unique=True)
-    return float(closeness(ranking, in_context).cosine.max()) if len(in_context) else 0.0
+    known = in_context(ranking)[-_OWN_PASSAGES:]
+    return float(closeness(ranking, known).cosine.max()) if len(known) else 0.0
 
 
 def _cosine_of(ranking: Ranking, numbers: Array) -> Array:
@@ -96,5 +99,5 @@ def _cosine_of(ranking: Ranking, numbers: Array) -> Array:
 
 
 def _likeness(ranking: Ranking, earlier: Array) -> Array:
-    session = ranking.meaning.around(earlier) if ranking.meaning else None
+    session = ranking.meaning.around(earlier[-_OWN_PASSAGES:]) if ranking.meaning else None
     return cosines(session, ranking.numbers, _USUAL_LIKENESS)

@@ -8,24 +8,30 @@ from munshi_ranking.layout import session_ends
 from munshi_ranking.settings import RankingSettings
 
 _CANDIDATES = 60
+_HOPELESS = 0.5  # Of the embedder's floor. Below this, only shared words could pass the floor.
 _LATEST_SESSIONS, _MATCHING_SESSIONS, _LAST_PASSAGES = 4, 3, 10
 
 
 def keywords(ranking: Ranking, _: RankingSettings) -> None:
     """Offer the best keyword matches for the prompt, and for a long one's first and last line."""
-    if ranking.query.mode != "semantic":
+    if ranking.query.mode != "semantic" and (ranking.wants_turns or ranking.beliefs):
         for signal in [ranking.keywords, *map(ranking.keywords.toward, ranking.query.requests)]:
             ranking.offer(signal.top(_candidate_count(ranking)))
 
 
 def vectors(ranking: Ranking, _: RankingSettings) -> None:
     """Offer the passages that are nearest to the prompt in meaning."""
-    if ranking.meaning:
-        ranking.offer(ranking.meaning.top(_candidate_count(ranking)))
+    if (ranking.wants_turns or ranking.beliefs) and (meaning := ranking.meaning):
+        nearest = meaning.top(_candidate_count(ranking))
+        if ranking.query.purpose == "prompt":
+            nearest = nearest[meaning.of(nearest) >= _HOPELESS * meaning.floor]
+        ranking.offer(nearest)
 
 
 def context(ranking: Ranking, _: RankingSettings) -> None:
     """Offer the turns around each match, since an answer seldom repeats its question's words."""
+    if not (ranking.wants_turns and len(ranking.numbers)):
+        return
     found, columns = [], ranking.columns
     for links in (columns.previous, columns.following):
         near = links[ranking.numbers]
@@ -35,7 +41,7 @@ def context(ranking: Ranking, _: RankingSettings) -> None:
 
 def endings(ranking: Ranking, _: RankingSettings) -> None:
     """Offer how the latest sessions ended, and the sessions that match a prompt best."""
-    if ranking.query.purpose != "prompt" or not len(ranking.numbers):
+    if ranking.query.purpose != "prompt" or not (ranking.wants_turns and len(ranking.numbers)):
         return
     columns, ends = ranking.columns, session_ends(ranking)
     best = ranking.numbers[np.argsort(-closeness(ranking, ranking.numbers).total)]

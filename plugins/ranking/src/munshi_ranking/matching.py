@@ -33,6 +33,9 @@ _LENGTH_WEIGHT, _PASSAGE_CHARS = 0.5, 700
 
 def fusion(ranking: Ranking, settings: RankingSettings) -> None:
     """Score each candidate by the weighted mean of its keyword and vector signals."""
+    # For a prompt, `odds` scores the turns.
+    if not (scored := ranking.has_role(None) | (ranking.query.purpose != "prompt")).any():
+        return
     signals: list[tuple[float, Callable[[Array], Array]]] = []
     if ranking.query.mode != "semantic":
         signals.append((_KEYWORDS_WEIGHT, ranking.keywords.of))
@@ -48,8 +51,6 @@ def fusion(ranking: Ranking, settings: RankingSettings) -> None:
             rate = _by_rank if settings.fusion == "rrf" else _by_deviation
             total[known] += weight * rate(values[known], ordinary[~np.isnan(ordinary)])
             weights[known] += weight
-    # For a prompt, `odds` scores the turns.
-    scored = ranking.has_role(None) | (ranking.query.purpose != "prompt")
     ranking.add(scored * total / np.maximum(weights, 1e-9))
 
 
@@ -85,6 +86,9 @@ def _match(ranking: Ranking) -> Array:
 def neighbours(ranking: Ranking, _: RankingSettings) -> None:
     """Boost a turn by the match of the question that it answers, and of the turns around it."""
     columns, match = ranking.columns, _match(ranking)
+    if ranking.query.purpose == "prompt":  # Only beliefs have a score, and they stand alone.
+        ranking.add(_STANDALONE_SHARE * match)
+        return
     turns, which = np.unique(columns.position[ranking.numbers], return_inverse=True)
     best = best_of_each(which, match)
 

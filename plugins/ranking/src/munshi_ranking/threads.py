@@ -47,7 +47,7 @@ _STAGES = ("conclusions", "amendments")
 
 def conclusions(ranking: Ranking, settings: RankingSettings) -> None:
     """Put first how a conversation that stands out was settled. Of two, the later one leads."""
-    if ranking.query.purpose != "prompt":
+    if ranking.query.purpose != "prompt" or not (ranking.alive & ~ranking.has_role(None)).any():
         return
     asked = [ranking.keywords]
     if len(ranking.keywords.weights) > _MAX_PROMPT_TERMS:
@@ -89,6 +89,8 @@ def _standing_out(ranking: Ranking, keywords: Any, lead: float) -> list[Passage]
     order = np.argsort(-near.total, kind="stable")
     order = order[turns[order]]
     _, firsts = np.unique(conversations(ranking, ranking.numbers)[order], return_index=True)
+    if near.total[order[0]] < _CHANCE + lead:
+        return []
     rivals: list[tuple[int, Passage]] = []
     for place in order[np.sort(firsts)][:_MAX_READ].tolist():
         passage = ranking.passage(ranking.numbers[place])

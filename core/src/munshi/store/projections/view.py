@@ -61,14 +61,21 @@ class View:
         self._erased = Erased() if Erased in projection.follows else None
         self._has_caught_up = False
 
-    def build(self, timeout: float, *, hurry: bool = False, trailing: bool = False) -> Build:
-        """Return the build to read, caught up with the log. Wait `timeout` for the lock.
+    def build(
+        self,
+        timeout: float,
+        *,
+        hurry: bool = False,
+        trailing: bool = False,
+        until: int | None = None,
+    ) -> Build:
+        """Return the build to read, caught up with the log or with the position `until`.
 
-        In a `hurry` the timeout bounds the work as well. With `trailing`, a build that is behind,
-        or of an older version, will do when time runs out.
+        It waits `timeout` for the lock. In a `hurry` the timeout bounds the work as well. With
+        `trailing`, a build that is behind, or of an older version, will do when time runs out.
         """
         try:
-            return self._caught_up(timeout, hurry)
+            return self._caught_up(timeout, hurry, until)
         except BusyError:
             if not trailing:
                 raise
@@ -120,8 +127,9 @@ class View:
         self._caught_up(timeout, False)
         return lag
 
-    def _caught_up(self, timeout: float, hurry: bool) -> Build:
+    def _caught_up(self, timeout: float, hurry: bool, until: int | None = None) -> Build:
         deadline, head = time.monotonic() + timeout, self._log.head()
+        head = head if until is None else min(head, until)
         build = self._builds.open(timeout)
         if (reached := build.caught_up_to) is None:
             reached = self._checked_position(build)
