@@ -11,7 +11,9 @@ from functools import partial
 
 from harness import open_store, report, scratch, timed
 from munshi import Memory, Toolbox, Turn, own_words, redact, sentences, terms
+from munshi.episodes.exchanges import remaining
 from munshi.text.block import OPENING, one_line, without_blocks
+from munshi.text.gist import best_span, title
 
 SIZE = 40_000
 PIECES = [
@@ -77,6 +79,7 @@ def readers(memory: Memory) -> dict[str, Callable[[str], object]]:
         "pasted text": own_words.__wrapped__,
         "sentences": lambda text: list(sentences(text)),
         "terms": terms,
+        "excerpts": lambda text: (best_span(text, 300), title(text), remaining(text)),
         "commands": lambda text: Toolbox(shells=("sh",), writers=()).turn("sh", {"command": text}),
         "hosts": lambda text: (claude_code(text, None), gemini_cli(text), pi(text)),
         "extraction": lambda text: extract(memory, text),

@@ -16,7 +16,10 @@ from munshi import Memory
 from munshi.base.files import locked
 from munshi.base.home import Home
 from munshi.daemon import control
+from munshi.engine import Engine
 from munshi.hook import client
+from munshi.hook.handler import Handler
+from munshi.hook.request import Request
 
 EVENTS = {
     "SessionStart": {"source": "startup"},
@@ -142,6 +145,22 @@ def test_a_hook_starts_the_daemon_which_then_answers_by_meaning(machine, embedde
     assert "battery" in context(prompt(machine, "Why did the vehicle fail to turn on?", "two"))
     off = os.environ | {"MUNSHI_EMBEDDER": "off"}
     assert "battery" not in context(prompt(machine, "Was the automobile dead?", "three", env=off))
+
+
+def test_a_prompt_that_finds_no_daemon_waits_for_the_model(machine, memory, embedder):
+    memory.log("The car would not start because its battery was flat.", "user")
+    memory.index()
+    asked = machine.payload("UserPromptSubmit", prompt="Why did the vehicle fail to turn on?")
+    request = Request.parse(
+        client.message("claude-code", [], json.dumps(asked).encode(), time.time())
+    )
+
+    def answer(seconds):
+        engine = Engine(Home(machine.home), os.environ, tolerant=True)
+        return Handler(engine, request, time.time() + seconds, by_meaning=True).answer()
+
+    assert "battery" not in answer(0)
+    assert "battery" in answer(60)
 
 
 def test_twelve_sessions_and_a_kill_leave_one_daemon_and_lose_nothing(machine, daemon):

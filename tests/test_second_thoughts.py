@@ -209,8 +209,8 @@ def test_an_edit_supersedes_what_it_now_contradicts(memory):
 def test_forgetting_a_misread_line_of_a_prompt_leaves_the_reply(machine):
     machine.prompt(
         "Why does the pipeline fail? It is fine on my laptop, and I changed nothing in the build. "
-        "Remember this: the runner is switching to refs/pull/88/merge. "
-        "After that it gets as far as make lint, and stops with exit code 2."
+        "It gets as far as make lint, and stops with exit code 2.\n"
+        "Remember this: the runner is switching to refs/pull/88/merge."
     )
     machine.reply("The pipeline fails because make lint needs ruff 0.9, so I pinned it in CI.")
     machine.cli("forget", machine.json("beliefs")[0]["id"])

@@ -137,7 +137,7 @@ def test_after_a_compaction_a_session_gets_its_own_thread_and_the_commands_that_
 def test_a_dreams_summary_stands_for_what_was_done(machine):
     work(machine)
     memory, summary = Memory.open(), "Webhook retries are in, and signing them remains."
-    answer = {"reasoning": "", "summaries": [{"session": "one", "text": summary}]}
+    answer = {"beliefs": [], "summaries": [{"session": "one", "text": summary}]}
     memory.dream_request()
     memory.hand_in(json.dumps(answer))
     briefing = machine.start("two")

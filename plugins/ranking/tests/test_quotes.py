@@ -140,3 +140,13 @@ def test_the_weights_are_those_of_the_features(machine):
         patch.setattr(odds, "features", lambda r: seen.setdefault("found", real(r)))
         told("Why do uploads look wrong?")
     assert {"base", *seen["found"][0]} == odds.WEIGHTS.keys()
+
+
+def test_later_in_a_session_only_a_new_subject_is_looked_up():
+    converse("old", "Find out why uploads look wrong", REPORT, hours_ago=900)
+    memory = Memory.open()
+    talk = memory.conversation("new")
+    talk.prompt("Make the mailer faster")
+    talk.log("The mailer now sends in batches of fifty.")
+    assert memory.recall("Make the batches larger", session="new", explain=True).rejected == ()
+    assert CAUSE in talk.prompt("Next, phone photos lose their EXIF orientation in the resizer")

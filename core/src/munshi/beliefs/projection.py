@@ -55,6 +55,7 @@ BELIEFS = Table[Belief]("belief", Belief)  # By id.
 PROPOSALS = Table[Proposal]("proposal", Proposal)  # By id.
 BATCHES = Table[Batch]("batch", Batch)  # By id.
 CITATIONS = Table[Citation]("citation", Citation)  # By episode and event. Undo leaves them.
+SUMMARIES = Table[str]("summary", str)  # Ids, by an episode that each sums up, and id.
 INDEX = Table[str]("index", str)  # Ids, by scope, a term or "" for all beliefs, and id.
 RULES = Table[tuple[int, str]]("rule", tuple[int, str])  # Position and id, by scope and position.
 WORDED = Table[str]("worded", str)  # Edited beliefs, by a digest of each wording and id.
@@ -141,6 +142,8 @@ def _add_step(
         if evidence.quote:
             citation = Citation(subject, evidence.quote, record.batch)
             rows.put(CITATIONS, (evidence.episode, record.id, number), citation)
+        elif isinstance(event, e.BeliefStated) and event.claim.kind == "summary":
+            rows.put(SUMMARIES, (evidence.episode, subject), subject)
 
 
 def words_a_rule(event: Event | None) -> bool:

@@ -97,6 +97,9 @@ class BeliefReader:
     def citing(self, episode: str) -> list[p.Citation]:
         return list(self.rows.scan(p.CITATIONS, episode))
 
+    def summaries_of(self, episode: str) -> list[Belief]:
+        return list(filter(None, map(self.get, self.rows.scan(p.SUMMARIES, episode))))
+
     def citing_words(self, episode: str, words: str) -> list[str]:
         """List the beliefs and proposals that were made of these words, whatever became of them."""
         cited = self.citing(episode)

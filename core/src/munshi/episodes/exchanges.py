@@ -27,10 +27,10 @@ _LEFT_HEADING = re.compile(
 )
 _LEFT_SENTENCE = re.compile(
     r"\b(?:still (?:needs?|ha(?:s|ve) to|fail\w*)|(?:have|has|did)(?: not|n['’]t) yet|not yet"
-    r"|remains? to be)\b|^\s*[-*] \[ \]",
+    r"|remains? to be)\b|^[ \t]{0,8}[-*] \[ \]",
     re.IGNORECASE | re.MULTILINE,
 )
-_NEXT_HEADING = re.compile(r"\n\s*\n(?=#|\*\*[^*\n]+\*\*:?\s*\n)")
+_NEXT_HEADING = re.compile(r"\n[ \t\r]{0,8}\n(?=#|\*\*[^*\n]{1,80}\*\*:?[ \r]{0,8}\n)")
 _SHELL_CALL = re.compile(r"\w*(?:bash|shell|exec|terminal|command)\w*: (.+)", re.IGNORECASE)
 # These only look around, or are not to be run again.
 _UNINSTRUCTIVE = re.compile(

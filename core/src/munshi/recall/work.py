@@ -154,8 +154,7 @@ class Threads:
             yield self._quote(heading, reply, "remains", _REMAINS_CHARS, rest, from_start=True)
 
     def _summary(self, reply: Episode) -> Belief | None:
-        cited = (self.beliefs.get(citation.subject) for citation in self.beliefs.citing(reply.id))
-        found = [b for b in cited if b and b.kind == "summary" and b.status == "active"]
+        found = [b for b in self.beliefs.summaries_of(reply.id) if b.status == "active"]
         if not found:
             return None
         summary = max(found, key=lambda belief: belief.at)

@@ -15,13 +15,15 @@ GAP = " … "
 _TITLE_CHARS = 70
 _READ_CHARS = 20_000
 _SHORT_CODE = 160  # A command or a line or two of code reads as a sentence does.
-_FULL_SENTENCE = 80
+_FULL_SENTENCE, _NEWS_TERMS = 80, 8
 _OUTCOME_WORTH, _WANTED_WORTH, _WORTH_LOST_PER_SENTENCE = 1.5, 0.5, 0.05
 _WORTH_LOST_MID_LIST = 1.5  # An item makes little sense without what introduced it.
 _ECHO = 0.8  # A sentence with this share of its terms in the prompt tells the agent nothing.
 
-_BLOCK = re.compile(r"(?P<code>```.*?(?:```|\Z))|(?:[^\n`]|`(?!``))+", re.DOTALL)
-_SENTENCE = re.compile(r"(?:\d{1,2}\. )?\S.*?(?:[.!?](?=\s+[^\sa-z])|[。！？]|$)")
+_BLOCK = re.compile(  # A line, or fenced code that is not within one.
+    r"(?:```[^\n]{1,200}?```|[^\n`]|`(?!``))++|(?P<code>```.*?(?:```|\Z))", re.DOTALL
+)
+_SENTENCE = re.compile(r"(?:[#* ]{0,8}\d{1,2}\. )?\S.*?(?:[.!?](?=\s+[^\sa-z])|[。！？]|$)")
 _LIST_ITEM = re.compile(r"[-*+•] |\d+[.)] |```")
 _HEADING = re.compile(r"#{1,6} .*|(?:\d+\. )?\*\*[^*]+\*\*:?")
 _MARKUP = re.compile(r"^#{1,6} +|\*\*(?=\S)([^*\n]{1,200})(?<=\S)\*\*")
@@ -32,12 +34,20 @@ _OUTCOME = re.compile(
 )
 _PATTER = re.compile(
     r"\W*(?:(?:now|first|next|so),? )?(?:let me\b|(?:let['’]s|i['’]ll|i will|here['’]s|here is"
-    r"|here are)\b.*:\W*$|(?:would|do) you (?:like|want) me\b|you['’]re (?:\w+ )?(?:right|welcome)"
-    r"\W*$|.{0,30}\b(?:i apologi[sz]e|my apologies)\b"
+    r"|here are)\b.*:\W*$|(?:(?:would|do) you )?(?:like|want) me\b"
+    r"|you['’]re (?:\w+ )?(?:right|welcome)\W*$|.{0,30}\b(?:i apologi[sz]e|my apologies)\b"
     r"|(?:now )?i (?:can )?(?:see|understand) the \w+\W*$)",
     re.IGNORECASE,
 )
+_GOOD_NEWS = re.compile(
+    r"\b(?:tests?|lint\w*|checks?|builds?|ci)\b[^,;]{0,40}"
+    r"\b(?:pass(?:es|ed|ing)?|clean|green|succe\w+|0 issues)\b(?! (?:the|a|an|it|in|to)\b)",
+    re.IGNORECASE,
+)
 _NEGATION = re.compile(r"\b(?:not|no|never|none|cannot)\b|n['’]t\b", re.IGNORECASE)
+_QUALIFIED = re.compile(
+    r"\b(?:but|only|if|when|unless|before|after|because|except|must|should|always|fail\w*)\b", re.I
+)
 _COUNT_OR_HASH = re.compile(r"[0-9a-f]*\d[0-9a-f]*")
 # A sentence of these words alone asks for a chore, or reports that one is done.
 _CHORES = frozenset(
@@ -140,7 +150,9 @@ def _is_filler(sentence: str) -> bool:
         return True
     if _HEADING.fullmatch(sentence):
         return len(words) < 3 and not _OUTCOME.search(sentence)
-    return not words or (words <= _CHORES and not _NEGATION.search(sentence))
+    is_news = len(words) <= _NEWS_TERMS and _GOOD_NEWS.search(sentence[:400])
+    is_chore = words <= _CHORES or (is_news and not _QUALIFIED.search(sentence))
+    return not words or bool(is_chore and not _NEGATION.search(sentence))
 
 
 def _leads_in(sentence: str) -> bool:

@@ -170,7 +170,8 @@ def _lift(ranking: Ranking, thread: list[Passage], count: int) -> None:
     """Put a thread's most telling turns above all others: its last word, then what adds most."""
     turns: dict[str, Passage] = {}
     for passage in thread:
-        turns.setdefault(passage.source.id, passage)
+        if not passage.outdated:
+            turns.setdefault(passage.source.id, passage)
     left = [passage for passage in turns.values() if not _only_asks(passage)] or [thread[0]]
     # A discussion is spread over short statements, while each long report tells a whole story.
     if any(len(passage.source.text) > STATEMENT_CHARS for passage in turns.values()):

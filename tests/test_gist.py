@@ -1,0 +1,63 @@
+"""Choosing the sentences of a turn that are worth quoting."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from munshi.text.gist import best_span, condensed, title
+
+FACT = "The cache is keyed by tenant."
+
+
+@pytest.mark.parametrize(
+    "filler",
+    [
+        "Perfect!",
+        "All 703 tests pass (478 API + 225 crypto).",
+        "- `make test` - all passed",
+        "Committed as 4fa21c9 and pushed to origin.",
+        "Let me look at the handler:",
+        "Here's a summary of the changes:",
+        "Want me to commit these changes?",
+        "You're right, I apologize for the confusion.",
+        "## Summary",
+        "| file | lines |",
+        "```\n" + "print(total)\n" * 30 + "```",
+    ],
+)
+def test_filler_is_left_out(filler):
+    assert condensed(f"{FACT}\n{filler}\n{FACT}") == f"{FACT} … {FACT}"
+    assert best_span(filler, 300) is None
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "The tests do not pass.",
+        "26 tests still fail.",
+        "The tests pass only when Redis is running.",
+        "Tests must pass before a merge.",
+        "The build passes the version to the linker.",
+        "Let's use Postgres for orders.",
+        "Run ```make check``` first.",
+        "Ignore **/*.pyc and src/**/gen.",
+        "缓存按租户分键。",
+    ],
+)
+def test_what_says_something_is_kept_as_it_is(sentence):
+    assert condensed(sentence).split() == sentence.split()
+
+
+def test_a_cause_is_preferred_to_the_start_of_a_long_reply():
+    cause = "The uploads stalled because the proxy buffered each whole file."
+    reply = "I read the handler and its middleware from top to bottom. " * 20 + cause
+    assert reply[slice(*best_span(reply, 100))] == cause
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(st.text("ab .:#*`|-\n1", max_size=300), st.integers(1, 80))
+def test_a_span_lies_in_its_text_and_a_title_is_one_short_line(text, limit):
+    span = best_span(text, limit)
+    assert span is None or 0 <= span.start < span.end <= len(text)
+    assert len(title(text)) <= 71
+    assert "\n" not in title(text)
