@@ -151,9 +151,7 @@ def test_a_prompt_that_finds_no_daemon_waits_for_the_model(machine, memory, embe
     memory.log("The car would not start because its battery was flat.", "user")
     memory.index()
     asked = machine.payload("UserPromptSubmit", prompt="Why did the vehicle fail to turn on?")
-    request = Request.parse(
-        client.message("claude-code", [], json.dumps(asked).encode(), time.time())
-    )
+    request = Request.parse(client.message("claude-code", [], asked, time.time()))
 
     def answer(seconds):
         engine = Engine(Home(machine.home), os.environ, tolerant=True)
