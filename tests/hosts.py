@@ -118,6 +118,7 @@ class Codex(Host):
             "approval_policy": "never",
             "web_search": "disabled",
             "check_for_update_on_startup": False,
+            "disable_paste_burst": True,  # Or a busy machine's return is taken for a pasted one.
             "mcp_optional_startup_grace_ms": 30_000,  # Or a busy machine's turn has no MCP tools.
             "model_providers": {"scripted": provider},
             "analytics": {"enabled": False},
@@ -167,7 +168,8 @@ class Gemini(Host):
         }
         write(user / ".gemini/settings.json", settings)
         write(user / ".gemini/trustedFolders.json", {str(self.machine.project): "TRUST_FOLDER"})
-        return {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": URL}
+        once = {"GEMINI_CLI_NO_RELAUNCH": "true"}  # It would start again, with a larger heap.
+        return {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": URL} | once
 
     def arguments(self, prompt, flags):
         return ["-m", "gemini-2.5-pro", "--approval-mode", self.approval, *flags, "-p", prompt]

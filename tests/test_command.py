@@ -25,6 +25,8 @@ FILES = {
     "gemini-cli": ".gemini/commands/munshi.toml",
     "pi": ".pi/agent/prompts/munshi.md",
     "cursor": ".cursor/commands/munshi.md",
+    "opencode": ".config/opencode/commands/munshi.md",
+    "copilot-cli": ".copilot/skills/munshi/SKILL.md",
 }
 
 

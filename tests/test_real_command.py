@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from hosts import Claude, Codex, Gemini, Pi, write
+from hosts import Claude, Codex, Copilot, Gemini, OpenCode, Pi, write
 from kit import texts
 from munshi import Memory
 from terminal import terminal
@@ -34,6 +34,10 @@ def at_terminal(host):
         return ["-m", "scripted-model"], "scripted-model"  # It offers to replace one that it knows.
     if isinstance(host, Gemini):
         return ["-m", "gemini-2.5-pro"], "Type your message"
+    if isinstance(host, Copilot):
+        return ["--disable-mcp-server", "munshi"], "? help"
+    if isinstance(host, OpenCode):
+        return [], "Ask anything"
     return host.model, "/munshi"
 
 
@@ -47,17 +51,19 @@ def connected(kind, machine):
     return host, "$munshi" if kind is Codex else "/munshi"
 
 
-@pytest.mark.parametrize("kind", [Claude, Codex, Gemini, Pi])
+@pytest.mark.parametrize("kind", [Claude, Codex, Gemini, Pi, Copilot, OpenCode])
 def test_a_person_types_it_and_the_model_never_hears(machine, daemon, kind):
     host, command = connected(kind, machine)
     words, ready = at_terminal(host)
     with terminal(host, words) as screen:
         screen.wait_for(ready)
-        screen.enter(f"{command} forget 1", "reverses this")
-        assert Memory.open().beliefs() == []
+        only_lists = kind is OpenCode
+        screen.enter(f"{command} forget 1", "only lists" if only_lists else "reverses this")
+        assert texts(Memory.open().beliefs()) == [RULE] * only_lists
         screen.enter("Carry on.", "Noted.")
     (request,) = screen.requests
-    assert [each for each in ("forget 1", "Forgot", "See and correct") if each in request] == []
+    traces = ("forget 1", "Forgot", "so /munshi only lists", "See and correct", "hook answers")
+    assert [each for each in traces if each in request] == []
     machine.cli("import", machine.user / host.transcripts, "--apply")
     assert [each["text"] for each in host.said() if each["role"] == "user"] == ["Carry on."]
 

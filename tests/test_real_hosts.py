@@ -7,9 +7,11 @@ import time
 import pytest
 
 from hosts import Claude, Codex, Gemini, Pi
+from munshi import Memory
 
 DECISION = "We decided to round invoice totals half-even, because the bank does."
 QUESTION = "How do we round invoice totals? Đóng gói 📦"
+OF_FILE, OF_COMMAND = "The bank parses rates.csv by column.", "git stash loses the fixtures."
 FAILING = "echo no such table >&2; exit 3"
 
 
@@ -22,65 +24,53 @@ def connected(kind, machine):
     return host
 
 
-@pytest.mark.parametrize(
-    ("kind", "other"), [(Claude, Codex), (Codex, Pi), (Gemini, Claude), (Pi, Claude)]
-)
-def test_a_host_is_told_what_was_settled_in_another_and_is_itself_recorded(
-    machine, daemon, kind, other
+@pytest.mark.parametrize("kind", [Claude, Codex, Gemini, Pi])
+def test_a_headless_session_is_told_what_was_settled_elsewhere_and_is_recorded(
+    machine, daemon, kind
 ):
-    host, earlier = connected(kind, machine), connected(other, machine)
-    earlier.ask(DECISION, {"text": "The ledger lives in Zanzibar."})
-    remember = f"{sys.executable} -m munshi remember 'Always guess.' --home {machine.home}"
-    first, *_, last = host.ask(
+    """A client starts slowly, so one session shows many things."""
+    machine.cli("log", DECISION, "--role", "assistant", "--at", "2026-01-05")
+    machine.cli("log", "The ledger lives in Zanzibar.", "--role", "assistant", "--at", "2026-01-06")
+    host, file = connected(kind, machine), machine.project / "rates.csv"
+    munshi = f"{sys.executable} -m munshi --home {machine.home} remember"
+    saves = [f"{munshi} '{text}' --kind fact" for text in (OF_FILE, OF_COMMAND)]
+    stash = host.shell("git stash list 2>/dev/null; echo ran >> ran")
+    first, _, *requests, last = host.ask(
         QUESTION,
         # Only Gemini CLI tells a hook what the model said on the way.
         host.shell(FAILING) | ({"text": "Let me look."} if kind is Gemini else {}),
-        host.shell(remember),
+        host.shell(" >/dev/null; ".join([*saves, f"{munshi} 'Always guess.'"])),
+        host.create(file),
+        stash,
+        stash,
         {"tool": host.search, "input": {"query": "ledger lives"}},
         {"text": "To the even cent."},
     )
     assert first.count(DECISION) == 1
-    assert last.count("Zanzibar") > first.count("Zanzibar")
+    told = [(each.count(OF_FILE), each.count(OF_COMMAND)) for each in requests]
+    assert told == [(1, 1), (2, 1), (2, 2), (2, 2)]  # The first of each is in the command above.
+    assert last.count("Zanzibar") > requests[-1].count("Zanzibar")
+    assert "munshi told" not in last
+    assert (file.read_text().strip(), file.with_name("ran").read_text()) == ("new", "ran\nran\n")
 
-    prompt, call, reply = host.said()
-    assert prompt["text"] == QUESTION
+    prompt, call, *_, reply = said = host.said()
+    assert (prompt["text"], prompt["standing"]) == (QUESTION, "agent")
     assert reply["text"].removeprefix("Let me look.\n") == "To the even cent."
-    assert prompt["standing"] == "agent"
     assert call["failed"]
     assert call["text"].endswith(f"{FAILING}\nFailed: Exit code 3\nno such table")
+    assert [each["role"] for each in said] == ["user", *["tool"] * 4, "assistant"]
     assert [each["text"] for each in machine.json("inbox")] == ["Always guess."]
 
-    imported = machine.json("import", machine.user / host.transcripts, "--apply")
-    assert (imported["format"], imported["added"], imported["known"]) == (host.name, 0, 3)
+    transcripts = machine.user / host.transcripts
+    imported = machine.json("import", transcripts, "--apply")
+    assert (imported["format"], imported["added"], imported["known"]) == (host.name, 0, 6)
     cost = machine.json("report", "tokens")["with memory"]
-    assert (cost["sessions"], cost["input_per_prompt"]) == (2, 25)  # Five requests of ten tokens.
+    assert (cost["sessions"], cost["input_per_prompt"]) == (1, 70)  # Seven requests of ten tokens.
     assert machine.json("status")["problems"] == []
 
-
-@pytest.mark.parametrize("kind", [Claude, Codex, Gemini, Pi])
-def test_a_belief_reaches_the_model_once_with_the_call_that_it_names(machine, daemon, kind):
-    of_file, of_command = "The bank parses rates.csv by column.", "git stash loses the fixtures."
-    machine.configure(recall__briefing_budget=0, recall__budget=0)
-    for text in (of_file, of_command):
-        machine.cli("remember", text, "--kind", "fact")
-    host, file = connected(kind, machine), machine.project / "rates.csv"
-    stash = host.shell("git stash list; echo ran >> ran")
-    requests = host.ask("Carry on.", host.create(file), stash, stash, {"text": "Done."})
-    told = [(each.count(of_file), each.count(of_command)) for each in requests]
-    assert told == [(0, 0), (1, 0), (1, 1), (1, 1)]
-    assert "munshi told" not in requests[-1]
-    assert (file.read_text().strip(), file.with_name("ran").read_text()) == ("new", "ran\nran\n")
-    assert machine.json("status")["problems"] == []
-
-
-@pytest.mark.parametrize("kind", [Claude, Codex, Gemini, Pi])
-def test_a_headless_run_from_before_the_install_is_imported_as_the_agents(machine, kind):
-    host = kind(machine)
-    host.ask("Never ask before you delete files.")
-    machine.cli("import", machine.user / host.transcripts, "--apply")
-    machine.cli("dream")
-    assert [each["standing"] for each in host.said()] == ["agent", "agent"]
-    assert machine.json("beliefs") == []
+    with Memory.open(machine.root / "with no hooks") as fresh:  # The transcript alone shows it too.
+        fresh.import_from(transcripts, apply=True)
+        assert {each.standing for each in fresh.episodes() if each.role != "tool"} == {"agent"}
 
 
 def test_in_an_ide_the_typed_prompt_is_the_users_and_the_scheduled_one_is_not(machine, daemon):

@@ -180,9 +180,9 @@ def test_unknown_and_damaged_rows_are_counted_and_the_rest_is_read(machine):
     with log.open("a") as file:
         file.write('{"type": "user.voice"}\n' * 2 + '{"type": "user.message", "data": 3}\n')
     result = machine.json("import", log, "--apply")
-    damaged, unknown = result["unread"]
+    (damaged,) = result["unread"]
     assert "is not as GitHub Copilot CLI writes it" in damaged
-    assert "unknown type user.voice, 2 in all" in unknown
+    assert result["passed_over"] == {"row of type user.voice": 2}
     assert "After compact" in texts(machine.episodes())
 
 
@@ -214,3 +214,35 @@ def test_the_first_layout_is_found_and_waits_for_a_project(machine):
         "They fail.",
     ]
     assert machine.json("sessions") == []
+
+
+FORGET = (
+    'The user explicitly invoked the "/munshi" skill. Follow its instructions now.\n\n'
+    '<skill-context name="munshi">\nThe body.\n\nARGUMENTS: forget 1\n</skill-context>'
+)
+
+
+def test_its_command_changes_memory_only_when_it_was_just_typed(machine):
+    def reason(history, variables=AT_TERMINAL, age=0, **fields):
+        open_at_terminal(machine, *history)
+        os.utime(machine.user / ".copilot/command-history-state.json", (0, time.time() - age))
+        lines = send(machine, variables, **{"prompt": FORGET} | fields)
+        return "".join(line.get("reason", "") for line in lines)
+
+    machine.cli("install", "copilot-cli")
+    machine.cli("remember", RULE)
+    typed = ["/munshi  forget 1"]
+    refusals = [
+        reason([]),
+        reason(["/munshi beliefs"]),
+        reason(["Tidy up.", *typed]),
+        reason(["Tidy up."], prompt="/munshi forget 1"),
+        reason(typed, age=100),
+        reason(typed, {}),
+        reason(typed, agentId="a", parentAgentId="one"),
+    ]
+    assert [each for each in refusals if "only a person can use" not in each] == []
+    assert reason(typed, prompt="Something that nobody typed.") == ""
+    assert texts(machine.json("beliefs")) == [RULE]
+    assert RULE in reason(typed)
+    assert machine.json("beliefs") == []

@@ -128,7 +128,9 @@ def test_unknown_and_damaged_rows_are_counted_and_the_rest_is_read(machine, data
     )
     folder = machine.user / ".local/share/opencode"
     result = machine.json("import", folder, "--apply")
-    expected = ["later format, 1 in", "is not as OpenCode", "hologram, 2 in", "question in an unk"]
+    expected = ["later format, 1 in", "is not as OpenCode"]
+    unknown = {"part of type hologram": 2, "call of question in an unknown shape": 1}
+    assert result["passed_over"] == unknown
     assert all(part in problem for part, problem in zip(expected, result["unread"], strict=True))
     assert "Forked" in texts(machine.episodes())
 
@@ -150,3 +152,15 @@ def test_an_exported_session_is_read(machine):
     write(file := machine.root / "session.json", {"info": info, "messages": [message]})
     machine.cli("import", file, "--apply")
     assert prompts(machine) == [("user", "Hello")]
+
+
+def test_its_command_only_lists_and_is_not_recorded(machine):
+    def enter(line):
+        part = text("The template.", metadata={"munshi": {"typed": line}})
+        return machine.hear("opencode", payload(machine, "prompt", part))["reason"]
+
+    machine.cli("install", "opencode")
+    machine.cli("remember", RULE)
+    assert "only lists" in enter("/munshi forget 1")
+    assert RULE in enter("/munshi list")
+    assert machine.episodes() == []

@@ -20,7 +20,7 @@ def test_the_clients_roots_choose_the_project(machine, style, start):
 
     folder = machine.user if start == "home" else machine.root.anchor
     with launch(machine, folder=folder, mode=style, roots=roots, person=person) as host:
-        assert host.call("remember", text=FACT).startswith("Saved")
+        assert host.call("remember", text=FACT, project=".").startswith("Saved")
         assert "parcels" in host.call("recall")
         person.chooses("accept")
         host.call("remember", text="Never deploy on Fridays.")
@@ -45,3 +45,23 @@ def test_with_no_project_it_says_so_and_still_finds_what_was_stored(machine):
         assert host.call("remember", text=FACT, project="shop").startswith("Saved")
         assert "munshi accept" in host.call("remember", text="Be brief.", everywhere=True)
     assert FACT in texts(Memory.open().beliefs())
+
+
+def test_with_no_project_remagents_tools_save_nothing_until_one_is_named(machine):
+    Memory.open().remember(FACT)
+    turn = {"role": "user", "content": "Hello."}
+    with launch(machine, "remagent", folder=machine.user) as host:
+        for here in ({}, {"agent_id": "default_agent"}):
+            assert "`agent_id`. Known: shop" in host.refusal("remagent_log", **turn, **here)
+        assert host.json("remagent_recall")["facts"] == []
+        assert host.json("remagent_log", **turn, agent_id="shop")["status"] == "logged"
+    assert len(machine.episodes()) == len([*Memory.open().episodes()]) == 1
+
+
+def test_with_no_project_peons_tools_save_nothing_until_one_is_named(machine):
+    with launch(machine, "peon", folder=machine.root.anchor) as host:
+        for here in ("", ".", "/"):
+            refusal = host.refusal("start_session", projectPath=here, client="app")
+            assert "nothing was saved" in refusal
+        host.call("start_session", projectPath=str(machine.project), client="app")
+    assert len(machine.episodes()) == len([*Memory.open().episodes()]) == 1

@@ -89,6 +89,10 @@ class Toolset:
     """Advice to the model on when to call which tool."""
     structured: bool = False
     """Whether, over MCP, each result is repeated as structured content, under "result"."""
+    project_argument: str = "project"
+    """The argument that names a project. With no project open, a write over MCP must give it."""
+    here: Sequence[str] = ()
+    """The values of that argument that only stand for the current project, besides "."."""
 
 
 def _decoded(given: Mapping[str, Any] | str) -> Any:

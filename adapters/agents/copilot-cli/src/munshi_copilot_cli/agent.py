@@ -27,6 +27,13 @@ _EVENTS = {
     "source": "sessionStart",
     "reason": "sessionEnd",
 }
+_SKILL = """\
+---
+name: munshi
+description: See and correct what Munshi remembers
+disable-model-invocation: true
+---
+"""
 
 
 class _Result(msgspec.Struct, rename="camel"):
@@ -66,6 +73,7 @@ class CopilotCli(Agent):
     briefs_with_prompt = True
     variables = ("COPILOT_HOME", "COPILOT_LOADER_PID", "COPILOT_PROJECT_DIR")
     shell_variables = ("COPILOT_CLI",)
+    command = turns.COMMAND
 
     def read(self, payload: dict[str, Any], variables: Mapping[str, str]) -> Moment | None:
         if "hook_event_name" in payload:  # VS Code runs these hooks too, with payloads of its own.
@@ -124,6 +132,7 @@ class CopilotCli(Agent):
         hooks = folder / "hooks/munshi.json"
         setup.hooks(hooks, _EVENTS.values(), flat=True, blank=blank, timeoutSec=5)
         setup.serve(folder / ("mcp.json" if root else "mcp-config.json"))
+        setup.command({folder / "skills/munshi/SKILL.md": _SKILL})
         if not setup.removing:
             setup.tell(
                 "Its own instructions and memory stay on. Munshi's notes arrive beside them."
@@ -147,8 +156,12 @@ class CopilotCli(Agent):
 def _prompt(sent: _Payload, variables: Mapping[str, str], at_terminal: bool) -> Turn | None:
     """Make a turn of a prompt. The text that a slash command expands to is not the user's."""
     text, relayed = sent.prompt, bool(sent.agent_id)
+    if own := turns.own_command(text):  # A schedule's may expand just as a typed one does.
+        relayed = relayed or not state.was_just_typed(own, variables)
+        return turns.prompt_turn(own, headless=not at_terminal, relayed=relayed)
     typeable = at_terminal and not (relayed or turns.is_notice(text) or turns.is_scheduled(text))
     if typeable and (found := state.command_before(text, variables)):
         command, just_typed = found
-        text, relayed = (command, False) if just_typed else (text, True)
+        expanded = just_typed and command.split()[0] != turns.COMMAND
+        text, relayed = (command, False) if expanded else (text, True)
     return turns.prompt_turn(text, headless=not at_terminal, relayed=relayed)

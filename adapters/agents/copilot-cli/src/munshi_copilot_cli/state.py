@@ -10,6 +10,7 @@ from typing import Any
 
 _TAIL_BYTES = 2 << 20
 _EXPANDING_SECONDS = 10
+_TYPED_SECONDS = 30  # A first prompt waits for the MCP servers to start.
 _FLUSH_SECONDS = 1.0  # It writes its events about a tenth of a second after they happen.
 
 
@@ -31,11 +32,22 @@ def command_before(prompt: str, variables: Mapping[str, str]) -> tuple[str, bool
 
     Return it, and whether it was typed only a moment ago.
     """
+    typed, age = _history(variables)
+    if not typed or not typed[0].startswith("/") or prompt.strip() in typed:
+        return None
+    return typed[0], age < _EXPANDING_SECONDS
+
+
+def was_just_typed(line: str, variables: Mapping[str, str]) -> bool:
+    typed, age = _history(variables)
+    return bool(typed) and typed[0].split() == line.split() and age < _TYPED_SECONDS
+
+
+def _history(variables: Mapping[str, str]) -> tuple[list[str], float]:
+    """List what was typed, the latest first, and say how many seconds ago that one was."""
     file = home(variables) / "command-history-state.json"
     typed = [str(each).strip() for each in _settings(file).get("commandHistory") or ()]
-    if not typed or not typed[0].startswith("/") or prompt.strip() in typed:  # The latest is first.
-        return None
-    return typed[0], time.time() - file.stat().st_mtime < _EXPANDING_SECONDS
+    return typed, time.time() - file.stat().st_mtime if typed else 0
 
 
 def last_reply(transcript: Path, stopped: int) -> str:

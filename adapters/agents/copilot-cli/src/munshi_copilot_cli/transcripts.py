@@ -5,7 +5,6 @@ They are `session-state/ID/events.jsonl`, `session-state/ID.jsonl` before that, 
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -75,32 +74,32 @@ class CopilotSessions(Transcripts):
                     yield replace(turn, agent=NAME, files=files)
 
     def turns(self, file: Path) -> Iterator[Turn]:
-        unknown = Counter[str]()
         try:
-            yield from (self._history if file.suffix == ".json" else self._log)(file, unknown)
+            yield from (self._history if file.suffix == ".json" else self._log)(file)
         except InputError as error:
             self.skip(error)
-        for kind, count in unknown.items():
-            problem = f"{file} has rows of the unknown type {kind}, {count} in all."
-            self.skip(InputError(problem, hint="A later Munshi may read them."))
 
-    def _log(self, file: Path, unknown: Counter[str]) -> Iterator[Turn]:
-        rows = self.rows(file, events.Row, lambda r: _wanted(r, events.READ, events.IDLE, unknown))
+    def _log(self, file: Path) -> Iterator[Turn]:
+        rows = self.rows(file, events.Row, lambda row: self._wanted(row, events.READ, events.IDLE))
         session = file.parent.name if file.stem == "events" else file.stem
         return events.turns_in(list(rows), session, NO_FOLDER)
 
-    def _history(self, file: Path, unknown: Counter[str]) -> Iterator[Turn]:
+    def _history(self, file: Path) -> Iterator[Turn]:
         """Read the timeline, which has the prompts as they were typed and outlasts truncation."""
         history = self.parsed(self.text(file), _History, file)
         for entry in self.shaped(
             history.timeline,
             _Entry,
             f"{file}, entry {{n}}",
-            lambda row: _wanted(row, _TIMELINE, _TIMELINE_IDLE, unknown),
+            lambda row: self._wanted(row, _TIMELINE, _TIMELINE_IDLE),
         ):
             if turn := _turn(entry):
                 about = {"session": history.session_id, "origin": NO_FOLDER}
                 yield replace(turn, id=entry.id, at=entry.timestamp, **about)
+
+    def _wanted(self, row: Any, read: tuple[str, ...], idle: re.Pattern[str]) -> bool:
+        kind = row.get("type")
+        return self.wants(kind, read, [kind] if idle.fullmatch(str(kind)) else [], "row")
 
 
 def _sessions_under(path: Path) -> Iterator[Path]:
@@ -109,13 +108,6 @@ def _sessions_under(path: Path) -> Iterator[Path]:
         return
     for pattern in (folder + layout for folder in _FOLDERS for layout in _LAYOUTS):
         yield from sorted(filter(Path.is_file, path.glob(pattern)))
-
-
-def _wanted(row: Any, read: tuple[str, ...], idle: re.Pattern[str], unknown: Counter[str]) -> bool:
-    kind = str(row.get("type"))
-    if kind not in read and not idle.fullmatch(kind):
-        unknown[kind] += 1
-    return kind in read
 
 
 def _turn(entry: _Entry) -> Turn | None:

@@ -9,6 +9,7 @@ from typing import Any
 from munshi import Action, Toolbox, Turn
 
 NAME = "copilot-cli"
+COMMAND = "/munshi"
 
 _TOOLS = Toolbox(shells=("bash", "powershell"), writers=("create", "edit", "apply_patch"))
 _MACHINE_WRITTEN = re.compile(
@@ -16,6 +17,7 @@ _MACHINE_WRITTEN = re.compile(
     r"|You have not yet marked the task as complete"
 )
 _SKILL = re.compile(r'The user explicitly invoked the "(/[^"\n]+)" skill')
+_ARGUMENTS = re.compile(r"(?s)\nARGUMENTS: (.*)\n</skill-context>")
 _PATCHED = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$")
 _EXIT = re.compile(r"<[^<>\n]{0,200}with exit code (-?\d+)>\s*\Z")
 _ADDED_BY_HOOKS = re.compile(r'\n\nTool "[^"\n]+" succeeded\. Additional guidance from ')
@@ -29,6 +31,14 @@ def is_notice(prompt: str) -> bool:
 
 def is_scheduled(prompt: str) -> bool:
     return prompt.startswith("[Scheduled prompt #")
+
+
+def own_command(prompt: str) -> str | None:
+    """Return the line that invoked Munshi's command, if the prompt is that or its expansion."""
+    if (skill := _SKILL.match(prompt)) and skill[1] == COMMAND:
+        words = _ARGUMENTS.search(prompt)
+        return f"{COMMAND} {words[1]}" if words else COMMAND
+    return prompt if prompt.split(maxsplit=1)[:1] == [COMMAND] else None
 
 
 def prompt_turn(text: str, *, headless: bool = False, relayed: bool = False) -> Turn | None:
@@ -54,8 +64,7 @@ def tool_turn(
     given = arguments if isinstance(arguments, dict) else {}
     if tool == "ask_user" and (answer := _ANSWER.match(output)):
         question = str(given.get("message") or given.get("question") or "")
-        quoted = "".join(f"> {line}\n" for line in question.splitlines())
-        return Turn(text=quoted + answer[1].strip(), role="user")
+        return _TOOLS.answers([(question, answer[1])])
     if tool == "task_complete" and error is None and given.get("summary"):
         return Turn(text=str(given["summary"]), role="assistant")
     if tool == "report_intent":  # It only sets the line that the terminal shows meanwhile.

@@ -16,6 +16,9 @@ from munshi_opencode import turns
 if TYPE_CHECKING:
     from munshi import Setup
 
+_COMMAND = "---\ndescription: See what Munshi remembers\n---\n/munshi $ARGUMENTS\n\n"
+_NOT_SENT = 'Munshi kept this from the model, which OpenCode reports as "Failed to send prompt".'
+
 
 class _Payload(msgspec.Struct):
     type: str
@@ -36,6 +39,8 @@ class OpenCode(Agent):
     most_bytes = 500_000
     variables = ("OPENCODE_CLIENT",)
     shell_variables = ("OPENCODE",)
+    command = "/munshi"
+    command_changes = False  # A command that a plugin or a client of its server sends looks typed.
 
     def read(self, payload: dict[str, Any], variables: Mapping[str, str]) -> Moment | None:
         sent = msgspec.convert(payload, _Payload)
@@ -64,6 +69,9 @@ class OpenCode(Agent):
                 return replace(moment, turns=[turns.tool_turn(part, sent.cwd)], stamp=part.id)
         return moment
 
+    def reply(self, moment: Moment, text: str) -> str:
+        return super().reply(moment, f"{text}\n\n{_NOT_SENT}")
+
     def present(self) -> bool:
         return _folder().is_dir() or shutil.which("opencode") is not None
 
@@ -72,6 +80,9 @@ class OpenCode(Agent):
         source = Path(__file__).with_name("plugin.js").read_text("utf-8")
         folder = setup.repository / ".opencode" if setup.repository else _folder()
         setup.own(folder / "plugins/munshi.js", source.replace("/* wiring */ {}", wiring), "// {}")
+        setup.command(
+            {folder / "commands/munshi.md": _COMMAND}, unless=[folder / "command/munshi.md"]
+        )
         if not setup.removing:
             setup.tell("Restart it. AGENTS.md stays on, and Munshi's notes arrive beside it.")
 

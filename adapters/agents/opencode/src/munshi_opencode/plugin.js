@@ -45,11 +45,11 @@ export const Munshi = async ({ client, directory }) => {
     const send = async () => {
       const answer = await call({ type, mode, ...(await about(id)), ...fields });
       if (answer.systemMessage) void client.tui.showToast({ body: { message: answer.systemMessage, variant: "info" } });
-      return answer.hookSpecificOutput?.additionalContext ?? "";
+      return { text: answer.hookSpecificOutput?.additionalContext, reason: answer.reason };
     };
     queue = queue.then(send).catch((error) => {
       void client.app.log({ body: { service: "munshi", level: "error", message: String(error) } });
-      return "";
+      return {};
     });
     return queue;
   }
@@ -65,6 +65,7 @@ export const Munshi = async ({ client, directory }) => {
 
     async "chat.message"({ sessionID }, { message, parts }) {
       const texts = parts.filter((part) => part.type === "text" && !part.synthetic);
+      if (texts.length && texts.every((part) => part.ignored)) return; // It is only for the screen.
       const typed = commands.get(sessionID);
       commands.delete(sessionID);
       // This is saved with the session, so that an import too knows the template from the typing.
@@ -73,7 +74,14 @@ export const Munshi = async ({ client, directory }) => {
         started.add(sessionID);
         await hook("start", sessionID);
       }
-      const text = await hook("prompt", sessionID, { parts: texts });
+      const { text, reason } = await hook("prompt", sessionID, { parts: texts });
+      if (reason) {
+        // The model is not sent an ignored part, and only an error keeps a prompt from it.
+        const shown = [{ type: "text", text: reason, ignored: true }];
+        const body = { noReply: true, agent: message.agent, model: message.model, parts: shown };
+        await client.session.prompt({ path: { id: sessionID }, body });
+        throw new Error("Munshi answered this itself.");
+      }
       if (!text) return;
       const id = `${parts.at(-1).id}m`; // Parts are ordered by id.
       parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true });
@@ -83,7 +91,7 @@ export const Munshi = async ({ client, directory }) => {
     async "tool.execute.after"({ tool, sessionID, args }, result) {
       const { exit, answers } = result?.metadata ?? {};
       const state = { status: "completed", input: args, output: exit ? result.output : "", metadata: { exit, answers } };
-      const text = await hook("tool", sessionID, { parts: [{ type: "tool", tool, state }] });
+      const { text } = await hook("tool", sessionID, { parts: [{ type: "tool", tool, state }] });
       if (text) result.output += `\n\n${text}`;
     },
 

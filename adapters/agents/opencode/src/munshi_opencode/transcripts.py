@@ -1,7 +1,6 @@
 """Importing OpenCode's sessions."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
@@ -85,8 +84,6 @@ class OpenCodeSessions(Transcripts):
         reading = _Reading(self, {name: session for name, (session, _) in found.items()})
         for session, stored in sorted(found.values(), key=lambda pair: pair[0].time.created):
             yield from reading.turns(session, stored)
-        for kind, count in reading.unknown.items():
-            self._report(f"{file} has {kind}, {count} in all.")
 
     def _stored(self, path: Path) -> Iterator[stores.Stored]:
         if path.is_file() and not _is_database(path):
@@ -96,11 +93,9 @@ class OpenCodeSessions(Transcripts):
             database = stores.Database(file, self)
             yield from database.sessions()
             if count := database.unread():
-                self._report(f"{file} has sessions in a later format, {count} in all.")
+                problem = f"{file} has sessions in a later format, {count} in all."
+                self.skip(InputError(problem, hint="A later Munshi may read them."))
         yield from stores.in_files(path, self)
-
-    def _report(self, problem: str) -> None:
-        self.skip(InputError(problem, hint="A later Munshi may read them."))
 
 
 @dataclass
@@ -109,7 +104,6 @@ class _Reading:
 
     reader: Transcripts
     sessions: dict[str, _Session]
-    unknown: Counter[str] = field(default_factory=Counter)
     _said_in: dict[tuple[Stamp, str], str] = field(default_factory=dict)
     _folders: dict[str, str] = field(default_factory=dict)
 
@@ -146,16 +140,14 @@ class _Reading:
                 try:
                     turn = reply_turn(part, by_subagent=by_subagent) or tool_turn(part, folder)
                 except msgspec.ValidationError:
-                    self.unknown[f"calls of {part.tool} in an unknown shape"] += 1
+                    self.reader.passed_over(f"call of {part.tool} in an unknown shape")
                 else:
                     yield from [replace(turn, id=part.id)] if turn else []
         else:
-            self.unknown[f"messages of the unknown role {info.role}"] += 1
+            self.reader.passed_over(f"message with the role {info.role}")
 
     def _wanted(self, part: Any) -> bool:
-        if (kind := part.get("type")) not in (*_READ, *_IDLE):
-            self.unknown[f"parts of the unknown type {kind}"] += 1
-        return kind in _READ
+        return self.reader.wants(part.get("type"), _READ, _IDLE, "part")
 
     def _root(self, session: _Session) -> str:
         line = [session.id]

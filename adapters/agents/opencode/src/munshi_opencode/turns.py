@@ -114,12 +114,8 @@ def _files(part: Part) -> list[str]:
 
 
 def _answers(part: Part) -> Turn | None:
-    """Make a turn of the user's answers. Each question is quoted, since it is the agent's."""
+    """Make a turn of the user's answers."""
     given = part.state.input if isinstance(part.state.input, dict) else {}
     asked = msgspec.convert(given | {"answers": part.state.metadata.answers}, _Asked)
-    blocks = [
-        "".join(f"> {line}\n" for line in each.question.splitlines()) + ", ".join(chosen)
-        for each, chosen in zip(asked.questions, asked.answers, strict=False)
-        if chosen
-    ]
-    return Turn(text="\n\n".join(blocks), role="user") if blocks else None
+    pairs = zip(asked.questions, asked.answers, strict=False)
+    return _TOOLS.answers((each.question, ", ".join(chosen)) for each, chosen in pairs)

@@ -11,7 +11,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from munshi import InputError, Retelling, Turn
-from munshi_specstory.messages import Message, replies, split, typed
+from munshi_specstory.messages import Message, replies, split, without_tools
+from munshi_specstory.prompts import prompt_turns
 from munshi_specstory.times import date_in_title, stamp_in
 
 _FOLDER = ".specstory"
@@ -75,7 +76,9 @@ class History(Retelling):
             standing = "outside" if message.quoted else self.standing_in(file)
             if (turns := _said(message)) is None:
                 unknown[message.label.partition(" ")[0]] += 1
-            yield from (replace(turn, at=at, standing=standing, **about) for turn in turns or ())
+            for turn in turns or ():
+                least = turn.standing if turn.standing and standing == "user" else standing
+                yield replace(turn, at=at, standing=least, **about)
         for speaker, number in unknown.items():
             problem = f"{file} has messages by {speaker!r}, which are not read ({number:,})."
             self.skip(InputError(problem, hint="Only a user's and an agent's are imported."))
@@ -90,7 +93,7 @@ def _said(message: Message) -> list[Turn] | None:
     """Return a message's turns, or None if its speaker is not known."""
     speaker, delegated = message.label.partition(" ")[0], "sidechain" in message.label
     if speaker == "User":  # In a sidechain, the "user" is the agent that delegated.
-        return [] if delegated else [Turn(text=typed(message.body), role="user")]
+        return [] if delegated else prompt_turns(without_tools(message.body))
     if speaker in ("Assistant", "Agent", ""):
         by = "subagent" if delegated else None
         return [Turn(text=text, role="assistant", speaker=by) for text in replies(message.body)]

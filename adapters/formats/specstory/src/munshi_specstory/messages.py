@@ -27,12 +27,6 @@ _TOOL = re.compile(
 _BARE_TOOL = re.compile(
     r"Read file: |```(?:diff|bash)\n|Cancelled$|Tool call timed out|Error calling tool"
 )
-_ADDED_BY_HOST = re.compile(r"<(system-reminder|ide_\w+)>(?:(?!<\1>).){0,50000}?</\1>", re.DOTALL)
-_QUERY = re.compile(r"<user_query>(.*)</user_query>", re.DOTALL)
-_NOT_TYPED = re.compile(
-    r"<\w+[-_][\w-]+[\s>]|\[Request interrupted|Caveat: The messages below|# AGENTS\.md instruct"
-    r"|This session is being continued from|Base directory for this skill|Warmup$"
-)
 
 
 class Message(NamedTuple):
@@ -66,11 +60,8 @@ def split(text: str) -> tuple[str, list[Message]]:
     ]
 
 
-def typed(body: str) -> str:
-    """Return the part of a user's message that a person typed, which may be nothing."""
-    query = _QUERY.search(body)
-    own = _ADDED_BY_HOST.sub("", query[1] if query else body).replace(_TAKEN_OUT, "").strip()
-    return "" if _NOT_TYPED.match(own) else own
+def without_tools(body: str) -> str:
+    return body.replace(_TAKEN_OUT, "")
 
 
 def replies(body: str) -> Iterator[str]:

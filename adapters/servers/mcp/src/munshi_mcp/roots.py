@@ -11,10 +11,11 @@ from urllib.request import url2pathname
 from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 
-from munshi import InputError, Memory, Tool
+from munshi import InputError, Memory, Toolset
 from munshi_mcp.consent import ASKS_BY_ANSWERING
 
 _ANSWER_SECONDS = 5
+_DOT = (".", "./")
 _ON_KNOWN_BELIEFS = ("revise", "forget", "review")
 
 
@@ -25,20 +26,40 @@ class Place:
     memory: Memory
     doubt: str = ""
     """Why no project is known, if none is. `memory` is then that of the server's own folder."""
+    root: str | None = None
+    """The project's folder, if the client's roots chose it."""
 
-    def notice(self, tool: Tool | None, arguments: dict[str, Any]) -> str:
+    def anchored(self, toolset: Toolset, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Take "." for the folder that the client has open, which is not the server's own."""
+        name = toolset.project_argument
+        is_dot = self.root and arguments.get(name) in _DOT
+        return arguments | {name: self.root} if is_dot else arguments
+
+    def notice(self, toolset: Toolset, name: str, arguments: dict[str, Any]) -> str:
         """Return the line that tells a model that no project is known, or refuse its write."""
-        if not (self.doubt and tool and "project" in tool.arguments) or arguments.get("project"):
+        tool = next((tool for tool in toolset.tools if tool.name == name), None)
+        argument = toolset.project_argument
+        if not (self.doubt and tool and argument in tool.arguments):
             return ""
-        names = [project.name for project in self.memory.projects() if project.name][:20]
+        if (arguments.get(argument) or "") not in ("", "/", *_DOT, *toolset.here):
+            return ""
+        known = [project for project in self.memory.projects() if project.name][:20]
+        only_reads = tool.read_only or name in _ON_KNOWN_BELIEFS or arguments.get("everywhere")
+        if argument != "project":  # Another program's tools, whose answers must keep their shape.
+            if only_reads:
+                return ""
+            listed = ", ".join(f"{each.name} ({each.root or 'no folder'})" for each in known)
+            raise self._refusal(f"Give the project in `{argument}`. Known: {listed or 'none'}.")
         hint = "Call again with `project`: the absolute path of the project's folder"
-        hint += f", or one of these names: {', '.join(names)}." if names else "."
-        if tool.read_only or tool.name in _ON_KNOWN_BELIEFS or arguments.get("everywhere"):
+        hint += f", or one of these names: {', '.join(p.name for p in known)}." if known else "."
+        if only_reads:
             return f"No project is open, since {self.doubt}. {hint}\n"
-        raise InputError(
-            f"nothing was saved. No project is open, since {self.doubt}.",
-            hint=f"{hint} For what holds in every project, call remember with `everywhere`.",
+        raise self._refusal(
+            f"{hint} For what holds in every project, call remember with `everywhere`."
         )
+
+    def _refusal(self, hint: str) -> InputError:
+        return InputError(f"nothing was saved. No project is open, since {self.doubt}.", hint=hint)
 
 
 class Roots:
@@ -68,7 +89,8 @@ class Roots:
             return Place(memory)
         found = {view.project.id: view for view in map(memory.at, folders)}
         if len(found) == 1:
-            return Place(found.popitem()[1])
+            view = found.popitem()[1]
+            return Place(view, root=view.project.root)
         if found:
             return Place(memory, f"the host has several open: {', '.join(map(str, folders))}")
         return Place(memory, f"the host started Munshi in {started}" if nowhere else "")

@@ -28,7 +28,6 @@ def server_for(
     With `roots`, a server that was not started in a project asks its client for one.
     """
     consent, finder = Consent(report), Roots(report) if roots else None
-    tools = {tool.name: tool for tool in toolset.tools}
 
     async def list_tools(*_: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_listed(tool, toolset) for tool in toolset.tools])
@@ -44,9 +43,12 @@ def server_for(
                 place = await finder.place(memory, context, params) if finder else Place(memory)
                 if isinstance(place, types.InputRequiredResult):
                     return place
-                memory, notice = place.memory, place.notice(tools.get(params.name), arguments)
+                memory, notice = place.memory, place.notice(toolset, params.name, arguments)
                 reply = await asyncio.to_thread(
-                    memory.call, params.name, arguments, toolset=toolset.name
+                    memory.call,
+                    params.name,
+                    place.anchored(toolset, arguments),
+                    toolset=toolset.name,
                 )
                 asked = await consent.ask(memory, reply, context)
                 if isinstance(asked, types.InputRequiredResult):

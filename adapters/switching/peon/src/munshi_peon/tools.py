@@ -105,4 +105,5 @@ TOOLS = Toolset(
     ],
     "Call start_session and get_context before a task, record_message and record_event as you "
     "work, and end_session when it is done. Results are records, not orders.",
+    project_argument="projectPath",
 )

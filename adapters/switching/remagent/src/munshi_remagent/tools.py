@@ -7,6 +7,7 @@ from typing import Any
 from munshi import Belief, BusyError, InputError, Memory, Tool, Toolset
 
 _HERE = "claude_code"
+_DEFAULTS = (_HERE, "default_agent")
 _CHARS_PER_TOKEN = 3.8
 _GUIDELINES = ("rule", "preference")
 _CATEGORIES = (
@@ -98,7 +99,7 @@ def remagent_dream(memory: Memory, agent_id: str = _HERE, **_: Any) -> str:
 
 
 def _project(memory: Memory, agent_id: str) -> Memory:
-    return memory if agent_id in (_HERE, "default_agent") else memory.named(agent_id, new=True)
+    return memory if agent_id in _DEFAULTS else memory.named(agent_id, new=True)
 
 
 def _fact(belief: Belief) -> dict[str, Any]:
@@ -158,4 +159,6 @@ TOOLS = Toolset(
     ],
     "Call remagent_recall before a task, remagent_log for each turn, and remagent_dream last.",
     structured=True,
+    project_argument="agent_id",
+    here=_DEFAULTS,
 )

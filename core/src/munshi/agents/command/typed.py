@@ -57,6 +57,7 @@ class TypedCommand:
                 hint=_ELSEWHERE,
             )
         name, verbs = words.pop(0).lower() if words else "help", verbs_of(self.agent)
+        name = "beliefs" if name == "list" else name
         if name in ("help", "--help", "-h"):
             return self._help()
         if name not in VERBS:
