@@ -6,15 +6,18 @@ process's standard streams, and REPORT the requests in which it offered the mode
 
 import fcntl
 import json
+import runpy
 import socket
 import struct
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import dialects
-from munshi.testing import ScriptedServer
 
+# Its package would import pytest and all of Munshi, at each start of a client.
+SERVER = Path(find_spec("munshi").origin).parent / "testing/server.py"
 PORT = 8900
 SET_INTERFACE_FLAGS, UP = 0x8914, 1
 
@@ -34,7 +37,7 @@ def main(report, script, *command):
 
     with socket.socket() as any_socket:
         fcntl.ioctl(any_socket, SET_INTERFACE_FLAGS, struct.pack("16sH14x", b"lo", UP))
-    with ScriptedServer(PORT) as server:
+    with runpy.run_path(str(SERVER))["ScriptedServer"](PORT) as server:
         server.answer = answer
         code = subprocess.run(command, timeout=180).returncode
     Path(report).write_text(json.dumps(heard))
