@@ -40,7 +40,7 @@ def test_every_tool_does_what_it_says(machine):
 
         hit = first_id(host.call("search", query="half-even", kind="episode"))
         assert re.search("(?s)Turn 1 of 2.*half-even.*place", host.call("read_session", around=hit))
-        assert re.search(r"monday, .*, 2 turns", host.call("read_session"))
+        assert re.search(r"monday, .* 2 turns. We decided", host.call("read_session"))
         assert "half-even" not in host.call("read_session", session="monday", skip=1)
         assert "in place" in host.call("read_session", session="monday", skip=1)
 
