@@ -147,7 +147,7 @@ def test_a_hook_starts_the_daemon_which_then_answers_by_meaning(machine, embedde
     assert "battery" not in context(prompt(machine, "Was the automobile dead?", "three", env=off))
 
 
-def test_a_prompt_that_finds_no_daemon_waits_for_the_model(machine, memory, embedder):
+def test_a_prompt_that_finds_no_daemon_waits_for_the_model(machine, embedder, memory):
     memory.log("The car would not start because its battery was flat.", "user")
     memory.index()
     asked = machine.payload("UserPromptSubmit", prompt="Why did the vehicle fail to turn on?")
