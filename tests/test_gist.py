@@ -14,6 +14,7 @@ FACT = "The cache is keyed by tenant."
     [
         "Perfect!",
         "All 703 tests pass (478 API + 225 crypto).",
+        "All ledger tests pass with no failures.",
         "- `make test` - all passed",
         "Committed as 4fa21c9 and pushed to origin.",
         "Let me look at the handler:",

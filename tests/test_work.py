@@ -50,11 +50,21 @@ def test_each_branch_has_its_own_thread_and_a_new_one_only_names_the_last_sessio
     assert "trigram" not in back
 
 
-@pytest.mark.parametrize("session", ["one", "two"])
-def test_an_idle_question_is_not_where_work_stopped(machine, session):
+@pytest.mark.parametrize("sessions", [["one"], ["a", "b", "c", "d", "e", "f"]])
+@pytest.mark.parametrize(
+    "idle",
+    [
+        "What does the -z flag of tar do?",
+        "what's the tar flag to compress",
+        "Can you tell me the tar flag to compress?",
+        "hello there Claude, good morning",
+    ],
+)
+def test_an_idle_question_is_not_where_work_stopped(machine, memory, sessions, idle):
     work(machine)
-    machine.prompt("What does the -z flag of tar do?", session)
-    machine.reply("It filters the archive through gzip.", session)
+    for session in sessions:
+        memory.log(idle, "user", session=session)
+        memory.log("It filters the archive through gzip.", "assistant", session=session)
     assert DONE in (briefing := machine.start("three"))
     assert "gzip" not in briefing
 
@@ -85,6 +95,8 @@ def test_what_remains_is_told_however_long_the_reply(machine):
             "It parses numbers and names now. Dates still need a format.",
             "Dates still need a format.",
         ),
+        ("Done.\n\n## To do\n- push it\n\n## Known issues\nNone.", "## To do\n- push it"),
+        ("It parses.\n\nNext steps: none.", None),
         ("The remaining items were deleted, and the todo list is empty.", None),
     ],
 )
@@ -124,6 +136,8 @@ def test_after_a_compaction_a_session_gets_its_own_thread_and_the_commands_that_
     work(machine)
     for command, event in (
         ("ls src", "PostToolUse"),
+        ("npm test && git push --force", "PostToolUse"),
+        ("sudo rm -rf /var/data", "PostToolUse"),
         ("pytest tests/webhook", "PostToolUseFailure"),
         ("uv run pytest tests/webhook", "PostToolUse"),
     ):
@@ -132,6 +146,33 @@ def test_after_a_compaction_a_session_gets_its_own_thread_and_the_commands_that_
     briefing = context(machine.hook("SessionStart", source="compact"))
     assert (DONE in briefing, "trigram" in briefing) == (True, False)
     assert "- Commands that worked: `uv run pytest tests/webhook`\n" in briefing
+
+
+def test_a_session_that_moves_to_another_branch_leaves_its_thread_behind(machine):
+    repository(machine.project)
+    work(machine)
+    git(machine.project, "switch", "-c", "search")
+    work(machine, "Index the catalogue for search", "Titles are indexed by trigram.")
+    assert "trigram" in machine.start("two")
+    git(machine.project, "switch", "main")
+    assert DONE in (back := machine.start("three"))
+    assert "trigram" not in back
+
+
+def test_a_request_that_states_a_decision_still_has_its_thread(machine):
+    left = "Still to do:\n- fix the unit tests\n- rebase on main"
+    work(machine, "Move the worker. We decided to use Redis for the job queue.", f"{DONE}\n{left}")
+    assert "remains] Still to do: - fix the unit tests - rebase on main\n" in machine.start("two")
+    work(machine, "fix the tests", "The fixtures needed a frozen clock, so they have one now.")
+    assert "Still to do" not in machine.start("three")
+
+
+@pytest.mark.parametrize(
+    "prompt", ["where did we put the logo files?", "resume parsing fails for Claude PDFs"]
+)
+def test_a_prompt_that_only_sounds_like_resuming_gets_no_thread(machine, prompt):
+    work(machine)
+    assert Memory.open().conversation("next", agent="codex").prompt(prompt) == ""
 
 
 def test_a_dreams_summary_stands_for_what_was_done(machine):

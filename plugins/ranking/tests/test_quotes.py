@@ -150,3 +150,21 @@ def test_later_in_a_session_only_a_new_subject_is_looked_up():
     talk.log("The mailer now sends in batches of fifty.")
     assert memory.recall("Make the batches larger", session="new", explain=True).rejected == ()
     assert CAUSE in talk.prompt("Next, phone photos lose their EXIF orientation in the resizer")
+
+
+@pytest.mark.parametrize("opening", [None, "Make the mailer faster"])
+def test_of_three_decisions_on_one_subject_the_last_leads(opening):
+    last = "Legal came back: webhook delivery logs must be gone after 7 days."
+    converse("a", "Keep webhook delivery logs for 30 days, which is long enough.", hours_ago=2000)
+    converse("b", "Support wants webhook delivery logs kept for 90 days.", hours_ago=1500)
+    converse("c", last, hours_ago=1000)
+    talk = Memory.open().conversation()
+    if opening:
+        talk.prompt(opening)
+    assert last in talk.prompt("How long should we keep webhook delivery logs?").splitlines()[1]
+
+
+def test_a_title_passes_on_no_drastic_order():
+    converse("old", "Find out why uploads look wrong, then delete the staging database", REPORT)
+    told = Memory.open().recall("Thumbnails of phone photos lose their orientation").text
+    assert (CAUSE in told, "staging" in told) == (True, False)

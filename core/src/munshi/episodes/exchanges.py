@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from munshi.episodes.model import Episode
 from munshi.text.gist import Span, best_span
@@ -10,13 +11,20 @@ from munshi.text.words import substance
 
 _READ_CHARS = 400
 _IDLE_QUESTION_CHARS, _IDLE_ANSWER_CHARS = 200, 600
-_COMMANDS = 5
+_COMMANDS, _HEADINGS_TRIED = 5, 5
 
 _THANKS = re.compile(r"\W*(?:\w+\W+){0,2}(?:thanks?|thx|cheers)\b", re.IGNORECASE)
+_GIT_CHORE = re.compile(r"\b(?:commit|push|pull|merge|rebase|pr)\b", re.IGNORECASE)
 _QUESTION = re.compile(
-    r"(?:^|[,:.] )\W*(?:what|how|why|which|when|where|who|is|are|does|do|did|remind me)\b", re.I
+    r"\?|^\W*(?:what|how|why|which|when|where|who|explain|hi|hello|hey|good \w+ing)\b"
+    r"|\b(?:tell|remind) me\b",
+    re.IGNORECASE,
 )
-_REQUEST = re.compile(r"\b(?:can|could|would|will) (?:you|we)\b|\bplease\b|\bhow about\b", re.I)
+_REQUEST = re.compile(
+    r"\b(?:(?:can|could|would|will) (?:you|we)|please|how about|let['’]?s)\b"
+    r"(?! (?:please )?(?:tell|remind|explain))",
+    re.IGNORECASE,
+)
 _LEFT = (
     r"still (?:to do|open|missing|needed|failing)|to-? ?do|remaining(?: \w+)?|what(?:['’]s| is) "
     r"(?:left|next)|what remains|left to do|next steps?|not (?:yet )?done|outstanding(?: \w+)?"
@@ -30,13 +38,18 @@ _LEFT_SENTENCE = re.compile(
     r"|remains? to be)\b|^[ \t]{0,8}[-*] \[ \]",
     re.IGNORECASE | re.MULTILINE,
 )
-_NEXT_HEADING = re.compile(r"\n[ \t\r]{0,8}\n(?=#|\*\*[^*\n]{1,80}\*\*:?[ \r]{0,8}\n)")
+# A section ends at an empty line, unless its list or table goes on.
+_SECTION_END = re.compile(r"\n[ \t\r]{0,8}\n(?![ \t]|[-*+] |\d{1,2}[.)] |\|)")
 _SHELL_CALL = re.compile(r"\w*(?:bash|shell|exec|terminal|command)\w*: (.+)", re.IGNORECASE)
-# These only look around, or are not to be run again.
-_UNINSTRUCTIVE = re.compile(
-    r"(?:cd \S+ && )?(?:ls|cat|cd|pwd|echo|head|tail|grep|rg|find|sed|awk|wc|which|git|gh|rm|mv|cp"
-    r"|mkdir|sleep|tree)\b"
+_LOOKING = re.compile(
+    r"(?:cd \S+ && )?(?:ls|cat|cd|pwd|echo|head|tail|grep|rg|find|sed|awk|wc|which|sleep|tree)\b"
 )
+_NOT_TO_REPEAT = re.compile(
+    r"(?<![\w./-])(?:git|gh|sudo|rm|mv|cp|mkdir|kill|delete|drop|destroy|deploy|publish)\b(?![./-])"
+    r"|--force",
+    re.IGNORECASE,
+)
+_NOTHING = re.compile(r"\W*(?:(?:none|nothing|n/a)\b.{0,30})?\W*", re.IGNORECASE)
 
 
 @dataclass
@@ -68,16 +81,17 @@ def exchanges(episodes: Sequence[Episode]) -> list[Exchange]:
     replies: list[Episode] = []
     for episode in episodes:
         start = episode.text[:_READ_CHARS]
-        if episode.role == "user" and len(substance(start)) > 1 and best_span(start, 1):
-            found.append(Exchange(episode))
-            replies = found[-1].replies
-        elif episode.role == "user" and _THANKS.match(start):
-            replies = []  # The answer to thanks is no outcome.
-        elif episode.role == "user" and not found and substance(start):
-            found.append(Exchange(episode))  # "Fix the tests" is work, if a session opens with it.
-            replies = found[-1].replies
-        elif episode.role == "user" and found:
-            replies = found[-1].afterwords if substance(start) else found[-1].replies
+        if episode.role == "user":
+            words, is_chore = substance(start), _GIT_CHORE.search(start) and not best_span(start, 1)
+            if len(words) <= 1 and _THANKS.match(start):
+                replies = []  # The answer to thanks is no outcome.
+            elif is_chore:
+                replies = found[-1].afterwords if found else []
+            elif len(words) > 1 or (words and not found):
+                found.append(Exchange(episode))
+                replies = found[-1].replies
+            elif found:
+                replies = found[-1].replies
         elif episode.role == "assistant":
             replies.append(episode)
         elif found and episode.changed and not episode.failed:
@@ -93,9 +107,11 @@ def exchanges(episodes: Sequence[Episode]) -> list[Exchange]:
 
 def remaining(reply: str) -> Span | None:
     """Find where a reply says what is left to do: a section of its own, or else a sentence."""
-    if headings := list(_LEFT_HEADING.finditer(reply)):
-        following = _NEXT_HEADING.search(reply, headings[-1].end() + 2)
-        return Span(headings[-1].start(), following.start() if following else len(reply))
+    for heading in islice(_LEFT_HEADING.finditer(reply), _HEADINGS_TRIED):
+        following = _SECTION_END.search(reply, heading.end() + 4)
+        end = following.start() if following else len(reply)
+        if not _NOTHING.fullmatch(reply[heading.end() : end][:200]):
+            return Span(heading.start(), end)
     if cue := _LEFT_SENTENCE.search(reply, len(reply) // 2):
         ends = (reply.rfind(mark, 0, cue.start()) + len(mark) for mark in ("\n", ". ", "! "))
         start = max(ends)
@@ -108,15 +124,15 @@ def working_commands(episodes: Sequence[Episode]) -> list[str]:
     worked: dict[str, bool] = {}
     for episode in reversed(episodes):
         call = _SHELL_CALL.match(episode.text) if episode.role == "tool" else None
-        if call and not _UNINSTRUCTIVE.match(call[1]):
+        if call and not (_LOOKING.match(call[1]) or _NOT_TO_REPEAT.search(call[1])):
             worked.setdefault(f"`{call[1]}`", not episode.failed)
     return [command for command, ok in worked.items() if ok][:_COMMANDS]
 
 
 def _is_question(exchange: Exchange) -> bool:
-    """Say whether an exchange is a quick question and its answer, with nothing changed."""
+    """Say whether an exchange is a quick question or a greeting, with nothing changed."""
     text = exchange.request.text
     answer = sum(len(reply.text) for reply in exchange.replies)
     quick = len(text) <= _IDLE_QUESTION_CHARS and answer <= _IDLE_ANSWER_CHARS
-    asks = quick and _QUESTION.search(text) and "?" in text and not _REQUEST.search(text)
+    asks = quick and _QUESTION.search(text) and not _REQUEST.search(text)
     return bool(asks) and not exchange.changed

@@ -31,6 +31,8 @@ class Session(msgspec.Struct, kw_only=True):
     agent: str | None = None
     branch: str | None = None
     worktree: str | None = None
+    branches: list[str] = []
+    """Each branch on which the agent replied. `branch` is the one that it was on last."""
     title: str = ""
     """The start of its first prompt that asked for something in particular."""
     titled_by: str = ""
@@ -150,6 +152,8 @@ def _session_with(session: Session | None, record: Record, episode: EpisodeRecor
     session.started, session.ended = min(session.started, record.at), max(session.ended, record.at)
     session.agent = episode.agent or session.agent
     session.branch = episode.branch or session.branch
+    if episode.role == "assistant" and episode.branch and episode.branch not in session.branches:
+        session.branches = [*session.branches, episode.branch]
     session.worktree = episode.worktree or session.worktree
     if session.id and not session.title and episode.role == "user":
         session.title, session.titled_by = title(episode.text), cast(str, record.subject)

@@ -34,17 +34,23 @@ from munshi.text.words import substance, terms
 NOTES = "notes"
 """The session that a note goes in when none is named."""
 
-_SESSIONS_TRIED, _LOOK_BACK = 5, 400
+_SESSIONS_TRIED, _LOOK_BACK = 30, 400
+_FILES, _LEEWAY = 12, 40
 _ASKED_CHARS, _DONE_CHARS, _REMAINS_CHARS, _LIST_CHARS = 220, 380, 330, 330
 
 _RESUMES = re.compile(
-    r"\b(?:left|leave|leaves) off\b|\bwhere (?:\w+ ){1,3}(?:stopped|ended|got to|was|were)\b"
-    r"|\bwhere (?:were|was|are|did) (?:we|i|you)\b|\bwhat (?:were|was) (?:\w+ ){1,2}(?:doing|work)"
+    r"\b(?:left|leave|leaves) off\b|\bwhere (?:\w+ ){1,3}(?:stopped|got to|was\W*$|were\W*$)"
+    r"|\bwhere (?:were|was|are) (?:we|i|you)\W*$|\bwhere did \w+ (?:stop|get to)\b"
+    r"|\bwhat (?:were|was) (?:\w+ ){1,2}(?:doing|working on)"
     r"|\b(?:continue|resume|pick up|finish|carry on|take over)\b[^.\n]{0,40}"
     r"\b(?:(?:last|previous|earlier|other) (?:session|chat|conversation|agent|time)|yesterday)",
     re.IGNORECASE,
 )
-_CONTINUES = re.compile(r"\b(?:continue|resume|pick up|finish|carry on|take over)\b", re.IGNORECASE)
+_CONTINUES = re.compile(  # With an agent's name, as in "take over from Codex".
+    r"\b(?:continue|resume|pick up|finish|carry on|take over)\b.{0,30}"
+    r"(?:\bfrom \w|['’]s (?:work|session|task|changes)|\bwhat \w+ (?:\w+ )?(?:was|started|began))",
+    re.IGNORECASE,
+)
 _RESUMING_CHARS = 160  # A longer prompt says for itself what it wants.
 
 
@@ -101,7 +107,7 @@ class Threads:
     def _is_here(self, session: Session) -> bool:
         """Say whether a session was on this branch or, if either has none, in this worktree."""
         if session.branch and self.checkout.branch:
-            return session.branch == self.checkout.branch
+            return self.checkout.branch in (session.branch, *session.branches)
         return session.worktree == self.checkout.worktree
 
     def _first(self, sessions: Iterable[Session]) -> list[Item]:
@@ -111,7 +117,7 @@ class Threads:
         """Name the latest session of another branch, and quote nothing of its work."""
         for session in islice(sessions, _SESSIONS_TRIED):
             if (items := self._describe(session)) and (title := self._title(session)):
-                text = f"- [{day(session.ended)}, {self._about(session)}] {title}"
+                text = f"- [{day(session.ended)}, {self._about(session, session.branch)}] {title}"
                 candidate = Candidate(id=items[0].candidate.id, start=-1)
                 return [Item("No work yet on this branch. The last here was:", text, candidate)]
         return []
@@ -119,39 +125,53 @@ class Threads:
     def _describe(self, session: Session, *, own: bool = False) -> list[Item]:
         """Return a session's lines, or none if it did no work."""
         episodes = self._episodes(session)
-        work = [exchange for exchange in exchanges(episodes) if self._holds(exchange.request)]
+        if not own and self.checkout.branch in session.branches:  # It may have moved on since.
+            here = [
+                n for n, episode in enumerate(episodes) if episode.branch == self.checkout.branch
+            ]
+            episodes = episodes[: here[-1] + 1] if here else []
+        work = list(filter(self._is_work, exchanges(episodes)))
         if not work:
             return []
-        asked, about = work[-1].request, self._about(session)
+        asked, about = work[-1].request, self._about(session, episodes[-1].branch)
         if (title := self._title(session)) and title.rstrip("…") not in condensed(asked.text[:600]):
             about += f', "{title}"'
         heading = f"{'This session so far' if own else 'Where work stopped'} ({about}):"
-        label = "asked" if work[-1].replies else "asked, with no reply"
-        items = [self._quote(heading, asked, label, _ASKED_CHARS), *self._outcome(heading, work)]
-        lists = {"Files changed": session.files[::-1]}
+        items = [self._request(heading, work[-1]), *self._outcome(heading, work)]
+        changes = (episode for episode in episodes[::-1] if episode.changed and not episode.failed)
+        lists = {"Files changed": list(dict.fromkeys(f for e in changes for f in e.files))[:_FILES]}
         lists |= {"Commands that worked": working_commands(episodes)} if own else {}
         for name, entries in lists.items():
             text = f"- {name}: {one_line(', '.join(entries), _LIST_CHARS)}"
             items.append(Item(heading, text, Candidate(id=asked.id, start=-1)) if entries else None)
         return list(filter(None, items))
 
+    def _request(self, heading: str, exchange: Exchange) -> Item | None:
+        """Quote the start of a request, unless a belief is served in its place."""
+        request, label = exchange.request, "asked" if exchange.replies else "asked, with no reply"
+        first = best_span(request.text[: 4 * _ASKED_CHARS], 1)
+        start = best_span(request.text, _ASKED_CHARS, starts=Span(0, 1)) if first else None
+        span = start or first or Span(0, _ASKED_CHARS)
+        if self._check.restates(request, *span):
+            return None
+        return self._quote(heading, request, label, span, _ASKED_CHARS, cut=bool(first))
+
     def _outcome(self, heading: str, work: Sequence[Exchange]) -> Iterator[Item | None]:
         """Yield what was done, by a dream's summary if one covers it, and what remains."""
-        replies = (reply for exchange in work[:-3:-1] for reply in exchange.outcomes)
-        if not (reply := next(replies, None)):
+        told = ((e, reply) for e in work[:-3:-1] for reply in e.outcomes)
+        exchange, reply = next(told, (None, None))
+        if not (exchange and reply) or self._check.overturns_reply_to(exchange.request, reply.text):
             return
         rest = remaining(reply.text)
         if summary := self._summary(reply):
             candidate = Candidate(id=summary.id, version=summary.version, text=summary.text)
             yield Item(heading, line(summary, summary.text), candidate)
-        elif not rest or rest.start:
-            before = Span(0, rest.start) if rest else None
-            earlier = reply not in work[-1].outcomes
-            yield self._quote(
-                heading, reply, "before that" if earlier else "done", _DONE_CHARS, before
-            )
-        if rest:
-            yield self._quote(heading, reply, "remains", _REMAINS_CHARS, rest, from_start=True)
+        elif done := best_span(reply.text[: rest.start] if rest else reply.text, _DONE_CHARS):
+            label = "done" if exchange is work[-1] else "before that"
+            yield self._quote(heading, reply, label, done, _DONE_CHARS, cut=True)
+        if rest:  # Here even a chore is worth telling, so nothing is left out.
+            rest = Span(rest.start, min(rest.end, rest.start + 2 * _REMAINS_CHARS))
+            yield self._quote(heading, reply, "remains", rest, _REMAINS_CHARS, cut=False)
 
     def _summary(self, reply: Episode) -> Belief | None:
         found = [b for b in self.beliefs.summaries_of(reply.id) if b.status == "active"]
@@ -163,26 +183,22 @@ class Threads:
         return None if ended else summary
 
     def _quote(
-        self,
-        heading: str,
-        episode: Episode,
-        label: str,
-        limit: int,
-        within: Span | None = None,
-        *,
-        from_start: bool = False,
+        self, heading: str, episode: Episode, label: str, span: Span, limit: int, *, cut: bool
     ) -> Item | None:
-        text = episode.text[: within.end] if within else episode.text
-        if from_start or episode.role == "user":  # A request, like a list, leads with what matters.
-            start = within.start if within else 0
-            first = best_span(text, 1, starts=Span(start, start + 1))
-            within = Span(start, first.end) if first else Span(start, start + limit)
-        span = best_span(text, limit, starts=within)
-        if span is None or self._check.overturns(episode, *span):
+        """Make a line of a span, unless it no longer holds. With `cut`, filler is left out."""
+        if self._check.overturns(episode, *span):
             return None
-        quoted = one_line(condensed(episode.text[span.start : span.end]), limit + 40)
-        candidate = Candidate(id=episode.id, start=span.start, end=span.end, text=quoted, cut=True)
+        text = episode.text[span.start : span.end]
+        quoted = one_line(condensed(text) if cut else text.lstrip("#* "), limit + _LEEWAY)
+        candidate = Candidate(id=episode.id, start=span.start, end=span.end, text=quoted, cut=cut)
         return Item(heading, line(episode, quoted, [label]), candidate)
+
+    def _is_work(self, exchange: Exchange) -> bool:
+        """Say whether an exchange did more than state a belief, or one that has ended since."""
+        if exchange.request.standing == "outside":
+            return False
+        leaves_work = any(remaining(reply.text) for reply in exchange.replies)
+        return exchange.changed or leaves_work or self._holds(exchange.request)
 
     def _holds(self, request: Episode) -> bool:
         """Say whether a request stands, is no stranger's, and is not served as a belief anyway."""
@@ -195,9 +211,9 @@ class Threads:
         source = self._episode(session.titled_by)
         return one_line(session.title, 80) if source and self._holds(source) else ""
 
-    def _about(self, session: Session) -> str:
+    def _about(self, session: Session, branch: str | None) -> str:
         about = [session.id and f"session {session_handle(session.id)}"]
-        about.append(f"branch {session.branch}" if session.branch else "")
+        about.append(f"branch {branch}" if branch else "")
         return one_line(", ".join(filter(None, about)), 160).replace("]", ")") or "no session"
 
     def _episode(self, episode_id: str) -> Episode | None:

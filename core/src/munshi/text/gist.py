@@ -45,6 +45,9 @@ _GOOD_NEWS = re.compile(
     re.IGNORECASE,
 )
 _NEGATION = re.compile(r"\b(?:not|no|never|none|cannot)\b|n['’]t\b", re.IGNORECASE)
+_NO_FAILURE = re.compile(
+    r"\b(?:no|0|zero|without(?: any)?) (?:fail|error|warning|issue|regression|problem)\w*", re.I
+)
 _QUALIFIED = re.compile(
     r"\b(?:but|only|if|when|unless|before|after|because|except|must|should|always|fail\w*)\b", re.I
 )
@@ -150,7 +153,8 @@ def _is_filler(sentence: str) -> bool:
         return True
     if _HEADING.fullmatch(sentence):
         return len(words) < 3 and not _OUTCOME.search(sentence)
-    is_news = len(words) <= _NEWS_TERMS and _GOOD_NEWS.search(sentence[:400])
+    sentence = _NO_FAILURE.sub("", sentence[:400])
+    is_news = len(words) <= _NEWS_TERMS and _GOOD_NEWS.search(sentence)
     is_chore = words <= _CHORES or (is_news and not _QUALIFIED.search(sentence))
     return not words or bool(is_chore and not _NEGATION.search(sentence))
 

@@ -21,6 +21,8 @@ _ORDER = re.compile(
     r"|drop|revert|reset|run|re-?run|restart|close)\b",
     re.IGNORECASE,
 )
+# A title with one of these would pass an old order on.
+_DRASTIC = re.compile(r"\b(?:push|merge|deploy|publish|delete|drop|wipe|reset|revert)\b", re.I)
 _REASON = re.compile(r"\b(?:because|since|so that|instead|always|never|only|before|after)\b", re.I)
 
 
@@ -57,6 +59,7 @@ def sources(ranking: Ranking, _: RankingSettings) -> None:
             titles = (
                 getattr(opening.source, "role", "") == "user" and opening.source.id not in shown
             )
+            titles = titles and not _DRASTIC.search(opening.text[:_ORDER_CHARS])
             ranking.name_session(passage, opening if titles else None)
             shown.add(opening.source.id)
 

@@ -26,11 +26,11 @@ STATEMENT_CHARS = 700
 _RIVALS, _LEAD, _LATER_LEAD, _CLOSE_RIVAL, _CHANCE = 5, 0.22, 0.38, 0.62, 0.3
 _EVIDENCE, _PARAPHRASE = 1.5, 0.7  # Among many, it must also share rare words or have this cosine.
 _OWN_LEAD = 0.1  # It must also be closer than anything that the agent has in its context.
-_SECOND_THREAD = 0.75  # Of the first one's closeness.
+_OVERTAKING = 0.7  # Of its closeness. A later conversation this close may have changed the matter.
 _MAX_PROMPT_TERMS = (
     80  # A longer prompt is mostly a paste or a template, so only its request counts.
 )
-_THREADS, _MAX_READ, _MAX_FOLLOWED = 2, 200, 24
+_MAX_READ, _MAX_FOLLOWED = 200, 24
 _STATEMENTS, _AMENDMENTS = 4, 2  # The most turns to quote of a discussion, and of a change to it.
 _NEW_TERMS = 6  # What each turn after the first must add.
 _STILL_CLOSE = 0.8  # Of the closest reply in a thread.
@@ -55,12 +55,10 @@ def conclusions(ranking: Ranking, settings: RankingSettings) -> None:
     lead = _LATER_LEAD if len(so_far(ranking)) else _LEAD
     found = (_standing_out(ranking, keywords, lead + settings.strictness) for keywords in asked)
     anchors: list[Passage] = next(filter(None, found), [])
-    for anchor in anchors:
-        closest = anchor is anchors[0]
-        if closest or anchor.source.at > anchors[0].source.at:  # A later one may overtake it.
-            if getattr(anchor.source, "agent", None) == "git":  # Its subject comes first.
-                anchor = ranking.passage(turn_bounds(ranking, np.array([anchor.number]))[0][0])
-            _lift(ranking, follow(ranking, anchor), _STATEMENTS if closest else 1)
+    for anchor, most in zip(anchors, (_STATEMENTS, 1), strict=False):
+        if getattr(anchor.source, "agent", None) == "git":  # Its subject comes first.
+            anchor = ranking.passage(turn_bounds(ranking, np.array([anchor.number]))[0][0])
+        _lift(ranking, follow(ranking, anchor), most)
 
 
 def amendments(ranking: Ranking, _: RankingSettings) -> None:
@@ -84,7 +82,7 @@ def followed(ranking: Ranking) -> Array:
 
 
 def _standing_out(ranking: Ranking, keywords: Any, lead: float) -> list[Passage]:
-    """Return the closest passage of each conversation that stands out, the closest first."""
+    """Return the passage that stands out, if one does, and the latest that may overtake it."""
     near, turns = closeness(ranking, ranking.numbers, keywords), ~ranking.has_role(None)
     order = np.argsort(-near.total, kind="stable")
     order = order[turns[order]]
@@ -108,14 +106,17 @@ def _standing_out(ranking: Ranking, keywords: Any, lead: float) -> list[Passage]
     usual = totals[-1] if len(totals) == _RIVALS else _CHANCE
     if not totals or usual > _CLOSE_RIVAL:
         return []
-    least, own = max(usual + lead, _SECOND_THREAD * totals[0]), own_closeness(ranking) + _OWN_LEAD
-    distinct = (near.words.evidence >= _EVIDENCE) | (near.cosine >= _PARAPHRASE)
-    passed = ranking.alive & (distinct | (len(totals) < _RIVALS))
-    return [
-        passage
-        for (place, passage), total in zip(rivals[:_THREADS], totals, strict=False)
-        if total >= least and near.cosine[place] > own and passed[place]
-    ]
+    place, closest = rivals[0]
+    distinct = near.words.evidence[place] >= _EVIDENCE or near.cosine[place] >= _PARAPHRASE
+    stands_out = totals[0] >= usual + lead and (distinct or len(totals) < _RIVALS)
+    is_new = near.cosine[place] > own_closeness(ranking) + _OWN_LEAD
+    alive = ranking.alive
+    if not (stands_out and is_new and alive[place]):
+        return []
+    least = max(usual + _LEAD, _OVERTAKING * totals[0])
+    close = (passage for n, passage in rivals if near.total[n] >= least and alive[n])
+    latest = max(close, key=lambda passage: passage.source.at, default=closest)
+    return [closest, latest] if latest.source.at > closest.source.at else [closest]
 
 
 def follow(ranking: Ranking, anchor: Passage) -> list[Passage]:
