@@ -10,6 +10,7 @@ import msgspec
 from munshi.beliefs import events as e
 from munshi.beliefs.fold import Proposal, fold_belief, fold_proposal, to_refold
 from munshi.beliefs.model import GUIDELINES, Belief, Claim, Evidence, plain
+from munshi.beliefs.shortlist import SHORTLIST, shortlist_key
 from munshi.episodes.batch_events import ImportBegan
 from munshi.episodes.batches import is_undone, record_undo
 from munshi.projects.events import ProjectGrouped
@@ -78,7 +79,7 @@ class Beliefs(Projection):
     """Stores each event as a step, and folds again each belief or proposal that it affects."""
 
     name = "beliefs"
-    version = 4
+    version = 5
     oldest_readable = 2
     follows = (*e.EVENTS, ImportBegan, MarkedUnhelpful, ProjectGrouped, Erased, Purged)
 
@@ -195,7 +196,12 @@ def _refold(rows: Rows, subject: str) -> None:
     steps = history(rows, subject)
     belief = fold_belief(subject, lambda other: steps if other == subject else history(rows, other))
     proposal = fold_proposal(subject, steps)
-    before = index_keys(rows.get(BELIEFS, subject) or rows.get(PROPOSALS, subject))
+    former = rows.get(BELIEFS, subject)
+    if listed := shortlist_key(former):
+        rows.delete(SHORTLIST, *listed)
+    if listed := shortlist_key(belief):
+        rows.put(SHORTLIST, listed, subject)
+    before = index_keys(former or rows.get(PROPOSALS, subject))
     after = index_keys(belief or proposal)
     for key in before - after:
         rows.delete(INDEX, *key)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
 from itertools import islice
@@ -16,6 +16,7 @@ from munshi.beliefs import projection as p
 from munshi.beliefs.fold import Proposal, fold_belief, with_contest_settled
 from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief, Claim, plain
 from munshi.beliefs.reach import stays_home
+from munshi.beliefs.shortlist import RECENT, SHORTLIST, STANDING
 from munshi.store.projections.contract import Rows
 
 _NEIGHBOURS = 40
@@ -42,7 +43,28 @@ class BeliefReader:
 
     def all(self) -> list[Belief]:
         """List every belief, the oldest first, with the live rules and preferences numbered."""
-        found = filter(None, map(self.get, self._filed("", limit=None)))
+        return self._listed(filter(None, map(self.get, self._filed("", limit=None))))
+
+    def shortlist(self, latest: int, counts: Callable[[Belief], bool]) -> list[Belief]:
+        """List at least the standing beliefs, and the `latest` that count of each recent sort.
+
+        They come as from `all`, but the time taken does not grow with the others.
+        """
+        # The past has no shortlist. Nor have the older rows that serve hooks during a rebuild.
+        if self.as_of or not any(self.rows.scan(SHORTLIST)):
+            return self.all()
+
+        def shelved(scope: str, shelf: str) -> Iterable[Belief]:
+            return filter(None, map(self.get, self.rows.scan(SHORTLIST, scope, shelf)))
+
+        found = list[Belief]()
+        for scope in self.scopes:
+            found += shelved(scope, STANDING)
+            for shelf in {*RECENT.values()}:
+                found += islice(filter(counts, shelved(scope, shelf)), latest)
+        return self._listed(found)
+
+    def _listed(self, found: Iterable[Belief]) -> list[Belief]:
         numbers = {belief_id: number for number, belief_id in enumerate(self._numbered(), 1)}
         return [
             replace(belief, number=numbers.get(belief.id))

@@ -48,7 +48,8 @@ def brief(
         briefed = resumed and bool(rows.get(BRIEFED, audience))
     with store.read_head("beliefs") as rows:
         reader = BeliefReader(rows, project.sees, as_of)
-        aged = map(aging, reader.all())
+        listed = reader.shortlist(_RECENT_BELIEFS, lambda b: aging(b).status == "active")
+        aged = map(aging, listed)
         beliefs = [with_doubt(belief, reader) for belief in aged if belief.status in LIVE_STATUSES]
         threads = Threads(store, project, checkout, aging.now, reader)
         work = threads.for_briefing(audience, has_context=briefed)

@@ -26,7 +26,7 @@ def munshi_settings() -> Sequence[type[Section]]:
 
 @hookimpl
 def munshi_checks() -> Sequence[Check]:
-    from munshi_health import agents, contents, parts
+    from munshi_health import agents, contents, language, parts
 
     return [
         Check("store", parts.store, order=0),
@@ -34,6 +34,7 @@ def munshi_checks() -> Sequence[Check]:
         Check("settings", parts.settings, order=2),
         Check("agent", agents.agents, order=10),
         Check("embedder", parts.embedder),
+        Check("language", language.language),
         Check("provider", parts.provider),
         Check("spend", parts.spend),
         Check("spool", parts.spool),

@@ -1,9 +1,10 @@
-"""Local embeddings: all-MiniLM-L6-v2 in int8, on ONNX Runtime."""
+"""Local embeddings: an English and a multilingual MiniLM in int8, on ONNX Runtime."""
 
 from collections.abc import Sequence
 
 from munshi import Embedder, Section, Settings, Stage, hookimpl
 from munshi_onnx.embedder import OnnxEmbedder, OnnxSettings
+from munshi_onnx.models import MODELS
 from munshi_onnx.reranker import Reranker
 
 munshi_api = 1
@@ -16,7 +17,7 @@ def munshi_settings() -> Sequence[type[Section]]:
 
 @hookimpl
 def munshi_embedders(settings: Settings) -> Sequence[Embedder]:
-    return [OnnxEmbedder(settings.get(OnnxSettings))]
+    return [OnnxEmbedder(settings.get(OnnxSettings), model) for model in MODELS]
 
 
 @hookimpl

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from munshi import Embedder, InputError, MunshiError, Section
+from munshi_onnx.models import ENGLISH, MULTILINGUAL, HubModel
 
 if TYPE_CHECKING:
     import numpy as np
@@ -15,19 +16,20 @@ if TYPE_CHECKING:
 
     from munshi_onnx.runtime import Model
 
-REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 TOKENIZER = "tokenizer.json"
-WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+WEIGHTS = (ENGLISH.weights, "model_quantized.onnx", MULTILINGUAL.weights, "onnx/model.onnx", "model.onnx")
 
 
 class OnnxSettings(Section, frozen=True):
     """The `[onnx]` settings: where the local models are."""
 
     table = "onnx"
-    agents_may_set = ("folder", "reranker")
+    agents_may_set = ("folder", "multilingual", "reranker")
 
     folder: str = ""
     """A folder with tokenizer.json and the weights. If it is set, nothing is ever fetched."""
+    multilingual: str = ""
+    """Such a folder for the `multilingual` embedder."""
     reranker: str = ""
     """Such a folder for a cross-encoder, which the `rerank` stage needs."""
 
@@ -45,12 +47,13 @@ def no_model(folder: Path | str, setting: str) -> InputError:
 
 
 class OnnxEmbedder(Embedder):
-    """The local embedder. It loads its model on first use."""
+    """A local embedder. It loads its model on first use."""
 
-    name = "onnx"
-
-    def __init__(self, settings: OnnxSettings) -> None:
-        self._configured = Path(settings.folder).expanduser() if settings.folder else None
+    def __init__(self, settings: OnnxSettings, source: HubModel = ENGLISH) -> None:
+        self.name, self.floor = source.embedder, source.floor
+        self._source, self._setting = source, f"onnx.{source.setting}"
+        folder = getattr(settings, source.setting)
+        self._configured = Path(folder).expanduser() if folder else None
         self._id: str | None = None
         self._model: Model | None = None
         self._loading = threading.Lock()
@@ -61,7 +64,7 @@ class OnnxEmbedder(Embedder):
             with weights.open("rb") as file:
                 while chunk := file.read(1 << 16):  # A third of the time of reading it whole.
                     checksum = zlib.crc32(chunk, checksum)
-            self._id = f"onnx-{checksum:08x}"
+            self._id = f"{self.name}-{checksum:08x}"
         return self._id
 
     def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
@@ -77,7 +80,8 @@ class OnnxEmbedder(Embedder):
             return "onnxruntime, which runs the embedding model"
         if self._configured or self._weights():
             return None
-        return f"the embedding model {REPOSITORY} (23 MB) from the Hugging Face hub"
+        name, size = self._source.repository, self._source.megabytes
+        return f"the embedding model {name} ({size} MB) from the Hugging Face hub"
 
     def fetch(self) -> None:
         from huggingface_hub import hf_hub_download
@@ -88,23 +92,27 @@ class OnnxEmbedder(Embedder):
                 hint="It has no build for Python 3.14 on an Intel Mac or macOS 13. "
                 "Install Munshi again with `uv tool install --python 3.13 .`",
             )
+        source, folder = self._source, self._folder()
         try:
-            for name in (TOKENIZER, WEIGHTS[0]):
-                hf_hub_download(REPOSITORY, name, local_dir=self._folder(), token=False)
+            for name in (TOKENIZER, source.weights):
+                hf_hub_download(
+                    source.repository, name, revision=source.revision, local_dir=folder, token=False
+                )
         except Exception as error:  # Its errors share no base with those of its HTTP library.
             raise MunshiError(
-                f"cannot fetch {REPOSITORY}, so recall is lexical for now: {error}",
-                hint="Run `munshi rebuild vectors` once online, or set `onnx.folder` to a copy.",
+                f"cannot fetch {source.repository}, so recall is lexical for now: {error}",
+                hint="Run `munshi rebuild vectors` once online, "
+                f"or set `{self._setting}` to a copy.",
             ) from error
 
     def _folder(self) -> Path:
         import platformdirs
 
         cache = platformdirs.user_cache_path("munshi", appauthor=False)
-        return self._configured or cache / "models" / REPOSITORY.partition("/")[2]
+        return self._configured or cache / "models" / self._source.repository.partition("/")[2]
 
     def _weights(self) -> Path | None:
         weights = find_weights(self._folder())
         if self._configured and not weights:
-            raise no_model(self._configured, "onnx.folder")
+            raise no_model(self._configured, self._setting)
         return weights
