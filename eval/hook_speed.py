@@ -113,6 +113,7 @@ def commands(hook: Hook) -> dict:
     for name, arguments in {
         "--help": ["--help"],
         "status": ["status", "--project", hook.project],
+        "search": ["search", "Why did the migration fail?", "--project", hook.project],
     }.items():
         pairs = [(floor(), timed(lambda a=arguments: munshi(hook.home, *a))) for _ in range(20)]
         floors, times = zip(*pairs, strict=True)

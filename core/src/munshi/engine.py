@@ -16,6 +16,7 @@ from munshi.beliefs.claims import ClaimPreparer
 from munshi.beliefs.extractors import Extractors
 from munshi.beliefs.handler import BeliefHandler
 from munshi.beliefs.policy import Review
+from munshi.beliefs.postings import Postings
 from munshi.diagnostics import Diagnostics
 from munshi.episodes.model import Turn, cleaned
 from munshi.indexes.embedder import Embedder
@@ -173,8 +174,9 @@ class Engine:
 
     @contextmanager
     def handler(
-        self, store: Store, writer: Writer, scopes: Sequence[str]
+        self, store: Store, writer: Writer, scopes: Sequence[str], postings: Postings | None = None
     ) -> Iterator[BeliefHandler]:
         """Yield a belief handler that sees these scopes as they are at the head of the log."""
         with store.read_head("beliefs") as rows:
-            yield BeliefHandler(rows, scopes, writer, self.extractors, self.settings.get(Review))
+            review = self.settings.get(Review)
+            yield BeliefHandler(rows, scopes, writer, self.extractors, review, postings)

@@ -25,6 +25,7 @@ from munshi.beliefs.extractors import Extractors
 from munshi.beliefs.fold import Proposal
 from munshi.beliefs.model import GUIDELINES, Belief, Claim, Relation
 from munshi.beliefs.policy import Requester, Review
+from munshi.beliefs.postings import Postings
 from munshi.beliefs.projection import BATCHES
 from munshi.beliefs.reader import BeliefReader
 from munshi.beliefs.transaction import BeliefTransaction
@@ -58,9 +59,10 @@ class BeliefHandler:
         writer: Writer,
         extractors: Extractors,
         review: Review,
+        postings: Postings | None = None,
     ) -> None:
         self.writer = writer
-        self._transaction = BeliefTransaction(rows, scopes, writer)
+        self._transaction = BeliefTransaction(rows, scopes, writer, postings)
         self._extractors, self._review = extractors, review
 
     @property
@@ -179,7 +181,7 @@ class BeliefHandler:
     def _with_neighbours(
         self, context: Context, claim: Claim, named: Iterable[str], settled: Container[str]
     ) -> Context:
-        near, relations = self.beliefs.near(claim), {}
+        near, relations = self.beliefs.near(claim, settled), {}
         for old in near:
             relation = self._extractors.relate(old, claim)
             if old.id not in settled or (relation is Relation.SAME and not old.ended):

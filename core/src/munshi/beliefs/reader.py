@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 
 from msgspec.structs import replace
 
@@ -20,6 +20,7 @@ from munshi.beliefs.shortlist import RECENT, SHORTLIST, STANDING
 from munshi.store.projections.contract import Rows
 
 _NEIGHBOURS = 40
+_SETTLED_NEIGHBOURS = 5  # Such a one matters only if it is repeated, and then it is very near.
 _COMMON_TERM = 300  # A term that more beliefs than this share says little about any of them.
 
 Reference = str | int
@@ -91,9 +92,15 @@ class BeliefReader:
             found = [self.get(belief.id) for belief in stored if reference]
         return only(list(filter(None, found)), "belief", reference, "beliefs --all")
 
-    def near(self, claim: Claim) -> list[Belief]:
-        """List the beliefs that a claim may repeat or contradict, ended ones too."""
-        sight, found = Sight.of(self.scopes), map(self.get, self._nearest(claim, ""))
+    def near(self, claim: Claim, settled: Container[str] = ()) -> list[Belief]:
+        """List the beliefs that a claim may repeat or contradict, ended ones too.
+
+        It is known to contradict none of those that are `settled`, so fewer of them are listed.
+        """
+        nearest = self._nearest(claim, "")
+        spared = {*[each for each in nearest if each in settled][_SETTLED_NEIGHBOURS:]}
+        found = (self.get(each) for each in nearest if each not in spared)
+        sight = Sight.of(self.scopes)
         beyond = sight.borrowed if stays_home(claim) else sight.inherited
         return [belief for belief in found if belief and belief.scope not in beyond]
 
@@ -158,15 +165,23 @@ class BeliefReader:
         return self.rows.get(p.BELIEFS, belief_id)
 
     def _filed(self, term: str, limit: int | None) -> list[str]:
-        found = (islice(self.rows.scan(p.INDEX, scope, term), limit) for scope in self.scopes)
-        return [subject for subjects in found for subject in subjects]
+        return list(chain.from_iterable(self._in(scope, term, limit) for scope in self.scopes))
+
+    def _in(self, scope: str, term: str, limit: int | None) -> list[str]:
+        return list(islice(self.rows.scan(p.INDEX, scope, term), limit))
+
+    def _sharing(self, term: str, limit: int | None) -> list[str]:
+        """List what is filed under one of a claim's terms."""
+        return self._filed(term, limit)
 
     def _nearest(self, claim: Claim, prefix: str) -> list[str]:
         """Find the ids that share most with a claim. A rare term counts for more."""
-        weights: Counter[str] = Counter()
+        weights: dict[str, int] = {}
         for term in p.lookup_terms(claim) if self._filed(prefix, 1) else ():
             exact = term.startswith("=")
-            filed = self._filed(prefix + term, None if exact else _COMMON_TERM)
-            for subject in filed:
-                weights[subject] += _COMMON_TERM**2 if exact else _COMMON_TERM // len(filed)
-        return [subject for subject, _ in weights.most_common(_NEIGHBOURS)]
+            filed = self._sharing(prefix + term, None if exact else _COMMON_TERM)
+            weight = _COMMON_TERM**2 if exact else _COMMON_TERM // max(1, len(filed))
+            shared = {subject: weights[subject] + weight for subject in weights.keys() & filed}
+            weights |= dict.fromkeys(filed, weight)  # Several times quicker than a loop.
+            weights |= shared
+        return sorted(weights, key=weights.__getitem__, reverse=True)[:_NEIGHBOURS]

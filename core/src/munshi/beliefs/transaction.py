@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from functools import partial
 from typing import cast
 
 from munshi.beliefs import events as e
 from munshi.beliefs import projection as p
 from munshi.beliefs.fold import Proposal, fold_belief, fold_proposal
 from munshi.beliefs.model import Belief
+from munshi.beliefs.postings import Postings
 from munshi.beliefs.reader import BeliefReader
 from munshi.store.log.log import Writer
 from munshi.store.projections.contract import Rows
@@ -17,9 +19,11 @@ from munshi.store.projections.contract import Rows
 class BeliefTransaction(BeliefReader):
     """A reader that also appends, and sees what it has appended."""
 
-    def __init__(self, rows: Rows, scopes: Sequence[str], writer: Writer) -> None:
+    def __init__(
+        self, rows: Rows, scopes: Sequence[str], writer: Writer, postings: Postings | None = None
+    ) -> None:
         super().__init__(rows, scopes)
-        self._writer = writer
+        self._writer, self._postings = writer, postings
         self._steps: defaultdict[str, list[e.Step]] = defaultdict(list)
         self._beliefs: dict[str, Belief | None] = {}
         self._proposals: dict[str, Proposal] = {}
@@ -39,9 +43,13 @@ class BeliefTransaction(BeliefReader):
             self._append(change.belief, change.scope, change.event, at)
         finally:
             writer.now = now
+        edited = self._postings and isinstance(change.event, e.BeliefEdited)
+        former = self._folded(change.belief) if edited else None
         belief = self._beliefs[change.belief] = fold_belief(change.belief, self.history)
         if isinstance(change.event, e.BeliefStated):
             self._add_to_index(p.index_keys(belief))
+        elif self._postings and former and p.index_keys(former) != p.index_keys(belief):
+            self._postings.refile()
 
     def append_to_proposal(
         self, proposal_id: str, scope: str, event: e.ProposalMade | e.ProposalResolved
@@ -72,10 +80,24 @@ class BeliefTransaction(BeliefReader):
     def _add_to_index(self, keys: set[p.IndexKey]) -> None:
         for scope, term, subject in keys:
             self._index[scope, term].append(subject)
+        if self._postings:
+            self._postings.add(keys)
 
     def _folded(self, belief_id: str) -> Belief | None:
         return self._beliefs.get(belief_id) or super()._folded(belief_id)
 
     def _filed(self, term: str, limit: int | None) -> list[str]:
+        return super()._filed(term, limit) + self._newly_filed(term, limit)
+
+    def _sharing(self, term: str, limit: int | None) -> list[str]:
+        if self._postings is None:
+            return self._filed(term, limit)
+        found = list[str]()
+        for scope in self.scopes:
+            load = partial(self._in, scope, term, limit)
+            found += self._postings.under(scope, term, load)[:limit]
+        return found + self._newly_filed(term, limit)
+
+    def _newly_filed(self, term: str, limit: int | None) -> list[str]:
         new = (self._index.get((scope, term), [])[:limit] for scope in self.scopes)
-        return super()._filed(term, limit) + [subject for subjects in new for subject in subjects]
+        return [subject for subjects in new for subject in subjects]

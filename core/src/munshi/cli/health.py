@@ -1,42 +1,34 @@
 """Commands that say how the memory is doing."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from munshi.base.errors import InputError
 from munshi.cli import completion, when
-from munshi.cli.options import command, home, open_memory
+from munshi.cli.options import command, open_memory
 from munshi.cli.output import count, emit, emit_paged, minute
+from munshi.cli.reads import read
 from munshi.cli.setup import switch_state
 
 if TYPE_CHECKING:
     from munshi.health.evaluation import Evaluation
     from munshi.health.report import Report
-    from munshi.health.status import Overview
 
 
 @command()
 def status() -> None:
     """Show counts, what is queued, and what is degraded."""
-    import msgspec
-
-    from munshi.agents.install.record import installed
-    from munshi.daemon.control import running
-
-    report, daemon = open_memory().status(), "running" if running(home()) else "stopped"
-    try:
-        agents = list(dict.fromkeys(entry.agent for entry in installed(home())))
-    except InputError as error:
-        agents = []
-        report.degraded.append(f"{error} {error.hint}")
-    value = msgspec.to_builtins(report) | {"daemon": daemon, "agents": agents}
-    emit(value, _status_lines(report, daemon, agents))
+    report = read("status")
+    emit(report, _status_lines(SimpleNamespace(**report)))
 
 
-def _status_lines(report: "Overview", daemon: str, agents: list[str]) -> Iterator[str]:
+def _status_lines(report: SimpleNamespace) -> Iterator[str]:
+    """Word an `Overview` that came as plain data, with `daemon` and `agents` added."""
+
     def tally(numbers: dict[str, int]) -> str:
         return ", ".join(f"{number:,} {name}" for name, number in numbers.items() if number)
 
@@ -47,20 +39,21 @@ def _status_lines(report: "Overview", daemon: str, agents: list[str]) -> Iterato
         "Project": report.project + ("" if report.capture else " (capture is off)"),
         "Capture": report.capture_from and switch_state(report.capture, report.capture_from),
         "Sync": report.sync_from and switch_state(report.sync, report.sync_from),
-        "Agents": ", ".join(agents) or "none has hooks yet: run `munshi install`",
+        "Agents": ", ".join(report.agents) or "none has hooks yet: run `munshi install`",
         "Episodes": f"{report.episodes:,} in {count(report.sessions, 'session')}",
         "Beliefs": tally(beliefs) or "none",
         "Recall": f"{report.recall} ({report.embedder})" if report.embedder else report.recall,
         "Dreams": f"{report.provider}, {spend}" if report.provider else "by rules, with no model",
-        "Daemon": daemon,
+        "Daemon": report.daemon,
         "Queued": tally(report.queued) or "nothing",
         "Team": report.unshared
         and f"{count(report.unshared, 'belief')} to share: run `munshi sync`",
     }
     yield from (f"{name:<9} {value}" for name, value in rows.items() if value)
     yield from (f"Degraded  {line}" for line in report.degraded)
-    for problem in list({p.event: p for p in report.problems}.values())[-5:]:
-        yield f"Problem   {minute(problem.at)}  {problem.event}: {problem.cause} {problem.hint}"
+    for problem in list({p["event"]: p for p in report.problems}.values())[-5:]:
+        at = minute(datetime.fromisoformat(problem["at"]))
+        yield f"Problem   {at}  {problem['event']}: {problem['cause']} {problem['hint']}"
 
 
 @command()

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,9 +11,10 @@ from munshi.base.vocabulary import KINDS, MODES, ROLES
 from munshi.cli import when
 from munshi.cli.options import agent_name, command, open_memory, text_argument
 from munshi.cli.output import brief, count, emit, minute
+from munshi.cli.reads import read
 
 if TYPE_CHECKING:
-    from munshi.recall.query import Hit, Recall
+    from munshi.recall.query import Recall
 
 _REJECTS_SHOWN = 10
 
@@ -73,16 +75,17 @@ def search(query: tuple[str, ...], **options: Any) -> None:
 
     KIND is episode, belief, or one kind of belief such as rule.
     """
-    hits = open_memory().search(text_argument(query), **options)
+    hits = read("search", query=text_argument(query), **options)
     lines = (line for hit in hits for line in _hit_lines(hit, options["all_projects"]))
     emit(hits, lines, empty="Nothing matches.")
 
 
-def _hit_lines(hit: "Hit", name_project: bool) -> Iterator[str]:
-    about = [hit.project if name_project else None, hit.speaker or hit.role or hit.kind, hit.agent]
-    about.append("no longer holds" if hit.outdated else None)
-    yield f"{hit.id[:8]}  {minute(hit.at)}  {', '.join(filter(None, about))}  ({hit.score:.2f})"
-    yield f"    {brief(hit.passage, 300)}"
+def _hit_lines(hit: dict[str, Any], name_project: bool) -> Iterator[str]:
+    about = [name_project and hit["project"], hit["speaker"] or hit["role"] or hit["kind"]]
+    about += [hit["agent"], hit["outdated"] and "no longer holds"]
+    at = minute(datetime.fromisoformat(hit["at"]))
+    yield f"{hit['id'][:8]}  {at}  {', '.join(filter(None, about))}  ({hit['score']:.2f})"
+    yield f"    {brief(hit['passage'], 300)}"
 
 
 @command()

@@ -6,7 +6,6 @@ import io
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import click
@@ -19,6 +18,7 @@ from munshi.cli.examples import epilog
 from munshi.cli.mirrors import refresh_mirrors
 from munshi.cli.options import Group, open_engine, shared_options
 from munshi.cli.output import printable
+from munshi.cli.reads import has_other_plugins
 from munshi.cli.suggestions import advice, meant_command
 
 
@@ -88,7 +88,7 @@ class Root(Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         listed = {command.name for section in self.sections.values() for command in section}
-        offered = open_engine(tolerant=True).plugins.commands if _has_other_plugins() else {}
+        offered = open_engine(tolerant=True).plugins.commands if has_other_plugins() else {}
         more = [
             command
             for command in offered.values()
@@ -141,11 +141,3 @@ def _with_shared_options(offered: click.Command) -> click.Command:
     if isinstance(command, click.Group):
         command.commands = {name: _with_shared_options(c) for name, c in command.commands.items()}
     return command
-
-
-def _has_other_plugins() -> bool:
-    """Say whether a third-party plugin is installed, at a tenth of `importlib.metadata`'s cost."""
-    files = (
-        file for place in sys.path for file in Path(place).glob("*.dist-info/entry_points.txt")
-    )
-    return any(b"[munshi]" in file.read_bytes() for file in files)

@@ -127,6 +127,11 @@ class _Daemon(socketserver.ThreadingUnixStreamServer):
             self._background.on_hook(handler.moment, handler.checkout, embedding)
 
     def _control(self, asked: Request) -> bytes:
+        if asked.payload.startswith(b"{"):
+            from munshi.daemon import reads
+
+            engine = self.engine()
+            return reads.answer(engine, asked, warm=self._background.warm(engine))
         if asked.payload == b"stop":
             self._leaving = True
         elif asked.payload == b"wake":

@@ -17,7 +17,13 @@ if TYPE_CHECKING:
     from munshi_onnx.runtime import Model
 
 TOKENIZER = "tokenizer.json"
-WEIGHTS = (ENGLISH.weights, "model_quantized.onnx", MULTILINGUAL.weights, "onnx/model.onnx", "model.onnx")
+WEIGHTS = (
+    ENGLISH.weights,
+    "model_quantized.onnx",
+    MULTILINGUAL.weights,
+    "onnx/model.onnx",
+    "model.onnx",
+)
 
 
 class OnnxSettings(Section, frozen=True):

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from munshi.base.vocabulary import GLOBAL
 from munshi.beliefs.claims import ClaimPreparer
+from munshi.beliefs.postings import Postings
 from munshi.beliefs.projection import BELIEFS
 from munshi.projects.checkout import Checkout
 from munshi.projects.projection import Project
@@ -36,6 +37,7 @@ class BeliefImporter:
         self._run, self._evidence_finder, self._marks = run, evidence_finder, ImportHistory(run)
         self._lineage = Lineage(items, run.engine.clock())
         self._ours = Counterparts(self._lineage)
+        self._postings = Postings()
 
     def take(self) -> None:
         ordered = self._lineage.successors_first()
@@ -67,9 +69,11 @@ class BeliefImporter:
         elif news:
             claims = run.engine.claims(checkout.root)
             prepared = prepare_claims(news, self._lineage, claims)
+            store = run.engine.store
             with (
                 run.writing(checkout, "beliefs") as (writer, project),
-                run.engine.handler(run.engine.store, writer, project.sees) as handler,
+                self._postings.commit(store.log.head(), writer),
+                run.engine.handler(store, writer, project.sees, self._postings) as handler,
             ):
                 new_beliefs = NewBeliefs(
                     run, self._evidence_finder, self._ours, project, handler, prepared
