@@ -1,19 +1,20 @@
 """How the briefing and an import grow, from 2,000 beliefs in one project to 20,000.
 
-The beliefs are made up from a seed. A briefing is timed in a warm process, as in the daemon, and an
-import as the whole command. The embedder is off.
+The beliefs are made up from a seed. An import is timed as the whole command, and a briefing both as
+the whole hook with a warm daemon and as a call in a warm process. The embedder is off.
 """
 
 import random
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import accumulate, product
 from pathlib import Path
 from statistics import median
 
 import click
 
-from harness import configure, munshi, open_store, report, scratch, timed, write_lines
+from harness import Hook, configure, munshi, open_store, report, scratch, timed, write_lines
 
 SIZES = (2_000, 20_000)
 KINDS = ("fact", "fact", "fact", "decision", "decision", "artifact", "summary", "question")
@@ -43,7 +44,15 @@ def measure(folder: Path, size: int) -> dict[str, float]:
     assert len(memory.beliefs()) == size
     assert "Standing rules" in memory.recall().text
     briefing = median(timed(memory.recall) for _ in range(15))
-    return {"import seconds": round(importing, 2), "briefing ms": round(1000 * briefing, 2)}
+    with Hook(folder, embedder="off") as hook:
+        starts = [partial(hook.send, "SessionStart", str(n), source="startup") for n in range(16)]
+        assert "Standing rules" in starts.pop()()
+        hooked = median(map(timed, starts))
+    return {
+        "import seconds": round(importing, 2),
+        "briefing ms, as a hook": round(1000 * hooked, 1),
+        "briefing ms, as a call": round(1000 * briefing, 1),
+    }
 
 
 @click.command(help=__doc__)

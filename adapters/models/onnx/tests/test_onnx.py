@@ -2,9 +2,11 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from munshi import Memory
-from munshi_onnx.embedder import OnnxEmbedder, OnnxSettings
+from munshi_onnx.embedder import OnnxEmbedder, OnnxSettings, find_weights
+from munshi_onnx.models import MODELS, MULTILINGUAL
 
 
 def test_a_vector_does_not_depend_on_its_company_or_fail_on_odd_text(machine, embedder):
@@ -31,3 +33,37 @@ def test_the_reranker_is_off_by_default_and_says_what_it_needs(machine):
     for text in ("The bus is blue.", "The bus is late."):
         machine.cli("log", text, "--role", "user")
     assert "onnx.reranker" in machine.cli("search", "bus").stderr
+
+
+def test_the_multilingual_embedder_has_its_own_folder_vectors_and_floor(machine, embedder):
+    english = machine.json("status")["embedder"]
+    machine.cli("remember", "The car would not start.")
+    machine.cli("config", "set", "embedder", "multilingual")
+    assert "paraphrase-multilingual" in Memory.open().missing_model()
+    machine.configure(onnx__multilingual=str(machine.root))
+    assert "onnx.multilingual" in machine.json("status")["degraded"][0]
+
+    # The English model stands in for it. `eval/languages.py` tries the real one.
+    machine.configure(onnx__multilingual=machine.json("config", "get", "onnx.folder"))
+    assert machine.json("search", "vehicle", "--mode", "semantic")
+    assert machine.json("status")["embedder"] == english.replace("onnx", "multilingual")
+    assert OnnxEmbedder(OnnxSettings(), MULTILINGUAL).floor != OnnxEmbedder(OnnxSettings()).floor
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: model.embedder)
+def test_a_model_is_fetched_at_its_commit_and_is_known_by_its_content(
+    machine, embedder, monkeypatch, model
+):
+    real, asked = Path(machine.json("config", "get", "onnx.folder")), []
+
+    def download(repository, name, *, revision, local_dir, token):
+        asked.append((repository, revision))
+        (local_dir / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(find_weights(real) if name == model.weights else real / name, local_dir / name)
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    fetched = OnnxEmbedder(OnnxSettings(), model)
+    fetched.fetch()
+    assert {*asked} == {(model.repository, model.revision)}
+    assert fetched.missing() is None
+    assert fetched.model() == f"{model.embedder}-df4d1c08"  # As stores have always named it.

@@ -3,8 +3,10 @@
 import math
 import re
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
+from functools import cache
+from itertools import chain, islice
 from pathlib import Path
 
 import msgspec
@@ -40,25 +42,21 @@ def contradictions(
     deadline = time.monotonic() + seconds
     if not (files := _instruction_files(engine, project)):
         return []
+    loaded, found = HostInstructions(lambda: files), dict[str, Contradiction]()
     with store.read("beliefs") as rows:
-        beliefs = BeliefReader(rows, project.sees).all()
-    loaded = HostInstructions(lambda: files)
-    by_term = defaultdict[str, list[int]](list)
-    for place, belief in enumerate(beliefs):
-        for term in set() if belief.ended else set(terms(belief.text)):
-            by_term[term].append(place)
-    found: dict[str, Contradiction] = {}
-    for file in files if by_term else ():
-        for line, text in _statements(file):
+        reader = BeliefReader(rows, project.sees)
+        with_term = cache(reader.with_term)
+        for file, line, text in ((f, *each) for f in files for each in _statements(f)):
             if time.monotonic() > deadline:
-                return list(found.values())
-            shared = Counter(place for term in set(terms(text)) for place in by_term.get(term, ()))
-            for belief in (beliefs[place] for place, _ in shared.most_common(_COMPARED)):
+                break
+            shared = Counter(chain.from_iterable(map(with_term, dict.fromkeys(terms(text)))))
+            near = (reader.get(belief_id) for belief_id, _ in shared.most_common())
+            for belief in islice((b for b in near if b and not b.ended), _COMPARED):
                 relation = engine.extractors.relate(Claim(text=text, kind="rule"), belief)
                 # A belief that a file states too is a matter between the files.
                 if relation is Relation.EXCLUSIVE and belief.text not in loaded:
-                    shown = redact(text, _MAX_LINE_CHARS)
-                    clash = Contradiction(belief=belief, file=str(file), line=line, text=shown)
+                    (numbered,), shown = reader.listed([belief]), redact(text, _MAX_LINE_CHARS)
+                    clash = Contradiction(belief=numbered, file=str(file), line=line, text=shown)
                     found.setdefault(belief.id, clash)
     return list(found.values())
 

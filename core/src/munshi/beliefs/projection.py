@@ -59,6 +59,7 @@ CITATIONS = Table[Citation]("citation", Citation)  # By episode and event. Undo 
 INDEX = Table[str]("index", str)  # Ids, by scope, a term or "" for all beliefs, and id.
 RULES = Table[tuple[int, str]]("rule", tuple[int, str])  # Position and id, by scope and position.
 WORDED = Table[str]("worded", str)  # Edited beliefs, by a digest of each wording and id.
+UNSOURCED = Table[str]("unsourced", str)  # Ids that the extractor of 0.1.0 may have made, by scope.
 _ERASED = Table[tuple[str, int, str]]("erased", tuple[str, int, str])  # Where each lay, by its id.
 _PREDECESSORS = Table[str]("predecessor", str)  # By successor and id. Undo leaves them.
 
@@ -128,6 +129,8 @@ def _add_step(
     batch.subjects.append(subject)
     step = e.Step(record.id, record.at, record.scope, record.batch, event)
     rows.put(STEPS, (subject, record.id), step)
+    if isinstance(event, e.BeliefStated) and event.evidence and not (event.source or batch.imports):
+        rows.put(UNSOURCED, (record.scope, subject), subject)
     if isinstance(event, e.BeliefSuperseded):
         rows.put(_PREDECESSORS, (event.by, subject), subject)
     if isinstance(event, e.WORDINGS):

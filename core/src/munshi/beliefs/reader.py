@@ -16,7 +16,7 @@ from munshi.beliefs import projection as p
 from munshi.beliefs.fold import Proposal, fold_belief, with_contest_settled
 from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief, Claim, plain
 from munshi.beliefs.reach import stays_home
-from munshi.beliefs.shortlist import RECENT, SHORTLIST, STANDING
+from munshi.beliefs.shortlist import ASIDE, RECENT, SHORTLIST, STANDING
 from munshi.store.projections.contract import Rows
 
 _NEIGHBOURS = 40
@@ -44,28 +44,48 @@ class BeliefReader:
 
     def all(self) -> list[Belief]:
         """List every belief, the oldest first, with the live rules and preferences numbered."""
-        return self._listed(filter(None, map(self.get, self._filed("", limit=None))))
+        return self.listed(filter(None, map(self.get, self._filed("", limit=None))))
 
     def shortlist(self, latest: int, counts: Callable[[Belief], bool]) -> list[Belief]:
         """List at least the standing beliefs, and the `latest` that count of each recent sort.
 
         They come as from `all`, but the time taken does not grow with the others.
         """
-        # The past has no shortlist. Nor have the older rows that serve hooks during a rebuild.
-        if self.as_of or not any(self.rows.scan(SHORTLIST)):
+        if not self._is_shelved():
             return self.all()
-
-        def shelved(scope: str, shelf: str) -> Iterable[Belief]:
-            return filter(None, map(self.get, self.rows.scan(SHORTLIST, scope, shelf)))
-
         found = list[Belief]()
         for scope in self.scopes:
-            found += shelved(scope, STANDING)
+            found += self._shelved(scope, STANDING)
             for shelf in {*RECENT.values()}:
-                found += islice(filter(counts, shelved(scope, shelf)), latest)
-        return self._listed(found)
+                found += islice(filter(counts, self._shelved(scope, shelf)), latest)
+        return self.listed(found)
 
-    def _listed(self, found: Iterable[Belief]) -> list[Belief]:
+    def unsourced(self) -> list[Belief]:
+        """List at least the beliefs that quote an episode, and do not say what extracted them."""
+        if not self._is_shelved():
+            return self.all()
+        ids = chain.from_iterable(self.rows.scan(p.UNSOURCED, scope) for scope in self.scopes)
+        return list(filter(None, map(self.get, ids)))
+
+    def set_aside(self) -> list[Belief]:
+        """List the beliefs that an upgrade set aside, the oldest first."""
+        if not self._is_shelved():
+            return [belief for belief in self.all() if belief.set_aside]
+        return self.listed(b for scope in self.scopes for b in self._shelved(scope, ASIDE))
+
+    def with_term(self, term: str) -> list[str]:
+        """List the ids of the beliefs that hold a term, ended ones too."""
+        return self._filed(term, None)
+
+    def _shelved(self, scope: str, shelf: str) -> Iterable[Belief]:
+        return filter(None, map(self.get, self.rows.scan(SHORTLIST, scope, shelf)))
+
+    def _is_shelved(self) -> bool:
+        """The past has no shortlist. Nor have the older rows that serve hooks during a rebuild."""
+        return not self.as_of and any(self.rows.scan(SHORTLIST))
+
+    def listed(self, found: Iterable[Belief]) -> list[Belief]:
+        """Put beliefs in order, the oldest first, and number the live rules and preferences."""
         numbers = {belief_id: number for number, belief_id in enumerate(self._numbered(), 1)}
         return [
             replace(belief, number=numbers.get(belief.id))

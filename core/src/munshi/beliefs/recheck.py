@@ -89,6 +89,8 @@ class _Suspect:
 
 def _suspects(reader: BeliefReader, passed: set[str]) -> list[_Suspect]:
     """List the live beliefs that the old extractor made, and that no person has touched."""
+    if all(belief.ended or belief.id in passed for belief in reader.unsourced()):
+        return []
     beliefs, predecessors = reader.all(), defaultdict[str | None, list[Belief]](list)
     for belief in beliefs:
         predecessors[belief.superseded_by].append(belief)

@@ -23,8 +23,8 @@ def unanswered(reader: BeliefReader) -> list[Belief]:
     def answered(belief: Belief) -> bool:
         return any(step.event == _LEFT and not step.undone for step in reader.history(belief.id))
 
-    beliefs = reader.all() if reader.any_ended else []
-    return [belief for belief in beliefs if belief.set_aside and not answered(belief)]
+    beliefs = reader.set_aside() if reader.any_ended else []
+    return [belief for belief in beliefs if not answered(belief)]
 
 
 def bring_up_to_date(caller: Caller) -> None:

@@ -11,16 +11,20 @@ STANDING = "standing"
 """The shelf for what every session gets: identity, rules, and pinned or global beliefs."""
 RECENT = {"decision": "settled", "fact": "settled", "question": "open"}
 """The shelves of which a session gets only the latest few, by kind."""
+ASIDE = "aside"
+"""The shelf for what an upgrade set aside, which the user is told of as a session starts."""
 
 _START, _END = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
 
 
 def shortlist_key(belief: Belief | None) -> Key | None:
-    """Return a belief's key in `SHORTLIST`, or None if no briefing would hold it."""
-    if belief is None or belief.status not in LIVE_STATUSES:
+    """Return a belief's key in `SHORTLIST`, or None if the start of a session never needs it."""
+    if belief is None or not (belief.status in LIVE_STATUSES or belief.set_aside):
         return None
-    if belief.kind in ("identity", *GUIDELINES) or belief.pinned or belief.scope == GLOBAL:
+    if belief.set_aside:
+        shelf = ASIDE
+    elif belief.kind in ("identity", *GUIDELINES) or belief.pinned or belief.scope == GLOBAL:
         shelf = STANDING
     elif belief.kind in RECENT and not belief.when:
         shelf = RECENT[belief.kind]
