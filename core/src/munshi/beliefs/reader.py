@@ -115,11 +115,13 @@ class BeliefReader:
     def near(self, claim: Claim, settled: Container[str] = ()) -> list[Belief]:
         """List the beliefs that a claim may repeat or contradict, ended ones too.
 
-        It is known to contradict none of those that are `settled`, so fewer of them are listed.
+        It contradicts none of those that are `settled`, so of them only likely repeats are listed.
         """
         nearest = self._nearest(claim, "")
-        spared = {*[each for each in nearest if each in settled][_SETTLED_NEIGHBOURS:]}
+        fellows, terms = [each for each in nearest if each in settled], {*p.lookup_terms(claim)}
+        spared = {*fellows[_SETTLED_NEIGHBOURS:]}
         found = (self.get(each) for each in nearest if each not in spared)
+        found = (b for b in found if b and (b.id not in settled or _may_repeat(terms, b)))
         sight = Sight.of(self.scopes)
         beyond = sight.borrowed if stays_home(claim) else sight.inherited
         return [belief for belief in found if belief and belief.scope not in beyond]
@@ -196,12 +198,27 @@ class BeliefReader:
 
     def _nearest(self, claim: Claim, prefix: str) -> list[str]:
         """Find the ids that share most with a claim. A rare term counts for more."""
-        weights: dict[str, int] = {}
-        for term in p.lookup_terms(claim) if self._filed(prefix, 1) else ():
-            exact = term.startswith("=")
-            filed = self._sharing(prefix + term, None if exact else _COMMON_TERM)
-            weight = _COMMON_TERM**2 if exact else _COMMON_TERM // max(1, len(filed))
+        weights, common = dict[str, int](), []
+
+        def credit(filed: list[str], weight: int) -> None:
             shared = {subject: weights[subject] + weight for subject in weights.keys() & filed}
-            weights |= dict.fromkeys(filed, weight)  # Several times quicker than a loop.
-            weights |= shared
+            weights.update(dict.fromkeys(filed, weight))  # This is quicker than a loop.
+            weights.update(shared)
+
+        for term in p.lookup_terms(claim) if self._filed(prefix, 1) else ():
+            if term.startswith("="):
+                credit(self._sharing(prefix + term, None), _COMMON_TERM**2)
+            elif len(filed := self._sharing(prefix + term, _COMMON_TERM)) >= _COMMON_TERM:
+                common.append(filed)
+            elif filed:
+                credit(filed, _COMMON_TERM // len(filed))
+        for filed in common if len(weights) < _NEIGHBOURS else ():
+            credit(filed, 1)
         return sorted(weights, key=weights.__getitem__, reverse=True)[:_NEIGHBOURS]
+
+
+def _may_repeat(terms: set[str], belief: Belief) -> bool:
+    """Say whether a belief has a claim's wording or slot, or half the terms of the shorter."""
+    theirs = {*p.lookup_terms(belief)}
+    shared, words = terms & theirs, min(len(terms), len(theirs)) - 1  # One term is the wording.
+    return any(term.startswith("=") for term in shared) or 2 * len(shared) >= words

@@ -81,8 +81,8 @@ def search(query: tuple[str, ...], **options: Any) -> None:
 
 
 def _hit_lines(hit: dict[str, Any], name_project: bool) -> Iterator[str]:
-    about = [name_project and hit["project"], hit["speaker"] or hit["role"] or hit["kind"]]
-    about += [hit["agent"], hit["outdated"] and "no longer holds"]
+    about = [hit["project"] if name_project else None, hit["speaker"] or hit["role"] or hit["kind"]]
+    about += [hit["agent"], "no longer holds" if hit["outdated"] else None]
     at = minute(datetime.fromisoformat(hit["at"]))
     yield f"{hit['id'][:8]}  {at}  {', '.join(filter(None, about))}  ({hit['score']:.2f})"
     yield f"    {brief(hit['passage'], 300)}"
