@@ -10,6 +10,7 @@ import msgspec
 from munshi.beliefs import events as e
 from munshi.beliefs.fold import Proposal, fold_belief, fold_proposal, to_refold
 from munshi.beliefs.model import GUIDELINES, Belief, Claim, Evidence, plain
+from munshi.beliefs.shortlist import SHORTLIST, shortlist_key
 from munshi.episodes.batch_events import ImportBegan
 from munshi.episodes.batches import is_undone, record_undo
 from munshi.projects.events import ProjectGrouped
@@ -55,9 +56,11 @@ BELIEFS = Table[Belief]("belief", Belief)  # By id.
 PROPOSALS = Table[Proposal]("proposal", Proposal)  # By id.
 BATCHES = Table[Batch]("batch", Batch)  # By id.
 CITATIONS = Table[Citation]("citation", Citation)  # By episode and event. Undo leaves them.
+SUMMARIES = Table[str]("summary", str)  # Ids, by an episode that each sums up, and id.
 INDEX = Table[str]("index", str)  # Ids, by scope, a term or "" for all beliefs, and id.
 RULES = Table[tuple[int, str]]("rule", tuple[int, str])  # Position and id, by scope and position.
 WORDED = Table[str]("worded", str)  # Edited beliefs, by a digest of each wording and id.
+UNSOURCED = Table[str]("unsourced", str)  # Ids that the extractor of 0.1.0 may have made, by scope.
 _ERASED = Table[tuple[str, int, str]]("erased", tuple[str, int, str])  # Where each lay, by its id.
 _PREDECESSORS = Table[str]("predecessor", str)  # By successor and id. Undo leaves them.
 
@@ -78,7 +81,7 @@ class Beliefs(Projection):
     """Stores each event as a step, and folds again each belief or proposal that it affects."""
 
     name = "beliefs"
-    version = 4
+    version = 5
     oldest_readable = 2
     follows = (*e.EVENTS, ImportBegan, MarkedUnhelpful, ProjectGrouped, Erased, Purged)
 
@@ -127,6 +130,8 @@ def _add_step(
     batch.subjects.append(subject)
     step = e.Step(record.id, record.at, record.scope, record.batch, event)
     rows.put(STEPS, (subject, record.id), step)
+    if isinstance(event, e.BeliefStated) and event.evidence and not (event.source or batch.imports):
+        rows.put(UNSOURCED, (record.scope, subject), subject)
     if isinstance(event, e.BeliefSuperseded):
         rows.put(_PREDECESSORS, (event.by, subject), subject)
     if isinstance(event, e.WORDINGS):
@@ -141,6 +146,8 @@ def _add_step(
         if evidence.quote:
             citation = Citation(subject, evidence.quote, record.batch)
             rows.put(CITATIONS, (evidence.episode, record.id, number), citation)
+        elif isinstance(event, e.BeliefStated) and event.claim.kind == "summary":
+            rows.put(SUMMARIES, (evidence.episode, subject), subject)
 
 
 def words_a_rule(event: Event | None) -> bool:
@@ -195,7 +202,12 @@ def _refold(rows: Rows, subject: str) -> None:
     steps = history(rows, subject)
     belief = fold_belief(subject, lambda other: steps if other == subject else history(rows, other))
     proposal = fold_proposal(subject, steps)
-    before = index_keys(rows.get(BELIEFS, subject) or rows.get(PROPOSALS, subject))
+    former = rows.get(BELIEFS, subject)
+    if listed := shortlist_key(former):
+        rows.delete(SHORTLIST, *listed)
+    if listed := shortlist_key(belief):
+        rows.put(SHORTLIST, listed, subject)
+    before = index_keys(former or rows.get(PROPOSALS, subject))
     after = index_keys(belief or proposal)
     for key in before - after:
         rows.delete(INDEX, *key)

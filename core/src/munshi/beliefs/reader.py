@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 
 from msgspec.structs import replace
 
@@ -16,9 +16,11 @@ from munshi.beliefs import projection as p
 from munshi.beliefs.fold import Proposal, fold_belief, with_contest_settled
 from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief, Claim, plain
 from munshi.beliefs.reach import stays_home
+from munshi.beliefs.shortlist import ASIDE, RECENT, SHORTLIST, STANDING
 from munshi.store.projections.contract import Rows
 
 _NEIGHBOURS = 40
+_SETTLED_NEIGHBOURS = 5  # Such a one matters only if it is repeated, and then it is very near.
 _COMMON_TERM = 300  # A term that more beliefs than this share says little about any of them.
 
 Reference = str | int
@@ -42,7 +44,48 @@ class BeliefReader:
 
     def all(self) -> list[Belief]:
         """List every belief, the oldest first, with the live rules and preferences numbered."""
-        found = filter(None, map(self.get, self._filed("", limit=None)))
+        return self.listed(filter(None, map(self.get, self._filed("", limit=None))))
+
+    def shortlist(self, latest: int, counts: Callable[[Belief], bool]) -> list[Belief]:
+        """List at least the standing beliefs, and the `latest` that count of each recent sort.
+
+        They come as from `all`, but the time taken does not grow with the others.
+        """
+        if not self._is_shelved():
+            return self.all()
+        found = list[Belief]()
+        for scope in self.scopes:
+            found += self._shelved(scope, STANDING)
+            for shelf in {*RECENT.values()}:
+                found += islice(filter(counts, self._shelved(scope, shelf)), latest)
+        return self.listed(found)
+
+    def unsourced(self) -> list[Belief]:
+        """List at least the beliefs that quote an episode, and do not say what extracted them."""
+        if not self._is_shelved():
+            return self.all()
+        ids = chain.from_iterable(self.rows.scan(p.UNSOURCED, scope) for scope in self.scopes)
+        return list(filter(None, map(self.get, ids)))
+
+    def set_aside(self) -> list[Belief]:
+        """List the beliefs that an upgrade set aside, the oldest first."""
+        if not self._is_shelved():
+            return [belief for belief in self.all() if belief.set_aside]
+        return self.listed(b for scope in self.scopes for b in self._shelved(scope, ASIDE))
+
+    def with_term(self, term: str) -> list[str]:
+        """List the ids of the beliefs that hold a term, ended ones too."""
+        return self._filed(term, None)
+
+    def _shelved(self, scope: str, shelf: str) -> Iterable[Belief]:
+        return filter(None, map(self.get, self.rows.scan(SHORTLIST, scope, shelf)))
+
+    def _is_shelved(self) -> bool:
+        """The past has no shortlist. Nor have the older rows that serve hooks during a rebuild."""
+        return not self.as_of and any(self.rows.scan(SHORTLIST))
+
+    def listed(self, found: Iterable[Belief]) -> list[Belief]:
+        """Put beliefs in order, the oldest first, and number the live rules and preferences."""
         numbers = {belief_id: number for number, belief_id in enumerate(self._numbered(), 1)}
         return [
             replace(belief, number=numbers.get(belief.id))
@@ -69,9 +112,17 @@ class BeliefReader:
             found = [self.get(belief.id) for belief in stored if reference]
         return only(list(filter(None, found)), "belief", reference, "beliefs --all")
 
-    def near(self, claim: Claim) -> list[Belief]:
-        """List the beliefs that a claim may repeat or contradict, ended ones too."""
-        sight, found = Sight.of(self.scopes), map(self.get, self._nearest(claim, ""))
+    def near(self, claim: Claim, settled: Container[str] = ()) -> list[Belief]:
+        """List the beliefs that a claim may repeat or contradict, ended ones too.
+
+        It contradicts none of those that are `settled`, so of them only likely repeats are listed.
+        """
+        nearest = self._nearest(claim, "")
+        fellows, terms = [each for each in nearest if each in settled], {*p.lookup_terms(claim)}
+        spared = {*fellows[_SETTLED_NEIGHBOURS:]}
+        found = (self.get(each) for each in nearest if each not in spared)
+        found = (b for b in found if b and (b.id not in settled or _may_repeat(terms, b)))
+        sight = Sight.of(self.scopes)
         beyond = sight.borrowed if stays_home(claim) else sight.inherited
         return [belief for belief in found if belief and belief.scope not in beyond]
 
@@ -96,6 +147,9 @@ class BeliefReader:
 
     def citing(self, episode: str) -> list[p.Citation]:
         return list(self.rows.scan(p.CITATIONS, episode))
+
+    def summaries_of(self, episode: str) -> list[Belief]:
+        return list(filter(None, map(self.get, self.rows.scan(p.SUMMARIES, episode))))
 
     def citing_words(self, episode: str, words: str) -> list[str]:
         """List the beliefs and proposals that were made of these words, whatever became of them."""
@@ -136,15 +190,38 @@ class BeliefReader:
         return self.rows.get(p.BELIEFS, belief_id)
 
     def _filed(self, term: str, limit: int | None) -> list[str]:
-        found = (islice(self.rows.scan(p.INDEX, scope, term), limit) for scope in self.scopes)
-        return [subject for subjects in found for subject in subjects]
+        return list(chain.from_iterable(self._in(scope, term, limit) for scope in self.scopes))
+
+    def _in(self, scope: str, term: str, limit: int | None) -> list[str]:
+        return list(islice(self.rows.scan(p.INDEX, scope, term), limit))
+
+    def _sharing(self, term: str, limit: int | None) -> list[str]:
+        """List what is filed under one of a claim's terms."""
+        return self._filed(term, limit)
 
     def _nearest(self, claim: Claim, prefix: str) -> list[str]:
         """Find the ids that share most with a claim. A rare term counts for more."""
-        weights: Counter[str] = Counter()
+        weights, common = dict[str, int](), []
+
+        def credit(filed: list[str], weight: int) -> None:
+            shared = {subject: weights[subject] + weight for subject in weights.keys() & filed}
+            weights.update(dict.fromkeys(filed, weight))  # This is quicker than a loop.
+            weights.update(shared)
+
         for term in p.lookup_terms(claim) if self._filed(prefix, 1) else ():
-            exact = term.startswith("=")
-            filed = self._filed(prefix + term, None if exact else _COMMON_TERM)
-            for subject in filed:
-                weights[subject] += _COMMON_TERM**2 if exact else _COMMON_TERM // len(filed)
-        return [subject for subject, _ in weights.most_common(_NEIGHBOURS)]
+            if term.startswith("="):
+                credit(self._sharing(prefix + term, None), _COMMON_TERM**2)
+            elif len(filed := self._sharing(prefix + term, _COMMON_TERM)) >= _COMMON_TERM:
+                common.append(filed)
+            elif filed:
+                credit(filed, _COMMON_TERM // len(filed))
+        for filed in common if len(weights) < _NEIGHBOURS else ():
+            credit(filed, 1)
+        return sorted(weights, key=weights.__getitem__, reverse=True)[:_NEIGHBOURS]
+
+
+def _may_repeat(terms: set[str], belief: Belief) -> bool:
+    """Say whether a belief has a claim's wording or slot, or half the terms of the shorter."""
+    theirs = {*p.lookup_terms(belief)}
+    shared, words = terms & theirs, min(len(terms), len(theirs)) - 1  # One term is the wording.
+    return any(term.startswith("=") for term in shared) or 2 * len(shared) >= words

@@ -8,6 +8,7 @@ import socketserver
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -128,16 +129,24 @@ class _Daemon(Server):
             connection.sendall(client.RECEIVED)
         except OSError:
             deadline = 0  # The client has gone, so the turn is recorded but nothing counts as told.
-        handler = Handler(engine, asked, deadline, embedding and self._background.warm(engine))
+        afterwards: list[Callable[[], None]] = []
+        handler = Handler(engine, asked, deadline, embedding, afterwards)
         try:
             with self._queue.turn():
                 answer = handler.answer()
             connection.sendall(client.ANSWERED + answer.encode())
             connection.shutdown(socket.SHUT_WR)
         finally:
+            for work in afterwards:
+                work()
             self._background.on_hook(handler.moment, handler.checkout, embedding)
 
     def _control(self, asked: Request) -> bytes:
+        if asked.payload.startswith(b"{"):
+            from munshi.daemon import reads
+
+            engine = self.engine()
+            return reads.answer(engine, asked, warm=self._background.warm(engine))
         if asked.payload == b"stop":
             self._leaving = True
         elif asked.payload == b"wake":
