@@ -23,6 +23,19 @@ class Terminal:
             with suppress(psutil.NoSuchProcess):
                 process.send_signal(number)
 
+    def end(self, runner):
+        """Kill the client. A launcher may start one more process meanwhile, and leave it behind."""
+        for _ in range(100):
+            self.signal(signal.SIGKILL)
+            for process in psutil.process_iter():
+                with suppress(ProcessLookupError, psutil.NoSuchProcess):
+                    if process.pid != runner.pid == os.getsid(process.pid):
+                        process.kill()
+            self.read(0.1)  # The runner would wait for ever to write to a full terminal.
+            if runner.poll() is not None:
+                return
+        runner.kill()
+
     def repaint(self):
         """A client writes only the cells that change, but all of them after a resize."""
         import termios
@@ -76,7 +89,7 @@ def terminal(host, words, *steps):
         try:
             yield session
         finally:
-            session.signal(signal.SIGKILL)
+            session.end(child)
     os.close(keyboard)
     os.close(screen)
     session.requests = json.loads(host.report.read_text())
