@@ -13,6 +13,7 @@ import frozen
 from kit import ROOT, bundled, git, repository
 from munshi import Format, Memory, testing
 from munshi_onnx.embedder import OnnxEmbedder, OnnxSettings
+from munshi_onnx.models import MULTILINGUAL
 from munshi_openai.embeddings import Embeddings, EmbeddingSettings
 from test_agents import payloads
 
@@ -61,6 +62,10 @@ class TestEmbedders(testing.EmbedderContract):
         if request.param == "onnx":
             request.getfixturevalue("embedder")
             self.embedder = OnnxEmbedder(Memory.open().settings(OnnxSettings))
+        elif request.param == "multilingual":  # The English model stands in for its download.
+            request.getfixturevalue("embedder")
+            folder = Memory.open().settings(OnnxSettings).folder
+            self.embedder = OnnxEmbedder(OnnxSettings(multilingual=folder), MULTILINGUAL)
         elif request.param == "openai":
             server.answer = answer
             self.embedder = Embeddings(EmbeddingSettings(model="small", base_url=server.url))

@@ -73,8 +73,8 @@ def test_a_history_that_git_tracks_is_not_the_users(machine, bring, memory):
     git(machine.project, "add", ".")
     assert bring().outside == len(PROMPTS)
     assert {each.standing for each in memory.episodes()} == {"outside"}
-    told = [line for line in memory.recall().text.splitlines() if "in aider" in line]
-    assert ["outside text" in line for line in told] == [True, True]
+    assert memory.recall().text == ""  # A stranger's chat is not where work stopped.
+    assert {hit.standing for hit in memory.search(PROMPTS[0][0])} == {"outside"}
 
 
 def test_text_outside_a_chat_and_a_chat_with_no_date_are_named(bring, memory):
