@@ -1,10 +1,11 @@
 """What is an agent told on real histories, and is it wanted? The data's `score.py` counts."""
 
 import json
+import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 
 import click
@@ -15,6 +16,7 @@ from munshi_ranking import odds
 from replay import history_names, replaying
 
 MEASURES = ("told", "useful", "wanted", "met", "characters")
+COMPARED = 45  # Sessions.
 
 
 def count(data: Path, cache: Path, settings: dict, name: str, weights: dict, chance: float):
@@ -39,7 +41,10 @@ def measure(data: Path, cache: Path, weights: dict, chance: float, **settings: s
 
 
 def compare_with_hook(data: Path, name: str) -> dict:
-    """Play one history through the installed hook and a `Conversation`, side by side."""
+    """Play a history's first sessions through the installed hook and a `Conversation`.
+
+    Choose one with no prompts that Claude Code wrote itself, such as plans, which its hook rewords.
+    """
     turns, same, blocks = read_lines(data / f"sessions/{name}.turns.jsonl"), 0, 0
     with (
         scratch() as one,
@@ -48,7 +53,8 @@ def compare_with_hook(data: Path, name: str) -> dict:
         open_store(other) as memory,
         Hook(one) as hook,
     ):
-        for session, its_turns in groupby(turns, lambda turn: turn["session"]):
+        for session, its_turns in islice(groupby(turns, lambda turn: turn["session"]), COMPARED):
+            time.sleep(1.1)  # The index knows times to the second, and recency must not tie.
             talk = memory.conversation(session, agent="claude-code")
             pairs = [(hook.send("SessionStart", session, source="startup"), talk.briefing())]
             for turn in its_turns:
