@@ -50,8 +50,10 @@ class Terminal:
 
     def read(self, seconds):
         until = time.monotonic() + seconds
+        waiting = select.poll()  # `select.select` refuses the high descriptors of a long run.
+        waiting.register(self.keyboard, select.POLLIN)
         while (left := until - time.monotonic()) > 0:
-            if select.select([self.keyboard], [], [], left)[0]:
+            if waiting.poll(1000 * left):
                 self.shown += os.read(self.keyboard, 1 << 16)
 
     def wait_for(self, words):

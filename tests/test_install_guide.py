@@ -22,10 +22,11 @@ def converse(machine, *exchanges):
     child = machine.process(
         "install", "--home", machine.home, env=environment, start_new_session=True, **streams
     )
-    shown, seen = b"", 0
+    shown, seen, waiting = b"", 0, select.poll()
+    waiting.register(ours, select.POLLIN)
     for question, answer in [*exchanges, ("That is all", "")]:
         while question.encode() not in shown[seen:]:
-            assert select.select([ours], [], [], 60)[0], shown.decode()
+            assert waiting.poll(60_000), shown.decode()
             shown += os.read(ours, 4096)
         seen = len(shown)
         os.write(ours, f"{answer}\n".encode())

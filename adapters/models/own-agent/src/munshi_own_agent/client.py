@@ -158,7 +158,9 @@ def lend(files: Iterable[str], source: Path, target: Path) -> None:
 def _lines(output: IO[bytes], seconds: float) -> Iterator[str]:
     """Yield lines as they are written, and raise `TimeoutError` once the time is up."""
     deadline, rest = time.monotonic() + seconds, b""
-    while (left := deadline - time.monotonic()) > 0 and select.select([output], [], [], left)[0]:
+    waiting = select.poll()  # `select.select` refuses a descriptor past 1,023.
+    waiting.register(output, select.POLLIN)
+    while (left := deadline - time.monotonic()) > 0 and waiting.poll(1000 * left):
         chunk = os.read(output.fileno(), 65536)
         *whole, rest = (rest + (chunk or b"\n")).split(b"\n")
         yield from (line.decode(errors="replace") for line in whole)

@@ -1,6 +1,6 @@
 """The listening socket. The web server is loaded only at the first connection, which is rare."""
 
-import select
+import selectors
 import socket
 import threading
 
@@ -15,11 +15,12 @@ def listen(daemon: Daemon, port: int) -> None:
         listener = socket.create_server((_HOST, port))
     except OSError:  # It is taken, as by another store's daemon. `munshi http` shows ours.
         listener = socket.create_server((_HOST, 0))
-    with listener:
+    with listener, selectors.DefaultSelector() as waiting:
+        waiting.register(listener, selectors.EVENT_READ)
         daemon.state["url"] = f"http://{_HOST}:{listener.getsockname()[1]}"
         try:
             while not daemon.leaving.is_set():
-                if select.select([listener], [], [], _TICK)[0]:
+                if waiting.select(_TICK):
                     _serve(daemon, listener)
         finally:
             del daemon.state["url"]  # Another program may take the port, and be sent the token.
