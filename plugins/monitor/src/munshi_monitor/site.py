@@ -12,7 +12,9 @@ from starlette.routing import Route, Router
 from starlette.types import Receive, Scope, Send
 
 from munshi import Daemon, InputError, NotFoundError
-from munshi_monitor import ROUTE, actions, views
+from munshi_monitor import ROUTE, actions
+from munshi_monitor.api import Arguments, Endpoints
+from munshi_monitor.views import beliefs, dreams, health, inbox, sessions
 from munshi_monitor.watch import Watch
 
 _POLICY = (
@@ -30,40 +32,15 @@ _HEADERS = {
 _MEDIA = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
 
-class _NoArguments(msgspec.Struct, forbid_unknown_fields=True):
-    pass
-
-
-class _EditArguments(_NoArguments):
-    text: str
-
-
-class _PinArguments(_NoArguments):
-    pinned: bool
-
-
-class _SessionArguments(_NoArguments):
-    project: str
-    session: str = ""
-    most: int = 60
-
-
-# Each function takes the watch, the path's parameters, and the fields of its arguments struct.
-_API: dict[str, tuple[Callable[..., object], type[_NoArguments]]] = {
-    "GET pulse": (Watch.pulse, _NoArguments),
-    "GET sky": (Watch.sky, _NoArguments),
-    "GET beliefs/{id}": (views.belief, _NoArguments),
-    "GET inbox": (views.inbox, _NoArguments),
-    "GET sessions": (views.sessions, _NoArguments),
-    "GET session": (views.session, _SessionArguments),
-    "GET dreams": (views.dreams, _NoArguments),
-    "GET health": (views.health, _NoArguments),
-    "POST beliefs/{id}/edit": (actions.edit, _EditArguments),
-    "POST beliefs/{id}/pin": (actions.pin, _PinArguments),
-    "POST beliefs/{id}/forget": (actions.forget, _NoArguments),
-    "POST inbox/{project}/{id}/accept": (actions.accept, _NoArguments),
-    "POST inbox/{project}/{id}/reject": (actions.reject, _NoArguments),
-    "POST undo/{batch}": (actions.undo, _NoArguments),
+_API: Endpoints = {
+    "GET pulse": (Watch.pulse, Arguments),
+    "GET sky": (Watch.sky, Arguments),
+    **actions.ENDPOINTS,
+    **beliefs.ENDPOINTS,
+    **inbox.ENDPOINTS,
+    **sessions.ENDPOINTS,
+    **dreams.ENDPOINTS,
+    **health.ENDPOINTS,
 }
 
 
@@ -85,7 +62,7 @@ class Site:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await self._files.get(scope["path"], self._api)(scope, receive, send)
 
-    def _route(self, name: str, act: Callable[..., object], shape: type[_NoArguments]) -> Route:
+    def _route(self, name: str, act: Callable[..., object], shape: type[Arguments]) -> Route:
         def answer(request: Request, body: bytes) -> bytes:
             given = request.path_params | _arguments(request, body, shape)
             if request.method == "POST":
@@ -100,7 +77,7 @@ class Site:
         return Route(f"/{ROUTE}/api/{path}", endpoint, methods=[method])
 
 
-def _arguments(request: Request, body: bytes, shape: type[_NoArguments]) -> dict[str, Any]:
+def _arguments(request: Request, body: bytes, shape: type[Arguments]) -> dict[str, Any]:
     try:
         sent = msgspec.json.decode(body) if body else dict(request.query_params)
         return msgspec.structs.asdict(msgspec.convert(sent, shape, strict=False))

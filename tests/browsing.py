@@ -1,0 +1,9 @@
+"""Steps that a person takes on the monitor's page."""
+
+
+def turn_to(page, view):
+    page.get_by_role("link", name=view).click()
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
