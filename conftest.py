@@ -43,6 +43,8 @@ def machine(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(value))
     if sys.platform != "win32":
         time.tzset()
+        # A bulk command that runs in this process would lower its priority for every later test.
+        monkeypatch.setattr(os, "nice", lambda _: 0)
     monkeypatch.chdir(machine.project)
     yield machine
     machine.stop_everything()
