@@ -7,6 +7,7 @@ import pytest
 
 from kit import eventually, texts
 from munshi import Embedder, Memory, Turn, hookimpl
+from munshi.indexes import graphs
 from munshi.indexes.graphs import MAX_TAIL
 from munshi_onnx.embedder import OnnxEmbedder, OnnxSettings
 
@@ -118,7 +119,8 @@ def test_the_daemon_builds_a_graph_that_agrees_with_exact_search_and_survives_da
     assert next(machine.home.rglob("*.hnsw")).stat().st_size > 5000
 
 
-def test_a_remark_made_once_is_found_among_thousands_that_are_all_alike(machine):
+def test_a_remark_made_once_is_found_among_thousands_that_are_all_alike(machine, monkeypatch):
+    monkeypatch.setattr(graphs, "_VECTOR_BYTES", 0)  # Shorten the vectors, as in a large store.
     remarks = {
         QUERY: CAR,
         "bird swallows a document": "A goose ate the passport.",
@@ -131,7 +133,8 @@ def test_a_remark_made_once_is_found_among_thousands_that_are_all_alike(machine)
     memory = Memory.open()
     memory.import_turns(Turn(text=text, role="user") for text in [*remarks.values(), *crowd])
     memory.index()
-    assert list(machine.home.rglob("*.hnsw"))
+    (graph,) = machine.home.rglob("*.hnsw")
+    assert graph.stat().st_size < next(machine.home.rglob("rows.f32")).stat().st_size / 2
     found = [memory.search(each, mode="semantic")[0].text for each in [*remarks] * 2]
     assert found == [*remarks.values()] * 2
 

@@ -1,6 +1,9 @@
 """HNSW snapshots of large shelves. What a snapshot does not cover is searched exactly.
 
-Without hnswlib that is everything, and existing snapshots are left for an install that has it.
+A graph holds its own copy of each vector in memory, so a large one holds them shortened to their
+principal axes. It only proposes candidates, which the caller scores with the whole vectors.
+
+Without hnswlib every search is exact, and existing snapshots are left for an install that has it.
 """
 
 import importlib.util
@@ -22,6 +25,8 @@ from munshi.store.projections.contract import Table
 MAX_TAIL = 2000
 _LINKS, _BUILD_BREADTH, _SEARCH_BREADTH = 16, 200, 200
 _LONERS, _SAMPLE, _CHUNK = 1000, 256, 10_000
+_VECTOR_BYTES = 32 << 20  # A new graph's vectors are shortened to fit in this,
+_FEWEST_AXES = 128  # but no further than to this length.
 
 
 class _Snapshot(msgspec.Struct, frozen=True):
@@ -30,9 +35,11 @@ class _Snapshot(msgspec.Struct, frozen=True):
     last: int  # of which this is the last.
     checksum: int
     loners: bytes  # The numbers of the passages least like any other, in 32 bits each.
+    axes: bytes  # The matrix that shortens a vector, in 32-bit floats.
+    fitted: int  # How many passages the shelf held when the axes were chosen.
 
 
-_SNAPSHOTS = Table[_Snapshot]("snapshot", _Snapshot)  # By scope label and kind of shelf.
+_SNAPSHOTS = Table[_Snapshot]("graph", _Snapshot)  # By scope label and kind of shelf.
 
 
 class _Graph:
@@ -42,13 +49,16 @@ class _Graph:
     that is like none of them. So those loners are compared with every query as well.
     """
 
-    def __init__(self, files: VectorFiles, snapshot: _Snapshot) -> None:
-        self._index = _read(files, snapshot, snapshot.count)
+    def __init__(self, files: VectorFiles, snapshot: _Snapshot, matrix: Matrix) -> None:
+        self._index, self._axes = _read(files, snapshot, snapshot.count)
         self._loners = np.frombuffer(snapshot.loners, "<u4").astype(np.int64)
-        self._rows = self._index.get_items(self._loners)
+        self._rows = matrix[self._loners]
 
     def nearest(self, query: Matrix, count: int) -> Numbers:
-        walked = self._index.knn_query(query, k=count, num_threads=1)[0][0].astype(np.int64)
+        """Return candidates for the nearest `count`: all that the walk kept, and some loners."""
+        kept = min(max(count, _SEARCH_BREADTH), self._index.element_count)
+        short = np.einsum("d,da->a", query, self._axes)
+        walked = self._index.knn_query(short, k=kept, num_threads=1)[0][0].astype(np.int64)
         order = np.argsort(-np.einsum("nd,d->n", self._rows, query))
         return np.concatenate([walked, self._loners[order[:count]]])
 
@@ -62,16 +72,16 @@ class Graphs:
         self._lock = threading.Lock()
 
     def search(self, shelf: Shelf, query: Matrix, count: int) -> tuple[Numbers, int]:
-        """Return the nearest passages in a shelf's snapshot, and how many the snapshot covers."""
+        """Return candidates for a shelf's nearest passages, and how many its snapshot covers."""
         snapshot, graph = self._loaded.get((shelf.scope, shelf.beliefs), (None, None))
         if graph is None or snapshot is None or not _fits(snapshot, shelf):
             return np.empty(0, np.int64), 0
         try:
-            return graph.nearest(query, min(count, snapshot.count)), snapshot.count
+            return graph.nearest(query, count), snapshot.count
         except RuntimeError:  # A crowd of equal vectors can cut a walk short of `count`.
             return np.empty(0, np.int64), 0
 
-    def load(self, files: VectorFiles, shelf: Shelf) -> None:
+    def load(self, files: VectorFiles, shelf: Shelf, matrix: Matrix) -> None:
         """Load the shelf's newest snapshot. One that is damaged is dropped, to be made again."""
         if not _has_hnswlib():
             return
@@ -79,10 +89,12 @@ class Graphs:
         with self._lock:
             if snapshot is None or self._loaded.get(key, (None,))[0] == snapshot:
                 return
+            if snapshot.last >= len(matrix):  # It was taken just now, and the next call loads it.
+                return
             self._loaded.pop(key, None)
             graph = None
             with self._diagnostics.guard("an HNSW snapshot was set aside"):
-                graph = _Graph(files, snapshot)
+                graph = _Graph(files, snapshot, matrix)
             self._loaded[key] = (snapshot, graph)
             if graph is None:
                 (files.folder / snapshot.file).unlink(missing_ok=True)
@@ -105,17 +117,19 @@ def take_snapshot(files: VectorFiles, shelf: Shelf, matrix: Matrix, threads: int
 
     numbers = shelf.numbers[: shelf.numbers.searchsorted(len(matrix))]
     old = _snapshot(files, shelf)
-    if old and checksum(files.folder / old.file) == old.checksum:
-        graph, done = _read(files, old, len(numbers)), old.count
+    # Talk moves on to new subjects, so the axes are chosen again whenever the shelf has doubled.
+    if old and len(numbers) < 2 * old.fitted and checksum(files.folder / old.file) == old.checksum:
+        (graph, axes), done, fitted = _read(files, old, len(numbers)), old.count, old.fitted
     else:
-        graph, done = hnswlib.Index(space="ip", dim=matrix.shape[1]), 0
+        axes, done, fitted = _principal_axes(numbers, matrix), 0, len(numbers)
+        graph = hnswlib.Index(space="ip", dim=axes.shape[1])
         graph.init_index(len(numbers), M=_LINKS, ef_construction=_BUILD_BREADTH)
     # Shuffled, since talk comes in runs on one topic, and a graph built in that order has corners
     # that no walk reaches.
     new = np.random.default_rng(0).permutation(numbers[done:])
     for start in range(0, len(new), _CHUNK):
         chunk = new[start : start + _CHUNK]
-        graph.add_items(matrix[chunk], chunk, num_threads=threads)
+        graph.add_items(matrix[chunk] @ axes, chunk, num_threads=threads)
 
     path = files.folder / f"{new_id()}.hnsw"
     path.touch(0o600)
@@ -123,14 +137,29 @@ def take_snapshot(files: VectorFiles, shelf: Shelf, matrix: Matrix, threads: int
     if path.stat().st_size != graph.index_file_size():  # hnswlib does not report a full disk.
         path.unlink()
         raise OSError(f"could not write all of {path}")
-    loners = _loners(numbers, matrix).astype("<u4").tobytes()
-    snapshot = _Snapshot(path.name, len(numbers), int(numbers[-1]), checksum(path) or 0, loners)
+    snapshot = _Snapshot(
+        file=path.name,
+        count=len(numbers),
+        last=int(numbers[-1]),
+        checksum=checksum(path) or 0,
+        loners=_loners(numbers, matrix).astype("<u4").tobytes(),
+        axes=axes.astype("<f4").tobytes(),
+        fitted=fitted,
+    )
     with files.build.rows(write=True) as rows:
         rows.put(_SNAPSHOTS, (shelf.scope, shelf.beliefs), snapshot)
         wanted = {kept.file for kept in rows.scan(_SNAPSHOTS)}
     for other in files.folder.glob("*.hnsw"):
         if other.name not in wanted:
             other.unlink()
+
+
+def _principal_axes(numbers: Numbers, matrix: Matrix) -> Matrix:
+    """Return as columns the directions that best keep these passages' inner products."""
+    chunks = (matrix[numbers[at : at + _CHUNK]] for at in range(0, len(numbers), _CHUNK))
+    _, directions = np.linalg.eigh(sum(rows.T @ rows for rows in chunks))  # The weakest is first.
+    count = max(_FEWEST_AXES, _VECTOR_BYTES // (4 * len(numbers)))
+    return np.ascontiguousarray(directions[:, -count:], np.float32)
 
 
 def _loners(numbers: Numbers, matrix: Matrix) -> Numbers:
@@ -159,16 +188,18 @@ def _fits(snapshot: _Snapshot, shelf: Shelf) -> bool:
     return snapshot.last in shelf.numbers[snapshot.count - 1 : snapshot.count]
 
 
-def _read(files: VectorFiles, snapshot: _Snapshot, room: int) -> Any:
+def _read(files: VectorFiles, snapshot: _Snapshot, room: int) -> tuple[Any, Matrix]:
+    """Load a snapshot's graph with room for some passages, and return it with its axes."""
     import hnswlib
 
     path = files.folder / snapshot.file
     if checksum(path) != snapshot.checksum:  # hnswlib would crash on it, or answer nonsense.
         raise OSError(f"{path} fails its checksum")
-    graph = hnswlib.Index(space="ip", dim=files.manifest().dimensions)
+    axes = np.frombuffer(snapshot.axes, "<f4").reshape(files.manifest().dimensions, -1)
+    graph = hnswlib.Index(space="ip", dim=axes.shape[1])
     graph.load_index(os.fsencode(path), max_elements=room)
     graph.set_ef(_SEARCH_BREADTH)  # Not saved with the graph.
-    return graph
+    return graph, axes
 
 
 def drop_damaged(files: VectorFiles) -> list[str]:

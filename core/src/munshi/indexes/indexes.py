@@ -53,8 +53,8 @@ class Indexes:
             if not self.warm:
                 vectors.embed(["warm"])
                 self.warm = True
-            for shelf, _ in self._large_shelves(vectors):
-                self.graphs.load(vectors.files(), shelf)
+            for shelf, matrix in self._large_shelves(vectors):
+                self.graphs.load(vectors.files(), shelf, matrix)
 
     def snapshots_due(self) -> bool:
         vectors = self.vectors()
