@@ -67,6 +67,15 @@ class Contract:
         assert bring("--apply")["unread"] == []
         return ledgerly
 
+    def test_an_earlier_purge_of_other_words_changes_nothing(self, bring, ledgerly):
+        before = bring()
+        ledgerly.log("The door code is quince-4471.", "user")
+        ledgerly.purge(text="quince-4471", apply=True)
+        after = bring("--apply")
+        assert [after[key] for key in ("added", "beliefs", "proposals")] == [
+            before[key] for key in ("added", "beliefs", "proposals")
+        ]
+
     def test_a_preview_writes_nothing_and_says_what_an_import_does(self, bring, ledgerly, sample):
         before, preview = contents(sample), bring()
         assert (preview["format"], ledgerly.head()) == (self.format, 0)

@@ -15,6 +15,7 @@ from munshi.store.log.log import Clock
 from munshi.store.projections.contract import Projection, Rows, Table
 from munshi.store.store import Store
 from munshi.text.redaction import MASK
+from munshi.text.times import parse_time
 
 S = TypeVar("S", bound=msgspec.Struct)
 Period = tuple[datetime, datetime]
@@ -201,7 +202,8 @@ class Tombstones:
         """Return a turn, claim or checkout on its way in, less purged labels and masked secrets."""
         if not (self._finder or self.secrets):
             return item
-        body = msgspec.to_builtins(item, builtin_types=[datetime])
+        # The hook is for a format's `Stamp`, since msgspec takes no subclass of `datetime`.
+        body = msgspec.to_builtins(item, builtin_types=[datetime], enc_hook=parse_time)
         texts = [text for name, text in fields.texts(body, ours=True) if name not in fields.WORDS]
         new = fields.rewritten(body, lambda _, text: self.masked(text), ours=True)
         if self.mention(texts, scopes, at):
