@@ -7,3 +7,8 @@ def turn_to(page, view):
 
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
+
+
+def settle(page):
+    """Wait until the page takes the same key or click again, as it does soon after a change."""
+    page.locator("body:not(.settling)").wait_for()

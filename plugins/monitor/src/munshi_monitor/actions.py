@@ -1,18 +1,29 @@
-"""What a person can do on the page. Each answer names the batch that `undo` would reverse."""
+"""What a person can do on the page.
+
+Each answer names the `batch` that `undo` would reverse, and may have the notice's words as `said`.
+"""
 
 from collections.abc import Callable
 
 from munshi import Memory
 from munshi_monitor.api import Arguments, Endpoints
+from munshi_monitor.notices import Snapshot, differences, sentences
 from munshi_monitor.sky import GLOBAL
 from munshi_monitor.watch import Watch
 
 Done = dict[str, str | None]
 
 
-def undo(watch: Watch, batch: str) -> Done:
-    """Undo a batch. It is named by its id, so any project's memory will do."""
-    return {"batch": watch.memory_for_scope(GLOBAL).undo(batch)[0]}
+class _Undo(Arguments):
+    redo: bool = False
+
+
+def undo(watch: Watch, batch: str, redo: bool) -> Done:
+    """Undo a batch, and say what came of it. Any project's memory can find it by its id."""
+    before = Snapshot.take(watch)
+    undoing, _ = watch.memory_for_scope(GLOBAL).undo(batch)
+    outcome = sentences(differences(before, Snapshot.take(watch))) or "No belief changed."
+    return {"batch": undoing, "said": f"{'Redone' if redo else 'Undone'}. {outcome}"}
 
 
 def apply(memory: Memory, subject: str, act: Callable[[Memory], object]) -> Done:
@@ -23,4 +34,4 @@ def apply(memory: Memory, subject: str, act: Callable[[Memory], object]) -> Done
     return {"batch": next(written, None)}
 
 
-ENDPOINTS: Endpoints = {"POST undo/{batch}": (undo, Arguments)}
+ENDPOINTS: Endpoints = {"POST undo/{batch}": (undo, _Undo)}

@@ -13,6 +13,7 @@ from msgspec.structs import astuple
 
 from munshi import Belief, Chronicle, Memory
 from munshi_monitor.layout import Map, Matrix, arrange, by_words, separate
+from munshi_monitor.names import project_names
 
 GLOBAL = "global"
 
@@ -89,8 +90,7 @@ class Sky:
 
     def chart(self, memory: Memory, chronicle: Chronicle) -> dict[str, object]:
         """Return the galaxies and stars for the page, placing any that are new."""
-        projects = memory.projects()
-        names = {project.id: project.name or "unnamed" for project in projects}
+        projects, names = memory.projects(), project_names(memory)
         homes = {scope: project.id for project in projects for scope in project.scopes}
         members: defaultdict[str, list[Belief]] = defaultdict(list)
         for versions in chronicle.lives.values():

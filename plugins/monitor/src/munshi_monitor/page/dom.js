@@ -1,6 +1,14 @@
 // Building elements. Strings only ever become text nodes, so stored text cannot be markup.
 
+import { patchChildren, setProperties } from "./patch.js";
+
 export const $ = (id) => document.getElementById(id);
+
+const nodes = (children) =>
+  children
+    .flat()
+    .filter(Boolean)
+    .map((child) => (child instanceof Node ? child : new Text(child)));
 
 /** `h("p.soft", { title }, "text", child)`. Children that are false, null or "" are left out. */
 export function h(selector, ...children) {
@@ -11,21 +19,21 @@ export function h(selector, ...children) {
     const { style = {}, key, ...properties } = children.shift();
     for (const [name, value] of Object.entries(style)) element.style.setProperty(name, value);
     if (key) element.dataset.key = key;
-    Object.assign(element, properties);
+    setProperties(element, properties);
   }
-  element.append(...children.flat().filter(Boolean));
+  element.append(...nodes(children));
   return element;
 }
 
-/** Replace what a box holds, keeping the focus and open details of elements that have a `key`. */
-export function fill(box, ...children) {
-  const keyed = (key) => box.querySelector(`[data-key="${CSS.escape(key)}"]`);
-  const focused = box.contains(document.activeElement) && document.activeElement.dataset.key;
-  const open = [...box.querySelectorAll("details[open][data-key]")].map((each) => each.dataset.key);
-  box.replaceChildren(...children.flat().filter(Boolean));
-  for (const key of open) keyed(key)?.setAttribute("open", "");
-  if (focused) keyed(focused)?.focus({ preventScroll: true });
-}
+/**
+ * Make a box hold these children. The nodes that it holds already are updated in place, so the
+ * focus, typed text, a selection, open details and the scroll position all survive.
+ *
+ * Give a `key` to each item of a list, and to each button that must never come to mean something
+ * else. Since a new element may only lend its properties to an old one, attach handlers as
+ * properties such as `onclick`, and reach the element through the event and not a variable.
+ */
+export const fill = (box, ...children) => patchChildren(box, nodes(children));
 
 export const dot = (colour, label) =>
   h("span.dot", { style: { "--colour": `var(--${colour})` } }, label);

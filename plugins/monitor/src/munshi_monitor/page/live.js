@@ -1,6 +1,7 @@
 // Following the log. The page asks every second whether anything has happened.
 
 import { get } from "./api.js";
+import { watchingPointer } from "./presses.js";
 
 const EVERY = 1000;
 const WHILE_HIDDEN = 30_000;
@@ -13,12 +14,12 @@ export function follow(on) {
   listeners = on;
   seen = {};
   document.addEventListener("visibilitychange", refresh);
-  refresh();
+  return refresh();
 }
 
 /** Catch up now. Calls wait their turn, so an old answer never overwrites a newer one. */
 export function refresh() {
-  running = running.then(beat);
+  running = running.then(() => watchingPointer(beat));
   return running;
 }
 

@@ -1,12 +1,13 @@
 // Which view is in front, and keeping it up with the log.
 //
 // A view may export `skyChanged`, called whenever beliefs change; `show`, called on coming to the
-// front and at each event while there; `enter`, for the focus; and `hide`, to let go of text that
-// a purge may remove while the view is out of sight.
+// front and at each event while there; `enter`, to take the focus; `hide`, to let go of text that
+// a purge may remove while the view is out of sight; and `tick`, called at the start and about
+// every ten seconds, whichever view is in front.
 
 import { get, signIn } from "./api.js";
 import * as beliefs from "./beliefs.js";
-import { complain } from "./changes.js";
+import { complain, onUndone } from "./changes.js";
 import { $, isPlain, isTyping } from "./dom.js";
 import * as dreams from "./dreams.js";
 import * as health from "./health.js";
@@ -18,6 +19,7 @@ import * as sessions from "./sessions.js";
 import * as universe from "./universe.js";
 
 const VIEWS = new Map(Object.entries({ universe, beliefs, inbox, sessions, dreams, health }));
+const TICK = 10_000;
 let locked = false;
 
 const front = () => (VIEWS.has(location.hash.slice(1)) ? location.hash.slice(1) : "universe");
@@ -49,6 +51,20 @@ async function skyChanged() {
 
 const logChanged = () => Promise.all([VIEWS.get(front()).show?.(), inspector.refresh()]);
 
+/** Offer the focus to the front view, unless the person has put it somewhere. */
+function placeFocus() {
+  if (document.activeElement !== document.body) return;
+  if (inspector.shown()) $("inspector").focus();
+  else VIEWS.get(front()).enter?.();
+}
+
+async function tick() {
+  if ($("connection").textContent === "Live" && !document.hidden) {
+    await Promise.all([...VIEWS.values()].map((view) => view.tick?.())).catch(complain);
+  }
+  setTimeout(tick, TICK);
+}
+
 function showConnection(error) {
   const state = !error
     ? "Live"
@@ -77,4 +93,7 @@ addEventListener("keydown", (event) => {
 
 await signIn().catch(complain);
 arrange();
-follow({ sky: skyChanged, log: logChanged, state: showConnection });
+onUndone(placeFocus);
+await follow({ sky: skyChanged, log: logChanged, state: showConnection });
+placeFocus();
+tick();
