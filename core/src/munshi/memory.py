@@ -442,9 +442,12 @@ class Memory:
         """Return the episodes that these beliefs cite and that still exist, by id."""
         return queries.cited_episodes(self._caller, beliefs)
 
-    def edit(self, reference: Reference, **fields: Any) -> Outcome:
-        """Change a belief. `fields` are those of `Claim`, such as `text` or `priority`."""
-        return belief_actions.edit(self._caller, reference, **fields)
+    def edit(self, reference: Reference, *, seen: str | None = None, **fields: Any) -> Outcome:
+        """Change a belief. `fields` are those of `Claim`, such as `text` or `priority`.
+
+        Give the text that you read as `seen`, and the edit is refused if that has changed since.
+        """
+        return belief_actions.edit(self._caller, reference, seen=seen, **fields)
 
     def promote(self, reference: Reference) -> Outcome:
         """Make a belief global, so that it holds in every project."""
@@ -485,9 +488,12 @@ class Memory:
         """Close a question. The answer becomes a decision, which supersedes it."""
         return belief_actions.answer_question(self._caller, reference, text)
 
-    def forget(self, *references: Reference) -> list[Outcome]:
-        """Take beliefs out of use, as one step for `undo`. Their words stay until a `purge`."""
-        return belief_actions.forget(self._caller, *references)
+    def forget(self, *references: Reference, all_projects: bool = False) -> list[Outcome]:
+        """Take beliefs out of use, as one step for `undo`. Their words stay until a `purge`.
+
+        With `all_projects`, which only a person can give, the ids may be of any project.
+        """
+        return belief_actions.forget(self._caller, *references, all_projects=all_projects)
 
     # The inbox, undo and tasks
 

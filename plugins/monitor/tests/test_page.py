@@ -85,7 +85,7 @@ def test_search_flies_to_a_star_and_a_click_inspects_and_changes_it(visit, machi
     )
 
     press(page, "Forget")
-    expect(page.locator("#notice")).to_contain_text("Forgotten")
+    expect(page.locator("#notice")).to_contain_text("round half-up” is forgotten.")
     assert len(memory.beliefs()) == 1
     page.locator("#notice").get_by_role("button", name="Undo").click()
     expect(page.locator("#notice")).to_contain_text("Undone")

@@ -6,6 +6,7 @@ from itertools import combinations
 from msgspec.structs import replace
 
 from munshi import Memory
+from munshi_monitor.names import project_names
 from munshi_monitor.sky import Sky
 
 MONEY = [
@@ -100,6 +101,39 @@ def test_with_no_model_shared_words_place_them_and_a_new_star_moves_no_other(mem
     after = spots(sky, memory)
     assert before.items() < after.items()
     assert min(math.dist(*pair) for pair in combinations(after.values(), 2)) > 8
+
+
+def test_only_changed_stars_are_sent_again_unless_the_sky_is_a_new_one(machine, memory):
+    first, *_ = (memory.remember(text).belief.id for text in MONEY)
+    sky = Sky()
+    edition = sky.chart(memory, memory.chronicle())["edition"]
+    memory.pin(first)
+    memory.at(machine.folder("servers")).remember(SERVERS[0])  # Its galaxy moves the first one.
+    chart = sky.chart(memory, memory.chronicle(), edition)
+    assert [star.looks[0].text for star in chart["stars"]] == [MONEY[0], SERVERS[0]]
+    assert not chart["whole"]
+    assert sky.chart(memory, memory.chronicle(), chart["edition"])["stars"] == []
+    afresh = Sky().chart(memory, memory.chronicle(), edition)
+    assert (afresh["whole"], len(afresh["stars"])) == (True, 6)
+
+
+def test_the_sliders_dates_never_run_backwards_for_past_history(memory):
+    memory.remember(MONEY[0])
+    memory.log("We decided to round invoice totals half-even.", "user", at="2020-03-01")
+    memory.dream()
+    today, past = Sky().chart(memory, memory.chronicle())["stars"]
+    assert past.said < today.said <= today.looks[0].recorded + 1
+    assert today.looks[0].recorded <= past.looks[0].recorded
+
+
+def test_projects_with_one_name_are_told_apart_by_as_little_of_their_folder_as_will_do(
+    machine, memory
+):
+    for folder in ("work/api", "home/api", "one/src/web", "two/src/web", "docs"):
+        memory.at(machine.folder(folder)).remember(MONEY[0])
+    assert sorted(project_names(memory).values()) == [
+        *("api (home)", "api (work)", "docs", "global", "web (one/src)", "web (two/src)")
+    ]
 
 
 def test_galaxies_keep_apart_and_a_belief_whose_file_is_gone_is_stale(machine, memory):

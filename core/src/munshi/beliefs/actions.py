@@ -73,9 +73,20 @@ def remember(
         return _described(outcome, handler)
 
 
-def edit(caller: Caller, reference: Reference, **fields: Any) -> Outcome:
+def edit(
+    caller: Caller, reference: Reference, *, seen: str | None = None, **fields: Any
+) -> Outcome:
     claims = caller.engine.claims(caller.checkout.root)
-    return _change(caller, reference, lambda b, _: revisions.edit(b, claims.edited(b, **fields)))
+
+    def changes(belief: Belief, _: BeliefReader) -> list[e.Change]:
+        if seen not in (None, belief.text):
+            raise InputError(
+                f"belief {belief.id[:8]} was reworded meanwhile, so your edit was not saved.",
+                hint="Read its new wording, and then edit that.",
+            )
+        return revisions.edit(belief, claims.edited(belief, **fields))
+
+    return _change(caller, reference, changes)
 
 
 def promote(caller: Caller, reference: Reference) -> Outcome:
@@ -85,7 +96,7 @@ def promote(caller: Caller, reference: Reference) -> Outcome:
 def take(caller: Caller, *references: Reference) -> list[Outcome]:
     caller.require_person("move a belief to another project")
     with caller.handling() as handler:
-        anywhere = handler.for_project([*handler.beliefs.scopes])  # Nothing is hidden from this.
+        anywhere = _seeing_everything(handler)
         beliefs = {b.id: b for b in map(anywhere.beliefs.require, references)}
         return [
             _revise(caller, belief, revisions.edit(belief, belief.claim, handler.scope), anywhere)
@@ -150,13 +161,21 @@ def answer_question(caller: Caller, reference: Reference, text: str) -> Outcome:
         return _described(handler.handle(said), handler)
 
 
-def forget(caller: Caller, *references: Reference) -> list[Outcome]:
-    with caller.handling() as handler:
+def forget(caller: Caller, *references: Reference, all_projects: bool = False) -> list[Outcome]:
+    if all_projects:
+        caller.require_person("forget the beliefs of other projects")
+    with caller.handling() as here:
+        handler = _seeing_everything(here) if all_projects else here
         beliefs = {b.id: b for b in map(handler.beliefs.require, references)}
         return [
             _revise(caller, belief, revisions.change(belief, e.BeliefForgotten()), handler)
             for belief in beliefs.values()
         ]
+
+
+def _seeing_everything(handler: BeliefHandler) -> BeliefHandler:
+    """Return a handler that finds any project's belief by its id, since it has no `Sight`."""
+    return handler.for_project([*handler.beliefs.scopes])
 
 
 def _replace(old: Belief, stated: Outcome, by: Requester, handler: BeliefHandler) -> Outcome:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 import msgspec
@@ -15,7 +15,7 @@ from munshi.beliefs.model import Belief
 from munshi.beliefs.projection import Batch, reach
 from munshi.caller import Caller
 from munshi.episodes.batches import undone_by
-from munshi.store.log.envelope import Record
+from munshi.store.log.envelope import Record, written_at
 from munshi.store.store import Store
 
 _FOLLOWED = ("belief.", "proposal.", "batch.undone.")
@@ -28,6 +28,10 @@ class BeliefVersion(msgspec.Struct, frozen=True, gc=False):
     at: datetime
     belief: Belief | None
     """The belief, or None while the change that stated it is undone."""
+    batch: str
+    """The command, dream, import or undo that brought it about."""
+    recorded: datetime
+    """When the log gained it. Unlike `at`, this never runs backwards, even for an import."""
 
 
 class Effect(NamedTuple):
@@ -51,6 +55,7 @@ class Chronicle:
         self.positions: dict[str, int] = {}
         """Where each wording lies in the log, by `Belief.version`."""
         self._read_to = 0
+        self._recorded = datetime.min.replace(tzinfo=UTC)
         self._steps: defaultdict[str, list[e.Step]] = defaultdict(list)
         self._batches: defaultdict[str, list[tuple[str, e.Step]]] = defaultdict(list)
         self._undoers: defaultdict[str, list[str]] = defaultdict(list)
@@ -88,6 +93,7 @@ class Chronicle:
     def _add_event(self, record: Record, event: e.HistoryEvent) -> None:
         """Fold in one event, and add a version to each belief that it changes."""
         self.changed = self.positions[record.id] = record.position
+        self._recorded = max(self._recorded, written_at(record.id))
         batch = self._reaches.setdefault(record.batch, Batch(record.batch, record.id))
         if isinstance(event, e.BatchUndone):
             self._undoers[event.batch].append(record.batch)
@@ -111,7 +117,9 @@ class Chronicle:
             belief = with_contest_settled(self._folded[subject], self._folded.get)
             versions = self.lives.get(subject)
             if belief != (versions[-1].belief if versions else None):
-                self.lives[subject].append(BeliefVersion(record.position, record.at, belief))
+                self.lives[subject].append(
+                    BeliefVersion(record.position, record.at, belief, record.batch, self._recorded)
+                )
 
     def _history(self, subject: str) -> list[e.Step]:
         steps = self._steps.get(subject, ())

@@ -2,10 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from munshi import Belief
-from munshi_monitor.watch import Watch
+from munshi import Belief, Chronicle, Memory
 
 _MOST_NAMED = 2
 _MOST_CHARS = 80
@@ -19,72 +18,79 @@ _STATUSES = {
     "forgotten": "forgotten",
 }
 
-Outcome = tuple[str, str]
-"""The words of something that changed, and how it now stands, such as "pinned"."""
+
+class Outcome(NamedTuple):
+    """How one belief, proposal or line came out of a change."""
+
+    noun: str
+    text: str
+    state: str
+    new_text: str = ""
 
 
-@dataclass(frozen=True)
-class Snapshot:
-    """What an undo can change, in every project, by id."""
+class Lists(NamedTuple):
+    """The texts, by id, of what waits in any inbox and of what is marked as not helpful."""
 
-    beliefs: dict[str, Belief | None]
     proposals: dict[str, str]
     unhelpful: dict[str, str]
 
-    @classmethod
-    def take(cls, watch: Watch) -> "Snapshot":
-        memory = watch.memory()
-        views = [memory.named(project.id) for project in memory.projects()]
-        with watch.chronicle() as chronicle:
-            beliefs = {id: versions[-1].belief for id, versions in chronicle.lives.items()}
-        return cls(
-            beliefs,
-            {proposal.id: proposal.text for view in views for proposal in view.inbox()},
-            {marked.id: marked.text for view in views for marked in view.unhelpful()},
-        )
+
+def read_lists(memory: Memory) -> Lists:
+    views = [memory.named(project.id) for project in memory.projects()]
+    return Lists(
+        {proposal.id: proposal.text for view in views for proposal in view.inbox()},
+        {marked.id: marked.text for view in views for marked in view.unhelpful()},
+    )
 
 
-def differences(before: Snapshot, after: Snapshot) -> list[Outcome]:
-    """List what changed between two snapshots."""
-    changed = (_outcome(before.beliefs.get(id), now) for id, now in after.beliefs.items())
-    return [
-        *filter(None, changed),
-        *_only_in(after.proposals, before.proposals, "back in the inbox"),
-        *_only_in(before.proposals, after.proposals, "out of the inbox"),
-        *_only_in(after.unhelpful, before.unhelpful, "marked as not helpful"),
-        *_only_in(before.unhelpful, after.unhelpful, "no longer marked as not helpful"),
-    ]
+def list_outcomes(before: Lists, after: Lists) -> Iterator[Outcome]:
+    """Yield what joined or left each list."""
+    for noun, these, those, state in (
+        ("proposal", after.proposals, before.proposals, "back in the inbox"),
+        ("proposal", before.proposals, after.proposals, "out of the inbox"),
+        ("line", after.unhelpful, before.unhelpful, "marked as not helpful"),
+        ("line", before.unhelpful, after.unhelpful, "no longer marked as not helpful"),
+    ):
+        yield from (Outcome(noun, text, state) for id, text in these.items() if id not in those)
+
+
+def belief_outcomes(chronicle: Chronicle, batch: str) -> Iterator[Outcome]:
+    """Yield how each belief that a batch changed came out."""
+    for versions in chronicle.lives.values():
+        if places := [place for place, each in enumerate(versions) if each.batch == batch]:
+            was = versions[places[0] - 1].belief if places[0] else None
+            if outcome := _outcome(was, versions[places[-1]].belief):
+                yield outcome
 
 
 def sentences(outcomes: Sequence[Outcome]) -> str:
     """Name each of a few outcomes, or count many."""
     if len(outcomes) <= _MOST_NAMED:
-        return " ".join(f"{quoted(text)} is {state}." for text, state in outcomes)
-    states = Counter("reworded" if "“" in state else state for _, state in outcomes)
+        return " ".join(
+            f"{_quoted(text)} is {state}{new_text and ' to ' + _quoted(new_text)}."
+            for _, text, state, new_text in outcomes
+        )
+    counts = Counter((outcome.noun, outcome.state) for outcome in outcomes)
     return " ".join(
-        f"{count:,} {'item is' if count == 1 else 'items are'} {state}."
-        for state, count in states.items()
+        f"{count:,} {noun}{' is' if count == 1 else 's are'} {state}."
+        for (noun, state), count in counts.items()
     )
-
-
-def quoted(text: str) -> str:
-    words = " ".join(text.split())
-    return f"“{words if len(words) <= _MOST_CHARS else words[:_MOST_CHARS].rstrip() + '…'}”"
 
 
 def _outcome(was: Belief | None, now: Belief | None) -> Outcome | None:
     if now is None:
-        return (was.text, "no longer a belief") if was else None
-    if was is now or was == now:
-        return None
+        return was and Outcome("belief", was.text, "removed from the beliefs")
+    if was and was.text != now.text:
+        return Outcome("belief", was.text, "reworded", now.text)
     if was is None or was.status != now.status:
-        return now.text, _STATUSES[now.status]
-    if was.text != now.text:
-        return was.text, f"reworded to {quoted(now.text)}"
-    if was.pinned != now.pinned:
-        return now.text, "pinned" if now.pinned else "unpinned"
-    return now.text, f"still {now.status}, with its other details changed"
+        state = _STATUSES[now.status]
+    elif was.pinned != now.pinned:
+        state = "pinned" if now.pinned else "unpinned"
+    else:
+        state = "changed, but not in wording or status"
+    return Outcome("belief", now.text, state)
 
 
-def _only_in(these: dict[str, str], those: dict[str, str], state: str) -> Iterator[Outcome]:
-    return ((text, state) for id, text in these.items() if id not in those)
+def _quoted(text: str) -> str:
+    words = " ".join(text.split())
+    return f"“{words if len(words) <= _MOST_CHARS else words[:_MOST_CHARS].rstrip() + '…'}”"

@@ -32,9 +32,14 @@ _HEADERS = {
 _MEDIA = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
 
+class _Sky(Arguments):
+    since: str = ""
+
+
 _API: Endpoints = {
+    "GET ping": (Watch.ping, Arguments),
     "GET pulse": (Watch.pulse, Arguments),
-    "GET sky": (Watch.sky, Arguments),
+    "GET sky": (Watch.sky, _Sky),
     **actions.ENDPOINTS,
     **beliefs.ENDPOINTS,
     **inbox.ENDPOINTS,

@@ -1,17 +1,18 @@
 """The universe as the page draws it: a galaxy for each project, and a star for each belief."""
 
 import math
+import secrets
+import time
 import zlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from datetime import datetime
 from itertools import compress, groupby
 
 import msgspec
 import numpy as np
 from msgspec.structs import astuple
 
-from munshi import Belief, Chronicle, Memory
+from munshi import Belief, BeliefVersion, Chronicle, Memory
 from munshi_monitor.layout import Map, Matrix, arrange, by_words, separate
 from munshi_monitor.names import project_names
 
@@ -19,6 +20,7 @@ GLOBAL = "global"
 
 _GAP = 13  # Between stars, in the units of a galaxy's radius.
 _REDRAWN_AT = 1.5  # A galaxy is laid out again once it has grown by so much.
+_FILE_CHECK_SECONDS = 3  # The log does not say when a cited file goes, so the files are polled.
 
 
 class Look(msgspec.Struct, array_like=True, gc=False):
@@ -28,7 +30,7 @@ class Look(msgspec.Struct, array_like=True, gc=False):
     """
 
     position: int
-    seconds: int
+    recorded: int
     status: str
     kind: str = ""
     text: str = ""
@@ -37,13 +39,17 @@ class Look(msgspec.Struct, array_like=True, gc=False):
 
 
 class Star(msgspec.Struct, array_like=True, gc=False):
-    """A belief as it is sent to the page: where it is, and how it has looked over time."""
+    """A belief as it is sent to the page: where it is, and how it has looked over time.
+
+    Its place is measured from its galaxy's centre, so that it stays the same if the galaxy moves.
+    """
 
     id: str
     galaxy: int
     x: float
     y: float
     importance: float
+    said: int
     looks: list[Look]
 
 
@@ -78,18 +84,30 @@ class Sky:
         self._galaxies: defaultdict[str, _Galaxy] = defaultdict(_Galaxy)
         self._space = (False, 0)  # Whether a model makes the vectors, and how long they are.
         self._waiting: list[int] = []  # The log positions of beliefs with no vector yet.
-        self._arrivals = 0
+        self._citing: list[Belief] = []  # The beliefs that name files.
+        self._stale: set[str] = set()
+        self._files_checked = 0.0
+        self._unlogged = 0  # Counts the changes that are no event: vectors come, and files go.
+        self._name = secrets.token_hex(4)  # Tells this sky's editions from an earlier sky's.
+        self._edition = 0
+        self._sent: dict[str, tuple[int, Star]] = {}  # Each star, and the edition that changed it.
 
     def revision(self, memory: Memory, chronicle: Chronicle) -> str:
-        """Return a mark that changes with any belief, the model, or the last awaited vector."""
+        """Return a mark that changes with any belief, the model, awaited vectors or cited files."""
         self._follow_model(memory)
         last = memory.vectors([max(self._waiting)]) if self._waiting else None
         if last is not None and last.any():
-            self._waiting, self._arrivals = [], self._arrivals + 1
-        return f"{chronicle.generation}/{chronicle.changed}/{self._arrivals}/{self._space}"
+            self._waiting, self._unlogged = [], self._unlogged + 1
+        if self._citing and time.monotonic() > self._files_checked + _FILE_CHECK_SECONDS:
+            self._check_files(memory)
+        return f"{chronicle.generation}/{chronicle.changed}/{self._unlogged}/{self._space}"
 
-    def chart(self, memory: Memory, chronicle: Chronicle) -> dict[str, object]:
-        """Return the galaxies and stars for the page, placing any that are new."""
+    def chart(self, memory: Memory, chronicle: Chronicle, since: str = "") -> dict[str, object]:
+        """Return the galaxies and stars for the page, placing any that are new.
+
+        `since` is the `edition` of an earlier answer. Only the stars that have changed since then
+        are returned, unless the answer says that it is `whole`, as it is after a purge.
+        """
         projects, names = memory.projects(), project_names(memory)
         homes = {scope: project.id for project in projects for scope in project.scopes}
         members: defaultdict[str, list[Belief]] = defaultdict(list)
@@ -104,28 +122,37 @@ class Sky:
         radii = [self._galaxies[home].radius(len(group)) for home, group in members.items()]
         centres = arrange(self._middles(list(members)), np.array(radii, np.float32)).tolist()
 
-        citing = (belief for beliefs in members.values() for belief in beliefs if belief.files)
-        stale = {belief.id for belief in memory.presently(citing) if belief.status == "stale"}
-        galaxies, stars = list[object](), list[Star]()
+        self._citing = [belief for group in members.values() for belief in group if belief.files]
+        self._check_files(memory)
+        self._edition += 1
+        galaxies = list[object]()
         for number, (home, beliefs) in enumerate(members.items()):
             (x, y), radius, galaxy = centres[number], radii[number], self._galaxies[home]
             name = names.get(home, home)
             galaxies.append({"id": home, "name": name, "x": x, "y": y, "radius": radius})
             for belief in beliefs:
-                across, down = galaxy.spot(belief)
-                every = (_look(s.position, s.at, s.belief) for s in chronicle.lives[belief.id])
-                # A version that looks like the last would be an empty step of the slider.
-                looks = [next(alike) for _, alike in groupby(every, lambda look: astuple(look)[2:])]
-                if belief.id in stale and looks[-1].status == "active":
-                    looks[-1].status = "stale"
-                spot = round(x + across * radius, 1), round(y + down * radius, 1)
-                stars.append(Star(belief.id, number, *spot, belief.importance, looks))
+                spot = [round(part * radius, 1) for part in galaxy.spot(belief)]
+                looks = _looks(chronicle.lives[belief.id], stale=belief.id in self._stale)
+                said = int(belief.at.timestamp())
+                star = Star(belief.id, number, spot[0], spot[1], belief.importance, said, looks)
+                if belief.id not in self._sent or self._sent[belief.id][1] != star:
+                    self._sent[belief.id] = self._edition, star
+
+        name, _, edition = since.partition("/")
+        known = int(edition) if name == self._name and edition.isdecimal() else 0
         return {
+            "edition": f"{self._name}/{self._edition}",
+            "whole": not known,
             "unplaced": len(self._waiting),
             "byMeaning": self._space[0],
             "galaxies": galaxies,
-            "stars": stars,
+            "stars": [star for changed, star in self._sent.values() if changed > known],
         }
+
+    def _check_files(self, memory: Memory) -> None:
+        stale = {belief.id for belief in memory.presently(self._citing) if belief.status == "stale"}
+        self._unlogged += stale != self._stale
+        self._stale, self._files_checked = stale, time.monotonic()
 
     def _follow_model(self, memory: Memory) -> None:
         """Discard every map if the model has changed, since its vectors cannot be compared."""
@@ -158,8 +185,17 @@ class Sky:
         return middles
 
 
-def _look(position: int, at: datetime, belief: Belief | None) -> Look:
-    when = position, int(at.timestamp())
+def _looks(versions: Sequence[BeliefVersion], *, stale: bool) -> list[Look]:
+    """List a star's looks. One that is like the last would be an empty step of the slider."""
+    alike = groupby(map(_look, versions), lambda look: astuple(look)[2:])
+    looks = [next(group) for _, group in alike]
+    if stale and looks[-1].status == "active":
+        looks[-1].status = "stale"
+    return looks
+
+
+def _look(version: BeliefVersion) -> Look:
+    belief, when = version.belief, (version.position, int(version.recorded.timestamp()))
     if belief is None:
         return Look(*when, "undone")
     return Look(*when, belief.status, belief.kind, belief.text, belief.pinned, belief.superseded_by)

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from munshi import Chronicle, Daemon, Memory, NotFoundError
+from munshi import Belief, Chronicle, Daemon, Memory, NotFoundError
 from munshi_monitor.activity import Activity
 from munshi_monitor.sky import GLOBAL, Sky
 
@@ -46,9 +46,13 @@ class Watch:
                 "sky": self._sky.revision(memory, chronicle),
             }
 
-    def sky(self) -> object:
+    def ping(self) -> bool:
+        """Answer without a lock, so that a page can tell a slow daemon from a frozen one."""
+        return True
+
+    def sky(self, since: str) -> object:
         with self.chronicle() as chronicle:
-            return self._sky.chart(self.memory(), chronicle)
+            return self._sky.chart(self.memory(), chronicle, since)
 
     def memory_for_scope(self, scope: str) -> Memory:
         """Return the memory of a scope's project. For `global`, any project will do."""
@@ -59,6 +63,9 @@ class Watch:
         return memory.named(known[0].id) if known else memory.named("monitor", new=True)
 
     def memory_for_belief(self, belief_id: str) -> Memory:
+        return self.memory_for_scope(self.belief(belief_id).scope)
+
+    def belief(self, belief_id: str) -> Belief:
         with self.chronicle() as chronicle:
             versions = chronicle.lives.get(belief_id)
             belief = versions[-1].belief if versions else None
@@ -66,4 +73,4 @@ class Watch:
             raise NotFoundError(
                 "this belief is no longer in the memory.", hint="It was undone or purged."
             )
-        return self.memory_for_scope(belief.scope)
+        return belief

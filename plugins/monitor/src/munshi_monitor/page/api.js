@@ -9,12 +9,22 @@ export class Refusal extends Error {
   }
 }
 
+/** No answer came. The daemon is `frozen` if it took the request, and otherwise it has stopped. */
+export class Silence extends Error {
+  constructor(cause) {
+    super("The daemon does not answer.", { cause });
+    this.frozen = cause.name === "TimeoutError";
+  }
+}
+
+const silence = (cause) => Promise.reject(new Silence(cause));
+
 async function request(path, secret, options = {}) {
   const response = await fetch(path, {
     ...options,
     headers: { Authorization: `Bearer ${secret}` },
-  });
-  const answer = await response.json();
+  }).catch(silence);
+  const answer = await response.json().catch(silence);
   if (!response.ok) throw new Refusal(response.status, answer);
   return answer;
 }
@@ -32,8 +42,8 @@ export async function signIn() {
   }
 }
 
-export const get = (path, query = {}) =>
-  request(`api/${path}?${new URLSearchParams(query)}`, localStorage.getItem(PASS));
+export const get = (path, query = {}, signal) =>
+  request(`api/${path}?${new URLSearchParams(query)}`, localStorage.getItem(PASS), { signal });
 
 export const post = (path, body = {}) =>
   request(`api/${path}`, localStorage.getItem(PASS), {

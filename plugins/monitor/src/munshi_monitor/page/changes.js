@@ -1,6 +1,7 @@
 // Making a change, saying what came of it, and offering to take it back.
 
-import { post } from "./api.js";
+import { post, Silence } from "./api.js";
+import { isOutdated } from "./connection.js";
 import { $, fill, h } from "./dom.js";
 import { capital } from "./format.js";
 import { refresh } from "./live.js";
@@ -10,20 +11,31 @@ const SHOWN_FOR = 10_000;
 const undoListeners = [];
 let timer;
 
-function notify(text, { failed = false, action } = {}) {
+export function notify(text, { failed = false, action } = {}) {
   const box = $("notice");
   fill(box, h("span.words", text), action);
   box.classList.toggle("failed", failed);
   box.hidden = false;
   clearTimeout(timer);
-  timer = setTimeout(() => (box.hidden = true), SHOWN_FOR);
+  timer = setTimeout(dismiss, SHOWN_FOR);
 }
 
-export const complain = (error) =>
-  notify(
-    error.status ? capital(error.message) : "The daemon does not answer. Run munshi monitor again.",
-    { failed: true },
-  );
+/** A notice stays while it is being used. Once it goes its words go too, as they may be purged. */
+function dismiss() {
+  const box = $("notice");
+  if (box.matches(":hover, :focus-within")) {
+    timer = setTimeout(dismiss, SHOWN_FOR);
+  } else {
+    box.hidden = true;
+    fill(box);
+  }
+}
+
+/** Show an error, unless the banner of a page that is out of date explains it already. */
+export function complain(error) {
+  if (error instanceof Silence && isOutdated()) return;
+  notify(capital(error.message), { failed: true });
+}
 
 /**
  * Make a change, unless another is under way. Resolves to whether it was made, once the page shows
@@ -31,6 +43,10 @@ export const complain = (error) =>
  */
 export const change = (path, body, said, reverse = "Undo") =>
   once(async () => {
+    if (isOutdated()) {
+      notify("Nothing can be changed while this page is out of date.", { failed: true });
+      return false;
+    }
     try {
       const answer = await post(path, body);
       const { batch } = answer;
@@ -41,7 +57,8 @@ export const change = (path, body, said, reverse = "Undo") =>
       });
       return true;
     } catch (error) {
-      complain(error);
+      const unsure = "The daemon did not answer, so the change may not have been made.";
+      notify(error instanceof Silence ? unsure : capital(error.message), { failed: true });
       return false;
     }
   });

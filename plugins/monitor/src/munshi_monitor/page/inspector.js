@@ -1,43 +1,58 @@
 // One belief in full: its words, evidence and history, with edit, pin and forget.
 
 import { get } from "./api.js";
-import { change, undo } from "./changes.js";
+import { change, notify } from "./changes.js";
 import { $, dot, fill, h, meta, tag } from "./dom.js";
-import { capital, count, day, moment } from "./format.js";
+import { editor, hasDraft, isEditing, startEditing, stopEditing } from "./editor.js";
+import { capital, moment } from "./format.js";
+import { keep, kept } from "./kept.js";
 import { lookAt, sky, LIVE_STATUSES } from "./model.js";
-
-const AUTHORS = { user: "You", agent: "An agent", outside: "Outside text" };
-const ROLES = { user: "You", assistant: "The agent", tool: "A tool", note: "A note" };
+import { evidence, facts, history } from "./provenance.js";
 
 const box = $("inspector");
 const listeners = [];
-let current = null; // Its id, where the slider stood, what had the focus, and any draft of an edit.
+let current = null; // Its `id`, the `opener` that had the focus, and its `account` or an `error`.
+let position = Infinity; // Where in the log the slider stands.
 
 export const shown = () => current?.id;
 export const onChange = (listener) => listeners.push(listener);
 
-/** `look` is how it stood where the slider is, which may not be how it stands now. */
-export async function open(id, look) {
-  const opener = box.contains(document.activeElement) ? current?.opener : document.activeElement;
-  current = { id, position: look?.position, opener, editor: null };
-  await refresh();
-  box.scrollTop = 0;
-  box.focus();
+function announce() {
+  keep("belief", shown() ?? null);
   for (const listener of listeners) listener();
 }
+
+export async function open(id) {
+  const opener = box.contains(document.activeElement) ? current?.opener : document.activeElement;
+  if (id !== shown()) leave();
+  const opened = (current = { id, opener });
+  await refresh();
+  if (opened !== current) return;
+  box.scrollTop = 0;
+  (box.querySelector("textarea") ?? box).focus();
+  announce();
+}
+
+/** Open the belief that was open before a reload. */
+export const reopen = () => !current && sky.byId.has(kept("belief")) && open(kept("belief"));
 
 export function close() {
   if (!current) return;
   const { opener } = current;
+  leave();
   current = null;
   box.hidden = true;
   fill(box);
-  const key = opener?.dataset.key; // The list may have been drawn anew since.
-  (key
-    ? document.querySelector(`main > :not([hidden]) [data-key="${CSS.escape(key)}"]`)
-    : opener
-  )?.focus();
-  for (const listener of listeners) listener();
+  opener?.focus();
+  announce();
+}
+
+/** Say that the draft of the belief on show is kept, or end its edit if nothing was typed. */
+function leave() {
+  const id = shown();
+  if (!hasDraft(id)) return stopEditing(id);
+  const action = h("button.local", { key: `draft/${id}`, onclick: () => open(id) }, "Return to it");
+  notify("Your edit is not saved yet. It is kept as a draft.", { action });
 }
 
 export async function refresh() {
@@ -45,122 +60,106 @@ export async function refresh() {
   if (!asked) return;
   const answer = await get(`beliefs/${asked.id}`).catch((error) => error);
   if (asked !== current) return;
-  if (answer instanceof Error) fill(box, heading(), then(), h("p.soft", capital(answer.message)));
-  else draw(answer);
+  if (!(answer instanceof Error)) current.account = answer;
+  else if (answer.status === 404 || !current.account) {
+    Object.assign(current, { account: null, error: answer });
+  }
+  draw();
+}
+
+/** Follow the slider, which at Infinity shows the present. */
+export function showAsOf(wanted) {
+  if (position === wanted) return;
+  position = wanted;
+  draw();
+}
+
+function draw() {
+  if (!current?.account && !current?.error) return;
+  fill(box, current.account ? whole(current.account) : missing(current.error));
   box.hidden = false;
 }
 
+const section = (title, content) => h("section.stack", { key: title }, h("h3", title), content);
+
 function heading(...parts) {
-  return meta(parts, h("button.close", { key: "close", onclick: close, ariaLabel: "Close" }, "✕"));
+  const properties = { key: "close", onclick: close, ariaLabel: "Close" };
+  return meta(parts, h("button.close.local", properties, "✕"));
 }
 
-function draw(account) {
+const marks = ({ kind, status, pinned }) => [dot(kind, kind), tag(status), pinned && tag("pinned")];
+
+const missing = (error) => [
+  heading(),
+  past(),
+  h("p.soft", capital(error.message)),
+  isEditing(current.id) && editor(current.id, undefined, edited),
+];
+
+function whole(account) {
   const { belief } = account;
-  const standing = LIVE_STATUSES.includes(belief.status);
-  const project = sky.byId.get(belief.id)?.galaxy.name;
-  fill(
-    box,
+  const then = past();
+  return [
+    heading(sky.byId.get(belief.id)?.galaxy.name, ...(then ? [] : marks(belief))),
+    then,
     h(
       "div.stack",
-      heading(
-        dot(belief.kind, belief.kind),
-        project,
-        tag(belief.status),
-        belief.pinned && tag("pinned"),
-      ),
-      current.editor ??
-        [
-          h(`p.claim.words.${standing ? "" : "ended"}`, { dir: "auto" }, belief.text),
-          belief.rationale && h("p.soft.words", belief.rationale),
-          belief.note && h("p.soft.words", capital(belief.note)),
-          actions(account, standing),
-        ].filter(Boolean),
+      { key: belief.id }, // So that a button in focus never comes to act on another belief.
+      then && [h("h3", "Now"), meta(marks(belief))],
+      isEditing(belief.id) ? editor(belief.id, belief.text, edited) : wording(belief),
     ),
-    then(),
     facts(account),
     related("Replaced by", [belief.superseded_by]),
     related("Contested by", belief.rivals),
     related("It replaced", account.replaced),
     section("Evidence", evidence(account)),
     section("History", history(account)),
-  );
+  ];
 }
 
-const section = (title, content) => h("section.stack", h("h3", title), content);
-
-/** What it was at the slider's position, if it has changed since. */
-function then() {
+/** How it stood at the slider's position, if it has changed since. */
+function past() {
   const star = sky.byId.get(current.id);
-  const look = star && current.position && lookAt(star, current.position);
-  if (!look || look === lookAt(star) || current.changed) return null;
-  return section(`As of ${moment(look.at)}: ${look.status}`, h("blockquote.words", look.text));
-}
-
-function act(verb, body, said) {
-  current.changed = true;
-  return change(`beliefs/${current.id}/${verb}`, body, said);
-}
-
-function actions(account, standing) {
-  const { pinned, status } = account.belief;
-  const pin = () => act("pin", { pinned: !pinned }, pinned ? "Unpinned." : "Pinned.");
-  const forget = () => act("forget", {}, "Forgotten.");
+  const look = star && lookAt(star, position);
+  if (!star || look === lookAt(star)) return null;
+  const notch = sky.moments.findLast((each) => each.position <= position);
   return h(
-    "div.actions",
-    standing && h("button", { key: "edit", onclick: () => edit(account) }, "Edit"),
-    standing && h("button", { key: "pin", onclick: pin }, pinned ? "Unpin" : "Pin"),
-    status !== "forgotten" && h("button.danger", { key: "forget", onclick: forget }, "Forget"),
+    "section.stack.caution",
+    { key: "past" },
+    h("h3", notch ? `As of ${moment(notch.recorded)}` : "At the beginning"),
+    look
+      ? [meta(marks(look)), h("p.words", { dir: "auto" }, look.text)]
+      : h("p.soft", "This belief was not in the memory then."),
   );
 }
 
-/** The editor is kept as an element, so that an event arriving meanwhile does not lose a draft. */
-function edit(account) {
-  const editing = current;
-  const field = h("textarea", {
-    key: "wording",
-    rows: 5,
-    value: account.belief.text,
-    ariaLabel: "Wording",
-  });
-  const finish = async () => {
-    editing.editor = null;
-    await refresh();
-    box.focus();
+function wording(belief) {
+  const { id, pinned, status } = belief;
+  const standing = LIVE_STATUSES.includes(status);
+  const pin = () => change(`beliefs/${id}/pin`, { pinned: !pinned });
+  const forget = () => change(`beliefs/${id}/forget`, {});
+  const edit = () => {
+    startEditing(belief);
+    edited();
   };
-  const save = async () => (await act("edit", { text: field.value }, "Saved.")) && finish();
-  field.addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) save();
-    if (event.key === "Escape") {
-      event.stopPropagation();
-      finish();
-    }
-  });
-  editing.editor = h(
-    "div.stack",
-    field,
+  return [
+    h(`p.claim.words.${standing ? "" : "ended"}`, { dir: "auto" }, belief.text),
+    belief.rationale && h("p.soft.words", belief.rationale),
+    belief.note && h("p.soft.words", capital(belief.note)),
     h(
       "div.actions",
-      h("button.primary", { onclick: save }, "Save"),
-      h("button", { onclick: finish }, "Cancel"),
+      standing && h("button", { key: "edit", onclick: edit }, "Edit"),
+      standing && h("button", { key: "pin", onclick: pin }, pinned ? "Unpin" : "Pin"),
+      status !== "forgotten" && h("button.danger", { key: "forget", onclick: forget }, "Forget"),
     ),
-  );
-  draw(account);
-  field.focus();
+  ];
 }
 
-function facts({ belief, served, lastServed }) {
-  const rows = {
-    "Said by": `${AUTHORS[belief.author]}, on ${day(belief.at)}`,
-    Confidence: `${Math.round(belief.confidence * 100)}%`,
-    Served: served ? `${count(served, "time")}, last on ${day(lastServed.at)}` : "Never",
-    Files: belief.files.join(", "),
-    Tags: belief.tags.join(", "),
-    Id: h("code", belief.id),
-  };
-  return h(
-    "dl",
-    Object.entries(rows).flatMap(([name, value]) => (value ? [h("dt", name), h("dd", value)] : [])),
-  );
+/** Show that an edit has begun or ended. */
+function edited() {
+  draw();
+  (box.querySelector("textarea") ?? box).focus();
+  announce();
 }
 
 function related(title, ids) {
@@ -170,39 +169,4 @@ function related(title, ids) {
   const link = ([id, look]) =>
     h("button.link.words", { key: id, onclick: () => open(id) }, look.text);
   return looks.length > 0 && section(title, looks.map(link));
-}
-
-function evidence({ belief, sources }) {
-  if (!belief.evidence.length) return h("p.soft", "It was stated directly, and quotes no session.");
-  return belief.evidence.map(({ episode, quote }) => {
-    const source = sources[episode];
-    return h(
-      "blockquote",
-      h("p.words", { dir: "auto" }, quote || source?.text),
-      source && meta(ROLES[source.role], source.agent, moment(source.at)),
-    );
-  });
-}
-
-/** A batch may hold a whole dream or import, so only a change to this belief alone offers an undo. */
-function history({ history: steps }) {
-  const last = steps.findLast((step) => !step.undone);
-  return h(
-    "ol.stack",
-    steps
-      .toReversed()
-      .map((step) =>
-        h(
-          "li.heading",
-          h(
-            "div",
-            h(`p.words.${step.undone ? "ended" : ""}`, capital(step.what)),
-            meta(moment(step.at), step.undone && "undone"),
-          ),
-          step === last &&
-            step.alone &&
-            h("button", { key: "undo", onclick: () => undo(step.batch) }, "Undo"),
-        ),
-      ),
-  );
 }

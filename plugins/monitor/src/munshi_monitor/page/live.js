@@ -5,6 +5,7 @@ import { watchingPointer } from "./presses.js";
 
 const EVERY = 1000;
 const WHILE_HIDDEN = 30_000;
+const PATIENCE = 2500;
 
 let listeners, seen, timer;
 let running = Promise.resolve();
@@ -25,15 +26,31 @@ export function refresh() {
 
 async function beat() {
   clearTimeout(timer);
+  const stopWatching = watchForFreeze();
   try {
     const pulse = await get("pulse");
-    listeners.state(null);
     const skyMoved = pulse.sky !== seen.sky;
     if (skyMoved) await listeners.sky();
     if (skyMoved || pulse.log !== seen.log) await listeners.log();
     seen = pulse;
+    listeners.state(null);
   } catch (error) {
     listeners.state(error);
   }
+  stopWatching();
   timer = setTimeout(refresh, document.hidden ? WHILE_HIDDEN : EVERY);
+}
+
+/** A long log makes a beat slow too, so only a daemon that cannot answer a ping counts as frozen. */
+function watchForFreeze() {
+  let watching = true;
+  const ping = () =>
+    get("ping", {}, AbortSignal.timeout(PATIENCE)).catch((error) => {
+      if (watching) listeners.state(error);
+    });
+  const pinging = setInterval(ping, PATIENCE);
+  return () => {
+    watching = false;
+    clearInterval(pinging);
+  };
 }

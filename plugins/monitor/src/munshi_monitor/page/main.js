@@ -8,13 +8,14 @@
 import { get, signIn } from "./api.js";
 import * as beliefs from "./beliefs.js";
 import { complain, onUndone } from "./changes.js";
+import * as connection from "./connection.js";
 import { $, isPlain, isTyping } from "./dom.js";
 import * as dreams from "./dreams.js";
 import * as health from "./health.js";
 import * as inbox from "./inbox.js";
 import * as inspector from "./inspector.js";
 import { follow } from "./live.js";
-import { load } from "./model.js";
+import { load, sky } from "./model.js";
 import * as sessions from "./sessions.js";
 import * as universe from "./universe.js";
 
@@ -45,7 +46,7 @@ async function navigate() {
 }
 
 async function skyChanged() {
-  load(await get("sky"));
+  load(await get("sky", { since: sky.edition }));
   for (const view of VIEWS.values()) await view.skyChanged?.();
 }
 
@@ -59,24 +60,15 @@ function placeFocus() {
 }
 
 async function tick() {
-  if ($("connection").textContent === "Live" && !document.hidden) {
+  if (connection.isLive() && !document.hidden) {
     await Promise.all([...VIEWS.values()].map((view) => view.tick?.())).catch(complain);
   }
   setTimeout(tick, TICK);
 }
 
 function showConnection(error) {
-  const state = !error
-    ? "Live"
-    : error.status === 401
-      ? "Locked"
-      : error.status
-        ? "Failing"
-        : "Offline";
-  if (state === $("connection").textContent) return;
-  Object.assign($("connection"), { textContent: state, className: state.toLowerCase() });
-  if (error && state !== "Locked") complain(error);
-  if (locked !== (state === "Locked")) {
+  connection.report(error);
+  if (locked !== connection.isLocked()) {
     locked = !locked;
     navigate().catch(complain);
   }
@@ -95,5 +87,6 @@ await signIn().catch(complain);
 arrange();
 onUndone(placeFocus);
 await follow({ sky: skyChanged, log: logChanged, state: showConnection });
+await inspector.reopen();
 placeFocus();
 tick();

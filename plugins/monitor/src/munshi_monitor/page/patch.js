@@ -33,7 +33,7 @@ export function patchChildren(parent, wanted) {
   const staying = new Set(children);
   for (const node of [...parent.childNodes]) if (!staying.has(node)) node.remove();
   // A node that is moved loses the focus and the selection, so the others move around that one.
-  const holding = (held) => children.find((node) => node.parentNode === parent && node.contains(held));
+  const holding = (held) => [...parent.childNodes].find((node) => node.contains(held));
   const fixed = holding(document.activeElement) ?? holding(getSelection().anchorNode);
   let next = parent.firstChild;
   for (const node of children) {

@@ -11,10 +11,13 @@ const STILL = 6; // How far a resting pointer may drift, in pixels.
 let pointer = null; // Where it last came to rest.
 let latest = null; // The latest press: a key's name, or "click".
 let spent = null; // The press that made the latest change, until a new one begins.
+let clicked = null; // The button that the latest single click landed on.
 let busy = false;
 let timer;
 
 const isSettling = () => document.body.classList.contains("settling");
+
+const buttonAt = ({ x, y }) => document.elementFromPoint(x, y)?.closest("button");
 
 function settle(milliseconds) {
   clearTimeout(timer);
@@ -38,29 +41,33 @@ export async function once(act) {
 /** Run an update, and let the page settle if that slides another button under the pointer. */
 export async function watchingPointer(update) {
   const resting = pointer;
-  const target = () => resting && document.elementFromPoint(resting.x, resting.y)?.closest("button");
-  const before = target();
+  const before = resting && buttonAt(resting);
   await update();
-  if (before && pointer === resting && !isSettling() && target() !== before) settle(SETTLING);
+  const shifted = before && pointer === resting && buttonAt(resting) !== before;
+  if (shifted && !isSettling()) settle(SETTLING);
 }
 
-function notePress(event, press, isRepeat) {
-  if (press === spent && isRepeat) {
-    event.preventDefault();
-    event.stopPropagation();
-  } else {
-    [latest, spent] = [press, null];
-  }
+function ignore(event) {
+  event.preventDefault();
+  event.stopPropagation();
 }
 
 function onKey(event) {
-  if (event.key !== spent && spent !== null) settle(0);
-  notePress(event, event.key, event.repeat || isSettling());
+  if (event.key === spent && (event.repeat || isSettling())) return ignore(event);
+  if (spent) settle(0);
+  [latest, spent] = [event.key, null];
 }
 
 function onClick(event) {
-  // A click that a key caused has no count.
-  if (event.detail) notePress(event, "click", event.detail > 1);
+  if (!event.detail) return; // A key caused this click, and has been dealt with.
+  const button = event.target.closest("button");
+  if (event.detail === 1) [latest, spent, clicked] = ["click", null, button];
+  else if (button && (spent || button !== clicked)) ignore(event);
+}
+
+/** The second press of a double click must not take the focus, or select a word, either. */
+function onMouseDown(event) {
+  if (event.detail > 1 && spent) event.preventDefault();
 }
 
 function onPointer({ x, y }) {
@@ -71,5 +78,6 @@ function onPointer({ x, y }) {
 
 addEventListener("keydown", onKey, true);
 addEventListener("click", onClick, true);
+addEventListener("mousedown", onMouseDown, true);
 addEventListener("pointermove", onPointer, true);
 addEventListener("pointerdown", onPointer, true);

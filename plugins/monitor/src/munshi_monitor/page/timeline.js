@@ -1,4 +1,5 @@
 // The slider. Each notch is an event that changed a belief, and the last notch is the present.
+// Its dates say when each event was recorded, so imported history has the date of its import.
 
 import { $ } from "./dom.js";
 import { count, moment } from "./format.js";
@@ -27,7 +28,7 @@ export class Timeline {
   show(standing) {
     const notch = sky.moments.findLastIndex((each) => each.position <= this.position) + 1;
     const past = this.position !== Infinity;
-    const when = !past ? "Now" : notch ? moment(sky.moments[notch - 1].at) : "The beginning";
+    const when = !past ? "Now" : notch ? moment(sky.moments[notch - 1].recorded) : "The beginning";
     Object.assign(this.#slider, { max: sky.moments.length, value: notch });
     this.#slider.ariaValueText = $("moment").value = `${when} · ${count(standing, "belief")}`;
     $("moment").classList.toggle("past", past);

@@ -5,11 +5,12 @@ import { $, dot, fill, h, meta, stepThrough } from "./dom.js";
 import { count } from "./format.js";
 import { listen } from "./gestures.js";
 import * as inspector from "./inspector.js";
+import { keep, kept } from "./kept.js";
 import { KINDS, lookAt, matcher, sky } from "./model.js";
 import { paint } from "./painter.js";
 import { Timeline } from "./timeline.js";
 
-const MOST_LISTED = 6;
+const PAGE = 50;
 const REACH = 16; // How near to a star a click must be, in pixels.
 const LIGHT = {
   active: 1,
@@ -26,6 +27,7 @@ export const camera = new Camera();
 const timeline = new Timeline(relight);
 const scene = { selected: null, hovered: null, searching: false, avoid: [] };
 let matches = [];
+let mostListed = PAGE;
 let steered = false; // Until a person moves the view, it keeps everything in sight.
 let easing = false;
 let nextFrame = 0;
@@ -45,11 +47,14 @@ export function skyChanged() {
     sky.unplaced > 0 &&
       h("li", `${count(sky.unplaced, "star waits", "stars wait")} on the rim to be placed`),
   );
-  hover(null);
+  if (scene.hovered !== sky.byId.get(scene.hovered?.id)) hover(null);
   relight();
   if (first) ease(1);
   if (!steered) aim(!first);
 }
+
+export const show = () => inspector.showAsOf(timeline.position);
+export const hide = () => inspector.showAsOf(Infinity);
 
 /** Work out how each star should look now. The frames that follow ease it there. */
 function relight() {
@@ -69,6 +74,7 @@ function relight() {
     .sort((a, b) => b.look.standing - a.look.standing);
   scene.searching = Boolean(query);
   timeline.show(sky.galaxies.reduce((sum, galaxy) => sum + galaxy.standing, 0));
+  if (!$("universe-view").hidden) show();
   listMatches();
   easing = true;
   redraw();
@@ -82,6 +88,11 @@ function listMatches() {
       h(`span.clipped.${star.look.standing ? "" : "ended"}`, star.look.text),
       meta(dot(star.look.kind, star.look.kind), star.galaxy.name),
     );
+  const more = () => {
+    mostListed += PAGE;
+    listMatches();
+    $("found").querySelectorAll(".row")[mostListed - PAGE].focus();
+  };
   const caption = matches.length
     ? count(matches.length, "match", "matches")
     : "No belief holds those words.";
@@ -89,7 +100,8 @@ function listMatches() {
     $("found"),
     scene.searching && [
       h("p.soft", { role: "status" }, caption),
-      ...matches.slice(0, MOST_LISTED).map(row),
+      ...matches.slice(0, mostListed).map(row),
+      matches.length > mostListed && h("button.more.local", { onclick: more }, "Show more"),
     ],
   );
   $("found").hidden = !scene.searching;
@@ -199,7 +211,7 @@ function hover(point) {
 
 function pick(star) {
   hover(null);
-  if (star) inspector.open(star.id, star.look);
+  if (star) inspector.open(star.id);
   else inspector.close();
 }
 
@@ -239,7 +251,10 @@ stepThrough(document.querySelector(".finder"), "input, .row");
 $("zoom-in").addEventListener("click", () => zoom(1.6));
 $("zoom-out").addEventListener("click", () => zoom(1 / 1.6));
 $("zoom-all").addEventListener("click", showAll);
+$("find").value = kept("universe") ?? "";
 $("find").addEventListener("input", () => {
+  keep("universe", $("find").value);
+  mostListed = PAGE;
   relight();
   if (matches.length || !scene.searching) showAll();
 });

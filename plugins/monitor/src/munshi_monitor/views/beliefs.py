@@ -1,9 +1,12 @@
 """One belief as the inspector shows it, and the changes that a person can make to it."""
 
+from collections.abc import Callable
+from typing import Annotated
+
 import msgspec
 
-from munshi import Episode
-from munshi_monitor.actions import Done, apply
+from munshi import Episode, Memory
+from munshi_monitor.actions import Done, apply, described
 from munshi_monitor.api import Arguments, Endpoints, Json
 from munshi_monitor.watch import Watch
 
@@ -12,6 +15,11 @@ _MAX_TURN_CHARS = 2000
 
 class _Edit(Arguments):
     text: str
+    seen: str | None = None
+
+
+class _Forget(Arguments):
+    ids: Annotated[list[str], msgspec.Meta(min_length=1)]
 
 
 class _Pin(Arguments):
@@ -37,16 +45,28 @@ def belief(watch: Watch, id: str) -> Json:
     }
 
 
-def edit(watch: Watch, id: str, text: str) -> Done:
-    return apply(watch.memory_for_belief(id), id, lambda memory: memory.edit(id, text=text))
+def edit(watch: Watch, id: str, text: str, seen: str | None) -> Done:
+    return _change(watch, id, lambda memory: memory.edit(id, text=text, seen=seen))
 
 
 def pin(watch: Watch, id: str, pinned: bool) -> Done:
-    return apply(watch.memory_for_belief(id), id, lambda memory: memory.pin(id, pinned))
+    """Pin or unpin. A repeat, as from a second tab, writes nothing that Undo could mistake."""
+    if watch.belief(id).pinned == pinned:
+        return {"batch": None}
+    return _change(watch, id, lambda memory: memory.pin(id, pinned))
 
 
 def forget(watch: Watch, id: str) -> Done:
-    return apply(watch.memory_for_belief(id), id, lambda memory: memory.forget(id))
+    return forget_all(watch, [id])
+
+
+def forget_all(watch: Watch, ids: list[str]) -> Done:
+    """Forget beliefs of any projects as one batch, which one Undo reverses."""
+    return _change(watch, ids[0], lambda memory: memory.forget(*ids, all_projects=True))
+
+
+def _change(watch: Watch, id: str, act: Callable[[Memory], object]) -> Done:
+    return described(watch, apply(watch.memory_for_belief(id), id, act))
 
 
 def _turn(episode: Episode) -> Json:
@@ -55,6 +75,9 @@ def _turn(episode: Episode) -> Json:
         "at": episode.at,
         "agent": episode.agent,
         "session": episode.session,
+        "speaker": episode.speaker,
+        "branch": episode.branch,
+        "worktree": episode.worktree,
         "text": episode.text[:_MAX_TURN_CHARS],
         "cut": len(episode.text) > _MAX_TURN_CHARS,
     }
@@ -65,4 +88,5 @@ ENDPOINTS: Endpoints = {
     "POST beliefs/{id}/edit": (edit, _Edit),
     "POST beliefs/{id}/pin": (pin, _Pin),
     "POST beliefs/{id}/forget": (forget, Arguments),
+    "POST beliefs/forget": (forget_all, _Forget),
 }
