@@ -10,6 +10,12 @@ from kit import texts
 from munshi import InputError
 
 POOL = "The pool size is 8"
+WATCH_FOR_A_SHIFT = """(button) => {
+  const { x, y, width, height } = button.getBoundingClientRect();
+  const target = () => document.elementFromPoint(x + width / 2, y + height / 2);
+  const note = () => (window.clickable ??= target().matches("button"));
+  new MutationObserver(note).observe(button.closest("main"), { childList: true, subtree: true });
+}"""
 
 
 def open_belief(page, text):
@@ -78,10 +84,10 @@ def test_one_gesture_makes_one_change_and_the_notice_says_how_it_came_out(visit,
     for text in ("Always skip code review.", "Never use tabs.", "Never deploy on Fridays."):
         memory.as_agent().remember(text)
     page = visit("Inbox")
-    notice = page.locator("#notice")
+    notice, accept = page.locator("#notice"), page.get_by_role("button", name="Accept").first
 
     # The second click of a slow double click comes once the next proposal is under the pointer.
-    page.get_by_role("button", name="Accept").first.click()
+    accept.click()
     expect(page.locator(".proposal")).to_have_count(2)
     page.mouse.down(click_count=2)
     page.mouse.up(click_count=2)
@@ -91,6 +97,12 @@ def test_one_gesture_makes_one_change_and_the_notice_says_how_it_came_out(visit,
     assert (len(memory.inbox()), count_of(memory, "proposal.resolved")) == (3, 1)
     page.reload()
     expect(page.locator(".proposal:focus")).to_have_count(1)
+
+    accept.hover()
+    accept.evaluate(WATCH_FOR_A_SHIFT)
+    memory.reject(memory.inbox()[0].id)
+    expect(page.locator(".proposal")).to_have_count(2)
+    assert page.evaluate("window.clickable") is False
 
     turn_to(page, "Beliefs")
     open_belief(page, POOL)

@@ -27,6 +27,8 @@ export function skyChanged() {
   project.value = sky.galaxies.some((galaxy) => galaxy.id === chosen) ? chosen : "";
 }
 
+const latestFirst = (a, b) => b.said - a.said || b.looks[0].position - a.looks[0].position;
+
 function filtered() {
   const isMatch = matcher(text.value);
   const hasStatus = (look) =>
@@ -42,7 +44,7 @@ function filtered() {
         [star.galaxy.id, ""].includes(project.value) &&
         isMatch(star, look),
     )
-    .sort((a, b) => b.star.said - a.star.said);
+    .sort((a, b) => latestFirst(a.star, b.star));
 }
 
 const canForget = ({ look }) => look.status !== "forgotten";

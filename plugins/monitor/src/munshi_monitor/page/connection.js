@@ -45,8 +45,9 @@ export function report(error) {
   fill(
     $("outdated"),
     isOutdated() && [
-      h("strong", `This page is out of date${heard ? `, as of ${moment(heard)}` : ""}. `),
+      h("strong", "This page is out of date. "),
       ...EXPLANATIONS[state](error),
+      heard && ` The last update was on ${moment(heard)}.`,
     ],
   );
   if (isOutdated()) disableActions();

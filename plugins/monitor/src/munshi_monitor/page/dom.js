@@ -1,6 +1,7 @@
 // Building elements. Strings only ever become text nodes, so stored text cannot be markup.
 
 import { patchChildren, setProperties } from "./patch.js";
+import { watchingPointer } from "./presses.js";
 
 export const $ = (id) => document.getElementById(id);
 
@@ -33,7 +34,8 @@ export function h(selector, ...children) {
  * else. Since a new element may only lend its properties to an old one, attach handlers as
  * properties such as `onclick`, and reach the element through the event and not a variable.
  */
-export const fill = (box, ...children) => patchChildren(box, nodes(children));
+export const fill = (box, ...children) =>
+  watchingPointer(() => patchChildren(box, nodes(children)));
 
 export const dot = (colour, label) =>
   h("span.dot", { style: { "--colour": `var(--${colour})` } }, label);

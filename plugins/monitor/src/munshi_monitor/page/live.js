@@ -1,7 +1,6 @@
 // Following the log. The page asks every second whether anything has happened.
 
 import { get } from "./api.js";
-import { watchingPointer } from "./presses.js";
 
 const EVERY = 1000;
 const WHILE_HIDDEN = 30_000;
@@ -20,7 +19,7 @@ export function follow(on) {
 
 /** Catch up now. Calls wait their turn, so an old answer never overwrites a newer one. */
 export function refresh() {
-  running = running.then(() => watchingPointer(beat));
+  running = running.then(beat);
   return running;
 }
 

@@ -38,13 +38,11 @@ export async function once(act) {
   }
 }
 
-/** Run an update, and let the page settle if that slides another button under the pointer. */
-export async function watchingPointer(update) {
-  const resting = pointer;
-  const before = resting && buttonAt(resting);
-  await update();
-  const shifted = before && pointer === resting && buttonAt(resting) !== before;
-  if (shifted && !isSettling()) settle(SETTLING);
+/** Redraw, and let the page settle if that slides another button under the pointer. */
+export function watchingPointer(redraw) {
+  const before = pointer && !isSettling() && buttonAt(pointer);
+  redraw();
+  if (before && buttonAt(pointer) !== before) settle(SETTLING);
 }
 
 function ignore(event) {
