@@ -79,7 +79,7 @@ def sentences(outcomes: Sequence[Outcome]) -> str:
 
 def _outcome(was: Belief | None, now: Belief | None) -> Outcome | None:
     if now is None:
-        return was and Outcome("belief", was.text, "removed from the beliefs")
+        return Outcome("belief", was.text, "removed from the beliefs") if was else None
     if was and was.text != now.text:
         return Outcome("belief", was.text, "reworded", now.text)
     if was is None or was.status != now.status:

@@ -5,14 +5,15 @@
 import { change } from "./changes.js";
 import { h } from "./dom.js";
 
-const drafts = new Map(); // By belief: the `text` typed, and the wording that it began from, `seen`.
+/** For each belief, the `text` that was typed and the wording that it began from, `seen`. */
+const drafts = new Map();
 
 export const isEditing = (id) => drafts.has(id);
 export const hasDraft = (id) => drafts.has(id) && drafts.get(id).text !== drafts.get(id).seen;
 export const startEditing = ({ id, text }) => drafts.set(id, { text, seen: text });
 export const stopEditing = (id) => drafts.delete(id);
 
-/** `wording` is the belief's present text, or undefined if it is gone. `done` is called at the end. */
+/** `wording` is the belief's present text, or undefined if it is gone. `done` redraws. */
 export function editor(id, wording, done) {
   const draft = drafts.get(id);
   const overtaken = wording !== undefined && wording !== draft.seen && !draft.saving;

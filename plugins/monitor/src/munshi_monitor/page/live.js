@@ -40,7 +40,7 @@ async function beat() {
   timer = setTimeout(refresh, document.hidden ? WHILE_HIDDEN : EVERY);
 }
 
-/** A long log makes a beat slow too, so only a daemon that cannot answer a ping counts as frozen. */
+/** A long log makes a beat slow too, so only a daemon that misses a ping counts as frozen. */
 function watchForFreeze() {
   let watching = true;
   const ping = () =>
