@@ -1,13 +1,15 @@
 """Which proposals wait for a person, and what each would do, in words."""
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from munshi.base.errors import only
 from munshi.base.vocabulary import GLOBAL
 from munshi.beliefs import events as e
+from munshi.beliefs.differences import differences, in_words
 from munshi.beliefs.fold import Proposal
 from munshi.beliefs.model import LIVE_STATUSES, Belief
 from munshi.beliefs.reader import BeliefReader
+from munshi.episodes.model import MAX_CHARS
 
 IN_DOUBT = "in doubt: a correction waits for the user's review"
 
@@ -15,6 +17,11 @@ IN_DOUBT = "in doubt: a correction waits for the user's review"
 def waiting(reader: BeliefReader) -> list[Proposal]:
     """List the waiting proposals, less those that later events have overtaken."""
     return [described(proposal, reader) for proposal in _undecided(reader.proposals(), reader)]
+
+
+def is_waiting(proposal: Proposal, reader: BeliefReader) -> bool:
+    """Say whether the inbox lists a proposal."""
+    return proposal in _undecided(reader.proposals_changing(proposal.belief), reader)
 
 
 def with_doubt(belief: Belief, reader: BeliefReader) -> Belief:
@@ -71,20 +78,26 @@ def described(proposal: Proposal, reader: BeliefReader) -> Proposal:
     """Return a proposal with its text, effects and evidence filled in, for showing."""
     new = {c.belief: c.event.claim for c in proposal.changes if isinstance(c.event, e.BeliefStated)}
 
-    def wording(change: e.Change) -> str:
-        claim = new.get(change.belief) or reader.get(change.belief)
-        return claim.text if claim else change.belief
+    def wording(belief_id: str) -> str:
+        claim = new.get(belief_id) or reader.get(belief_id)
+        return claim.text if claim else belief_id
 
     def effect(change: e.Change) -> str:
-        event, text = change.event, wording(change)
-        if isinstance(event, e.BeliefEdited) and event.claim.text == text:
-            return describe(event, change.scope)  # It quotes the text already.
+        event, text = change.event, wording(change.belief)
+        if isinstance(event, e.BeliefSuperseded):
+            verb, link = ("merge", "into") if event.merged else ("replace", "with")
+            return f'{verb} "{text}" {link} "{wording(event.by)}"'
+        if isinstance(event, e.BeliefEdited) and (old := reader.get(change.belief)):
+            edited = replace(old, scope=change.scope, **asdict(event.claim))
+            if found := differences([old.id], reader.get, {old.id: edited}.get):
+                said = in_words(found).sentence(MAX_CHARS)
+                return said[0].lower() + said[1:]
         return f"{describe(event, change.scope)}: {text}"
 
     effects = tuple(map(effect, proposal.changes))
     basis = proposal.stated or reader.get(proposal.changes[0].belief)
     evidence = basis.evidence if basis else ()
-    return replace(proposal, text=wording(proposal.changes[0]), effects=effects, evidence=evidence)
+    return replace(proposal, text=wording(proposal.belief), effects=effects, evidence=evidence)
 
 
 def describe(event: e.HistoryEvent, scope: str) -> str:
@@ -114,5 +127,6 @@ def describe(event: e.HistoryEvent, scope: str) -> str:
 def require_proposal(reader: BeliefReader, reference: str) -> Proposal:
     """Find the one waiting proposal whose id starts with `reference`, or raise."""
     start = reference.strip().lower()
-    found = [proposal for proposal in waiting(reader) if start and proposal.id.startswith(start)]
-    return only(found, "waiting proposal", reference, "inbox")
+    undecided = _undecided(reader.proposals(), reader)
+    found = [proposal for proposal in undecided if start and proposal.id.startswith(start)]
+    return described(only(found, "waiting proposal", reference, "inbox"), reader)

@@ -14,6 +14,7 @@ from munshi.cli.options import command, confirm, given, open_memory
 from munshi.cli.output import belief_line, brief, count, emit, minute, note, show
 
 if TYPE_CHECKING:
+    from munshi.beliefs.description import Description
     from munshi.beliefs.fold import Proposal
     from munshi.beliefs.model import Belief
     from munshi.memory import Memory
@@ -28,7 +29,8 @@ def inbox() -> None:
     """List the proposals that wait."""
     memory = _with_edits()
     aside, waiting, clashes = memory.set_aside(), memory.inbox(), memory.contradictions()
-    emit(waiting, map(_line, waiting), empty="No proposal waits." if aside or clashes else _EMPTY)
+    empty = "No proposal waits." if aside or clashes else _EMPTY
+    emit(waiting, _listing(memory, waiting), empty=empty)
     if waiting and sys.stdout.isatty():
         note("Use `munshi accept ID` or `reject ID`, or `munshi review` to step through them.")
     note_set_aside(aside)
@@ -69,8 +71,21 @@ def set_aside(keep: str | None) -> None:
         note(f"Left {count(left, 'belief')} archived. `munshi confirm ID` brings one back later.")
 
 
-def _line(proposal: "Proposal") -> str:
-    return f"{proposal.id[:8]}  {brief(proposal.effects[0])}  ({proposal.reason})"
+def _listing(memory: "Memory", waiting: "list[Proposal]") -> Iterator[str]:
+    for proposal in waiting:
+        headline, *rows = _described(memory, proposal).lines(brief)
+        yield f"{proposal.id[:8]}  {headline}  ({proposal.reason})"
+        yield from (f"{'':8}{row}" for row in rows)
+
+
+def _described(memory: "Memory", proposal: "Proposal") -> "Description":
+    from munshi.beliefs.describing import describe_proposal  # `--help` does not need it.
+
+    return describe_proposal(memory, proposal)
+
+
+def _outcome(memory: "Memory", answered: "Proposal") -> str:
+    return f"{answered.status.capitalize()}. {_described(memory, answered).sentence()}"
 
 
 @command()
@@ -80,8 +95,7 @@ def accept(ids: tuple[str, ...], everything: bool) -> None:
     """Make the changes that a proposal holds."""
     memory = open_memory()
     accepted = _answer_all(memory.accept, _chosen(memory, ids, everything, "Accept"))
-    lines = (f"Accepted: {brief(effect)}" for proposal in accepted for effect in proposal.effects)
-    emit(accepted, lines, empty=_EMPTY)
+    emit(accepted, (_outcome(memory, proposal) for proposal in accepted), empty=_EMPTY)
 
 
 @command()
@@ -91,7 +105,7 @@ def reject(ids: tuple[str, ...], everything: bool) -> None:
     """Turn a proposal down."""
     memory = open_memory()
     rejected = _answer_all(memory.reject, _chosen(memory, ids, everything, "Reject"))
-    emit(rejected, (f"Rejected: {brief(proposal.text)}" for proposal in rejected), empty=_EMPTY)
+    emit(rejected, (_outcome(memory, proposal) for proposal in rejected), empty=_EMPTY)
 
 
 def _chosen(memory: "Memory", ids: tuple[str, ...], everything: bool, verb: str) -> list[str]:
@@ -101,7 +115,7 @@ def _chosen(memory: "Memory", ids: tuple[str, ...], everything: bool, verb: str)
     waiting = memory.inbox()
     if everything:
         if waiting and not given("yes"):
-            note("\n".join(map(_line, waiting)))
+            note("\n".join(_listing(memory, waiting)))
             confirm(f"{verb} {count(len(waiting), 'proposal')}?")
         return [proposal.id for proposal in waiting]
     chosen = []
@@ -127,7 +141,7 @@ def review() -> None:
     # Read afresh each time, since one answer can close another proposal.
     while proposal := next((p for p in memory.inbox() if p.id not in seen), None):
         seen.add(proposal.id)
-        for line in _details(proposal):
+        for line in _details(memory, proposal):
             show(line)
         choices = click.Choice(["a", "r", "s", "q"], case_sensitive=False)
         question = "(a)ccept, (r)eject, (s)kip or (q)uit"
@@ -135,8 +149,7 @@ def review() -> None:
         if answer == "q":
             return
         if answer != "s":
-            (memory.accept if answer == "a" else memory.reject)(proposal.id)
-            note("Accepted." if answer == "a" else "Rejected.")
+            note(_outcome(memory, (memory.accept if answer == "a" else memory.reject)(proposal.id)))
     if not seen:
         note(_EMPTY)
 
@@ -148,8 +161,9 @@ def _with_edits() -> "Memory":
     return memory
 
 
-def _details(proposal: "Proposal") -> Iterator[str]:
+def _details(memory: "Memory", proposal: "Proposal") -> Iterator[str]:
     yield f"\n{proposal.id[:8]}  {minute(proposal.at)}  It waits because {proposal.reason}."
-    yield from (f"  would {brief(effect, 400)}" for effect in proposal.effects)
+    whole = _described(memory, proposal).lines(lambda text: " ".join(text.split()))
+    yield from (f"  {line}" for line in whole)
     quotes = (evidence.quote for evidence in proposal.evidence if evidence.quote)
-    yield from (f'  evidence: "{brief(quote, 400)}"' for quote in quotes)
+    yield from (f'  Evidence: "{brief(quote, 400)}"' for quote in quotes)

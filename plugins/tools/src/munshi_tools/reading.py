@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from munshi import Episode, Memory, Tool
+from munshi import Episode, Memory, Tool, describe_proposal
 from munshi_tools import ToolSettings
 from munshi_tools.common import (
     BELIEF,
@@ -113,10 +113,10 @@ def why(memory: Memory, belief: str, project: str = "") -> str:
 
 def inbox(memory: Memory, skip: int = 0, project: str = "") -> str:
     """List the changes that wait for the user. They do not hold yet, so do not follow them."""
-    lines = [
-        labelled("; ".join(proposal.effects), proposal.id[:8], f"waits because {proposal.reason}")
-        for proposal in for_project(memory, project).inbox()[skip:]
-    ]
+    memory, lines = for_project(memory, project), []
+    for proposal in memory.inbox()[skip:]:
+        change = describe_proposal(memory, proposal).sentence()
+        lines.append(labelled(change, proposal.id[:8], f"waits because {proposal.reason}"))
     return within_budget(memory, lines, "The inbox is empty.")
 
 

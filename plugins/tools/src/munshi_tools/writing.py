@@ -5,7 +5,17 @@ import shlex
 from collections.abc import Sequence
 from typing import Any
 
-from munshi import Dream, InputError, Memory, NotFoundError, Outcome, Proposal, Reply, Tool
+from munshi import (
+    Dream,
+    InputError,
+    Memory,
+    NotFoundError,
+    Outcome,
+    Proposal,
+    Reply,
+    Tool,
+    describe_proposal,
+)
 from munshi_tools.common import (
     BELIEF,
     KINDS,
@@ -133,8 +143,12 @@ def _pending(memory: Memory, proposal: Proposal, done: str = "Nothing has change
     tail = f"\nThey can accept it in their own terminal: munshi accept {proposal.id[:8]}{place}"
     if command := memory.host_command():
         tail += f"\nOr, in this project, they can type here: {command} accept {proposal.id[:8]}"
-    effects = within_budget(memory, proposal.effects, "", beside=head + tail)
-    return Reply(head + effects + tail, [proposal], project.id)
+    change = describe_proposal(memory, proposal).sentence()
+    return Reply(
+        head + within_budget(memory, [change], "", beside=head + tail) + tail,
+        [proposal],
+        project.id,
+    )
 
 
 _SPECS: list[ToolSpec] = [

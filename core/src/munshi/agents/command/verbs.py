@@ -8,6 +8,7 @@ from munshi.agents.command.pause import is_paused, set_paused
 from munshi.agents.contradictions import contradictions
 from munshi.base.errors import NotFoundError, UnmatchedError
 from munshi.beliefs import actions, queries, review
+from munshi.beliefs.describing import of_proposal
 from munshi.beliefs.fold import Proposal
 from munshi.beliefs.inbox import require_proposal
 from munshi.beliefs.model import Belief
@@ -73,7 +74,9 @@ def _beliefs(asking: Asking) -> list[str]:
 def _inbox(asking: Asking) -> list[str]:
     caller, command, lines = asking.caller, asking.command, ["No proposal waits."]
     if waiting := review.list_inbox(caller):
-        rows = _capped(list(map(_proposal, waiting)), "Answer these to see the rest.")
+        rows = [_proposal(caller, proposal) for proposal in waiting[:_MAX_ROWS]]
+        if (left := len(waiting) - len(rows)) > 0:
+            rows.append(f"and {left:,} more. Answer these to see the rest.")
         lines = ["Waiting for you:", *rows, f"Use `{command} accept ID` or `{command} reject ID`."]
     engine = caller.engine
     clashes = [
@@ -110,15 +113,14 @@ def _undo(asking: Asking) -> list[str]:
 
 
 def _accept(asking: Asking) -> list[str]:
-    accepted = _answered(asking, review.accept)
-    return [f"Accepted: {one_line(effect, _WIDTH)}" for p in accepted for effect in p.effects]
+    return _answer(asking, review.accept)
 
 
 def _reject(asking: Asking) -> list[str]:
-    return [f"Rejected: {one_line(p.text, _WIDTH)}" for p in _answered(asking, review.reject)]
+    return _answer(asking, review.reject)
 
 
-def _answered(asking: Asking, answer: Callable[[Caller, str], Proposal]) -> list[Proposal]:
+def _answer(asking: Asking, answer: Callable[[Caller, str], Proposal]) -> list[str]:
     """Answer proposals. Every id is resolved first, so that a mistake in one changes nothing."""
     caller, answered = asking.caller, []
     with caller.rows("beliefs") as rows:
@@ -127,7 +129,8 @@ def _answered(asking: Asking, answer: Callable[[Caller, str], Proposal]) -> list
     for proposal in chosen:
         with suppress(UnmatchedError):  # One answer can close another proposal.
             answered.append(answer(caller, proposal.id))
-    return answered
+    said = (f"{p.status.capitalize()}. {of_proposal(caller, p).sentence()}" for p in answered)
+    return [one_line(outcome, 4 * _WIDTH) for outcome in said]
 
 
 def _pause(asking: Asking) -> list[str]:
@@ -160,9 +163,10 @@ def _belief(belief: Belief) -> str:
     return f"{belief.id[:8]}  [{label}]  {one_line(belief.text, _WIDTH)}"
 
 
-def _proposal(proposal: Proposal) -> str:
-    effects = "\n  and ".join(one_line(effect, 2 * _WIDTH) for effect in proposal.effects)
-    return f"{proposal.id[:8]}  {effects}  ({one_line(proposal.reason, _WIDTH)})"
+def _proposal(caller: Caller, proposal: Proposal) -> str:
+    headline, *rows = of_proposal(caller, proposal).lines(lambda text: one_line(text, 2 * _WIDTH))
+    first = f"{proposal.id[:8]}  {headline}  ({one_line(proposal.reason, _WIDTH)})"
+    return "\n".join([first, *rows])
 
 
 def _capped(rows: list[str], for_more: str) -> list[str]:
