@@ -361,7 +361,7 @@ def test_review_steps_through_the_inbox_with_evidence(machine, agent):
     for text in ("Always test.", "Always lint.", "Never shout."):
         agent.log(text, "user")
     shown = machine.cli("review", stdin="a\nr\ns\n").stdout
-    assert 'would add rule: Always test.\n  evidence: "Always test."' in shown
+    assert 'Add a rule: Always test.\n  Evidence: "Always test."' in shown
     assert [each["text"] for each in machine.json("beliefs")] == ["Always test."]
     assert [each["text"] for each in machine.json("inbox")] == ["Never shout."]
 

@@ -91,7 +91,7 @@ def test_a_person_goes_through_the_inbox(memory, typed):
     assert "See `/munshi inbox`" in typed(f"/munshi accept {good.id[:8]} nothing")
     assert memory.beliefs() == []
     assert RULE in typed(f"/munshi accept {good.id[:8]}")
-    assert typed(f"/munshi reject {bad.id[:8]}") == "Rejected: Always guess."
+    assert typed(f"/munshi reject {bad.id[:8]}") == 'Rejected. Did not add a rule: "Always guess."'
     assert (texts(memory.beliefs()), typed("/munshi inbox")) == ([RULE], "No proposal waits.")
 
 

@@ -22,7 +22,7 @@ def test_accepting_what_was_overtaken_says_so(machine, memory):
     waiting = memory.as_agent().remember("Always use tabs.").proposal
     memory.remember("Always use spaces.")
     said = machine.cli("accept", waiting.id).stdout
-    assert 'history, as you have said or pinned "Always use spaces."' in said
+    assert 'history: "Always use tabs." Replaced by: "Always use spaces." You said or' in said
 
 
 @pytest.mark.parametrize("how", ["edit", "accepted edit", "pin"])

@@ -84,7 +84,7 @@ def test_an_edited_page_is_never_overwritten_and_its_edits_wait_in_the_inbox(mac
     assert sorted(each["effects"][0] for each in waiting) == [
         "add rule: Sign every tag.",
         "forget: Never deploy on Fridays.",
-        'make it the rule "Always use tabs, *except* in YAML.": Always use tabs.',
+        'reword a rule. Before: "Always use tabs." After: "Always use tabs, *except* in YAML."',
     ]
     assert len(machine.json("beliefs")) == 3
     machine.cli("reject", waiting[0]["id"])

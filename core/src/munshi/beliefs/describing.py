@@ -13,6 +13,7 @@ from munshi.beliefs import inbox
 from munshi.beliefs.commands import Accept
 from munshi.beliefs.description import Description, DescriptionRow
 from munshi.beliefs.differences import (
+    AS_HISTORY,
     Difference,
     Lookup,
     differences,
@@ -20,11 +21,11 @@ from munshi.beliefs.differences import (
     no_difference,
     since,
 )
-from munshi.beliefs.fold import History, Proposal, fold_belief, with_contest_settled
+from munshi.beliefs.fold import History, Proposal, fold_belief, in_order, with_contest_settled
 from munshi.beliefs.handler import BeliefHandler
 from munshi.beliefs.model import Belief, Relation
 from munshi.beliefs.policy import Review
-from munshi.beliefs.projection import BATCHES
+from munshi.beliefs.projection import BATCHES, Batch
 from munshi.beliefs.reader import BeliefReader
 from munshi.caller import Caller
 from munshi.episodes.batches import UNDOERS, undone_by
@@ -57,17 +58,15 @@ def describe_batch(memory: AnyMemory, batch: str) -> list[Description]:
 def of_proposal(caller: Caller, proposal: Proposal) -> Description:
     with caller.rows("beliefs") as rows:
         reader = BeliefReader(rows, caller.project.sees)
-        answers = (
-            s for s in reader.history(proposal.id) if isinstance(s.event, e.ProposalResolved)
-        )
-        if answer := next((step for step in answers if not step.undone), None):
-            return _of_answer(reader, reader.proposal(proposal.id) or proposal, answer)
+        for step in in_order(reader.history(proposal.id)):
+            if isinstance(step.event, e.ProposalResolved):
+                return _of_answer(reader, proposal, step)
         found = _rehearsed(caller, reader, proposal) or [no_difference(reader.get(proposal.belief))]
         if otherwise := _as_written(reader, proposal.otherwise, _LATEST):
             instead = in_words(otherwise, lead="rejecting it would")
             named = Description(instead.headline, tuple(row for row in instead.rows if row.belief))
             return replace(in_words(found), note=named.sentence(80))
-        return in_words(found)
+        return replace(in_words(found), note=_why_history(proposal, found))
 
 
 def _rehearsed(caller: Caller, reader: BeliefReader, proposal: Proposal) -> list[Difference]:
@@ -91,12 +90,21 @@ def _rehearsed(caller: Caller, reader: BeliefReader, proposal: Proposal) -> list
 
 def _of_answer(reader: BeliefReader, proposal: Proposal, answer: e.Step) -> Description:
     if found := _Change.of_batch(reader, answer.batch).differences():
-        return in_words(found, past=True)
-    if proposal.status == "rejected" and (
-        asked := _as_written(reader, proposal.changes, answer.id)
-    ):
+        return replace(in_words(found, past=True), note=_why_history(proposal, found))
+    rejected = answer.event == e.ProposalResolved(accepted=False)
+    if rejected and (asked := _as_written(reader, proposal.changes, answer.id)):
         return in_words(asked, lead="did not")
     return in_words([no_difference(reader.get(proposal.belief))], past=True)
+
+
+def _why_history(proposal: Proposal, found: Sequence[Difference]) -> str:
+    """Give the reason if a proposed belief goes into history, and the proposal did not ask that."""
+    own = (change.event for change in proposal.changes if change.belief == proposal.belief)
+    if proposal.claim and not any(isinstance(event, e.BeliefSuperseded) for event in own):
+        retired = {each.beliefs[0].text for each in found if each.actions == AS_HISTORY}
+        if proposal.claim.text in retired:
+            return "You said or pinned that while the proposal waited."
+    return ""
 
 
 def _of_batch(reader: BeliefReader, batch: str) -> Iterator[Description]:
@@ -124,13 +132,13 @@ def _today(row: DescriptionRow, after: Lookup, reader: BeliefReader) -> Descript
 
 def _fate(reader: BeliefReader, proposal_id: str) -> str:
     proposal = reader.proposal(proposal_id)
-    if proposal and inbox.is_waiting(proposal, reader):
+    if proposal and inbox.is_waiting(proposal, BeliefReader(reader.rows, [proposal.scope])):
         return "It waits in the inbox."
     return _FATES.get(proposal.status if proposal else "", "It no longer waits.")
 
 
 def _as_written(reader: BeliefReader, changes: Sequence[e.Change], moment: str) -> list[Difference]:
-    """Compare the beliefs as they were just before one event with what some changes make of them."""
+    """Compare the beliefs as they were at one event with what some changes would make of them."""
     steps = dict[str, list[e.Step]]()
     for number, change in enumerate(changes):
         step = e.Step(f"{moment}/{number:06}", _END_OF_TIME, change.scope, "", change.event)
@@ -150,16 +158,11 @@ class _Change:
 
     @classmethod
     def of_batch(cls, reader: BeliefReader, batch_id: str) -> "_Change":
-        batch = reader.rows.get(BATCHES, batch_id)
-        histories = (
-            {subject: reader.history(subject) for subject in batch.subjects} if batch else {}
-        )
-        own = {
-            subject: [replace(step, undone=False) for step in steps if step.batch == batch_id]
-            for subject, steps in histories.items()
-        }
-        in_order = dict(sorted(own.items(), key=lambda item: item[1][0].id))
-        return cls(reader, in_order, batch.last if batch else "")
+        batch, own = reader.rows.get(BATCHES, batch_id) or Batch(batch_id, ""), {}
+        for subject in batch.subjects:
+            steps = (step for step in reader.history(subject) if step.batch == batch_id)
+            own[subject] = [replace(step, undone=False) for step in steps]
+        return cls(reader, dict(sorted(own.items(), key=lambda item: item[1][0].id)), batch.last)
 
     def differences(self) -> list[Difference]:
         return differences(self.steps, cache(self.before), cache(self.after))

@@ -39,15 +39,16 @@ class Description(msgspec.Struct, frozen=True):
         if self.note:
             yield f"  {shorten(self.note)}"
 
-    def sentence(self, longest: int = 200) -> str:
-        """Say it all on one line, with each row cut to `longest` characters."""
+    def sentence(self, longest: int = 200, most: int = 6) -> str:
+        """Say it on one line, with at `most` so many rows, each cut to `longest` characters."""
         said = self.headline
-        for place, row in enumerate(self.rows):
+        for place, row in enumerate(self.rows[:most]):
             text = " ".join(row.text.split())
             text = text if len(text) <= longest else f"{text[: longest - 1]}…"
             said = f"{with_stop(said)} {row.label}" if row.label else said
             said += ": " if row.label or not place else ", "
             said += f'"{text}"' if row.belief else text
+        said += f", and {len(self.rows) - most:,} more" if len(self.rows) > most else ""
         return f"{with_stop(said)} {self.note}".rstrip()
 
 

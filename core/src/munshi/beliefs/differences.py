@@ -17,6 +17,9 @@ from munshi.beliefs.model import Belief, Claim
 Lookup = Callable[[str], Belief | None]
 """Gives a belief by its id, as it stands on one side of a change."""
 
+AS_HISTORY = ("keep {it} only as history",)
+"""The actions for a new belief that is superseded as it arrives."""
+
 _PAST = {"forget": "forgot", "keep": "kept", "make": "made", "bring": "brought"}
 _PAST |= {"pin": "pinned", "unpin": "unpinned"}
 _TO_STATUS = {
@@ -111,7 +114,7 @@ def since(then: Belief, now: Belief | None, lookup: Lookup) -> str:
 def _addition(new: Belief, after: Lookup) -> Difference:
     if successor := after(new.superseded_by or ""):
         both = (_words("", new, ends=True), _words("Replaced by", successor))
-        return Difference(("keep {it} only as history",), (new,), both)
+        return Difference(AS_HISTORY, (new,), both)
     marked = [_TO_STATUS[new.status]] if new.status in _TO_STATUS else []
     actions = ("add {it}", *marked, *(["pin {it}"] if new.pinned else []))
     rows = (_words("", new, ends=bool(new.ended)), *_conditions(new), *_doubts(new, after))

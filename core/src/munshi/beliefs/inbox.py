@@ -90,7 +90,7 @@ def described(proposal: Proposal, reader: BeliefReader) -> Proposal:
         if isinstance(event, e.BeliefEdited) and (old := reader.get(change.belief)):
             edited = replace(old, scope=change.scope, **asdict(event.claim))
             if found := differences([old.id], reader.get, {old.id: edited}.get):
-                said = in_words(found).sentence(MAX_CHARS)
+                said = in_words(found).sentence(MAX_CHARS, len(found[0].rows))
                 return said[0].lower() + said[1:]
         return f"{describe(event, change.scope)}: {text}"
 

@@ -144,11 +144,8 @@ def _pending(memory: Memory, proposal: Proposal, done: str = "Nothing has change
     if command := memory.host_command():
         tail += f"\nOr, in this project, they can type here: {command} accept {proposal.id[:8]}"
     change = describe_proposal(memory, proposal).sentence()
-    return Reply(
-        head + within_budget(memory, [change], "", beside=head + tail) + tail,
-        [proposal],
-        project.id,
-    )
+    framed = within_budget(memory, [change], "", beside=head + tail)
+    return Reply(head + framed + tail, [proposal], project.id)
 
 
 _SPECS: list[ToolSpec] = [

@@ -2,9 +2,11 @@
 
 import { get } from "./api.js";
 import { redo, undo } from "./changes.js";
+import { rows } from "./description.js";
 import { $, empty, fill, h, meta, tag } from "./dom.js";
-import { capital, count, moment } from "./format.js";
+import { count, moment } from "./format.js";
 import * as inspector from "./inspector.js";
+import { lookAt, sky } from "./model.js";
 
 const UNFOLDED = 6;
 
@@ -25,54 +27,50 @@ export async function show() {
 export const hide = () => fill($("dreams"));
 
 function card(dream) {
-  const { batch, effects, failures, undoneBy } = dream;
-  const changes = effects.length + dream.more;
-  const list = (some) =>
-    h(
-      "ul.effects",
-      some.map((each) => effect(each, undoneBy)),
-    );
+  const { batch, changes, total, failures, undoneBy } = dream;
+  const list = (some) => h("ul.changes", some.map(entry));
   const onclick = () => (undoneBy ? redo(undoneBy) : undo(batch));
   return h(
     "article.card.stack",
+    { key: batch },
     h(
       "div.heading",
       h(
         "div",
-        h("h2", `${dream.projectName} · ${changes ? count(changes, "change") : "no changes"}`),
+        h("h2", `${dream.projectName} · ${total ? count(total, "change") : "no changes"}`),
         meta(
           moment(dream.at),
-          dream.model ?? (changes > 0 && "built-in rules"),
+          dream.model ?? (total > 0 && "built-in rules"),
           dream.episodes > 0 && `read ${count(dream.episodes, "episode")}`,
           dream.tokens > 0 && count(dream.tokens, "token"),
           undoneBy && tag("undone"),
           failures.length > 0 && tag("failed"),
         ),
       ),
-      changes > 0 && h("button", { key: batch, onclick }, undoneBy ? "Redo" : "Undo"),
+      total > 0 && h("button", { onclick }, undoneBy ? "Redo" : "Undo"),
     ),
     [...dream.reasoning, ...failures].map((text) => h("blockquote.words", text)),
-    changes > 0 && list(effects.slice(0, UNFOLDED)),
-    changes > UNFOLDED &&
+    total > 0 && list(changes.slice(0, UNFOLDED)),
+    total > UNFOLDED &&
       h(
         "details",
-        { key: `${batch}/rest` },
-        h("summary", `${(changes - UNFOLDED).toLocaleString()} more`),
-        list(effects.slice(UNFOLDED)),
-        dream.more > 0 &&
+        h("summary", `${(total - UNFOLDED).toLocaleString()} more`),
+        list(changes.slice(UNFOLDED)),
+        total > changes.length &&
           h(
             "p.soft",
-            `${count(dream.more, "further change is", "further changes are")} not listed.`,
+            `${count(total - changes.length, "further change is", "further changes are")} not listed.`,
           ),
       ),
   );
 }
 
-const effect = ({ what, text, belief }, undone) =>
-  h(
-    "li",
-    h("span.soft", capital(what)),
-    belief && !undone
-      ? h("button.link.words", { onclick: () => inspector.open(belief) }, text)
-      : h(`span.words.${undone ? "ended" : ""}`, text),
-  );
+const entry = (change) => h("li", h("span.soft", change.headline), rows(change, words));
+
+function words({ text, belief, ends }) {
+  const classes = `words.${ends ? "ended" : ""}`;
+  const star = sky.byId.get(belief);
+  return star && lookAt(star)
+    ? h(`button.link.${classes}`, { onclick: () => inspector.open(belief) }, text)
+    : h(`span.${classes}`, text);
+}

@@ -2,64 +2,55 @@
 
 import { get } from "./api.js";
 import { change } from "./changes.js";
+import { rows } from "./description.js";
 import { $, empty, fill, h, isPlain, meta, stepThrough } from "./dom.js";
-import { capital, count, moment } from "./format.js";
+import { count, moment } from "./format.js";
 
-const MOST_SHOWN = 100;
 const box = $("proposals");
-let deciding = false;
+const cards = () => [...box.querySelectorAll(".proposal")];
+let answered = null; // The id of the latest proposal answered here, which an undo brings back.
 
 /** The count in the menu is in sight from every view, so this follows the sky. */
 export async function skyChanged() {
-  const waiting = await get("inbox");
-  Object.assign($("waiting"), { textContent: waiting.length, hidden: !waiting.length });
+  const { proposals, total } = await get("inbox");
+  Object.assign($("waiting"), { textContent: total, hidden: !total });
   fill(
     box,
-    waiting.length
-      ? h("div.stack", waiting.slice(0, MOST_SHOWN).map(card))
+    total
+      ? h("div.stack", proposals.map(card))
       : empty(
           "Nothing waits for you",
           "When an agent proposes a rule, or two beliefs conflict, you decide here.",
         ),
-    waiting.length > MOST_SHOWN &&
-      h("p.more.soft", `${count(waiting.length - MOST_SHOWN, "more proposal")} will follow these.`),
+    total > proposals.length &&
+      h("p.more.soft", `${count(total - proposals.length, "more proposal")} will follow these.`),
   );
 }
 
-export const enter = () => box.querySelector(".proposal")?.focus({ preventScroll: true });
+export const enter = () =>
+  (cards().find((each) => each.dataset.key === answered) ?? cards()[0])?.focus();
 
-async function decide(proposal, verb) {
-  if (deciding) return;
-  deciding = true;
-  const place = [...box.querySelectorAll(".proposal")].findIndex(
-    (each) => each.dataset.key === proposal.id,
-  );
-  await change(`inbox/${proposal.project}/${proposal.id}/${verb}`, {}, `${capital(verb)}ed.`);
-  const left = box.querySelectorAll(".proposal");
-  left[Math.min(place, left.length - 1)]?.focus();
-  deciding = false;
+async function decide({ project, id }, verb) {
+  const place = cards().findIndex((each) => each.dataset.key === id);
+  if (!(await change(`inbox/${project}/${id}/${verb}`, {}))) return;
+  answered = id;
+  (cards()[place] ?? cards().at(-1))?.focus();
 }
 
 function card(proposal) {
+  const { description } = proposal;
   const onkeydown = (event) => {
     const verb = { a: "accept", r: "reject" }[event.key.toLowerCase()];
     if (verb && isPlain(event) && !event.repeat) decide(proposal, verb);
   };
-  const effect = (text) =>
-    capital(text.endsWith(`: ${proposal.text}`) ? text.slice(0, -proposal.text.length - 2) : text);
+  const isShown = (quote) => description.rows.some((row) => row.text === quote);
   return h(
     "article.card.stack.proposal",
     { key: proposal.id, tabIndex: 0, onkeydown },
-    meta(proposal.projectName, moment(proposal.at)),
-    h("p.claim.words", { dir: "auto" }, proposal.text),
-    proposal.quotes
-      .filter((quote) => quote !== proposal.text)
-      .map((quote) => h("blockquote.words", quote)),
-    h(
-      "div.soft",
-      h("p.words", `Why it waits: ${proposal.reason}`),
-      h("p.words", `If accepted: ${proposal.effects.map(effect).join("; ")}`),
-    ),
+    h("div", h("h2", description.headline), meta(proposal.projectName, moment(proposal.at))),
+    rows(description, words),
+    proposal.quotes.filter((quote) => !isShown(quote)).map((quote) => h("blockquote.words", quote)),
+    h("p.soft.words", `It waits because ${proposal.reason}.`),
     h(
       "div.actions",
       h("button.primary", { onclick: () => decide(proposal, "accept") }, "Accept"),
@@ -68,4 +59,16 @@ function card(proposal) {
   );
 }
 
+/** Words that would end are marked, but not struck out, because they hold until it is accepted. */
+const words = ({ text, belief, ends }) =>
+  h(belief ? `p.claim.words.${ends ? "going" : ""}` : "p.words", { dir: "auto" }, text);
+
 stepThrough($("inbox-view"), ".proposal");
+
+// No card has the focus when the first one arrives, or after a click beside the cards.
+addEventListener("keydown", (event) => {
+  const isStep = ["ArrowDown", "ArrowUp", "j", "k"].includes(event.key) && isPlain(event);
+  if (!isStep || $("inbox-view").hidden || event.target.closest(".proposal")) return;
+  enter();
+  event.preventDefault();
+});

@@ -3,34 +3,37 @@
 from dataclasses import asdict
 from itertools import islice
 
+from munshi import describe_batch
 from munshi_monitor.api import Arguments, Endpoints, Json
+from munshi_monitor.names import project_names
 from munshi_monitor.watch import Watch
 
 _MAX_DREAMS = 100
-_MAX_EFFECTS = 50
+_MAX_CHANGES = 50
 
 
 def dreams(watch: Watch) -> list[Json]:
     """List dreams, the latest first, without the extractors' passes that found nothing."""
-    projects = watch.memory().projects()
-    names = {scope: project.name for project in projects for scope in project.scopes}
     with watch.activity() as activity:
         summaries = list(activity.dreams.values())
-    found = list[Json]()
     with watch.chronicle() as chronicle:
-        for dream in reversed(summaries):
-            effects = chronicle.effects(dream.batch)
-            first = [effect._asdict() for effect in islice(effects, _MAX_EFFECTS)]
-            if first or dream.model or dream.failures:
-                about = {
-                    "projectName": names.get(dream.scope, dream.scope),
-                    "effects": first,
-                    "more": sum(1 for _ in effects),
-                    "undoneBy": chronicle.undone_by(dream.batch),
-                }
-                found.append(asdict(dream) | about)
-            if len(found) == _MAX_DREAMS:
-                break
+        eventful = (
+            (dream, chronicle.undone_by(dream.batch))
+            for dream in reversed(summaries)
+            if dream.model or dream.failures or any(chronicle.effects(dream.batch))
+        )
+        latest = list(islice(eventful, _MAX_DREAMS))
+    memory, found = watch.memory(), list[Json]()
+    names = project_names(memory)
+    for dream, undone_by in latest:
+        changes = describe_batch(memory, dream.batch)
+        about = {
+            "projectName": names.get(dream.scope, dream.scope),
+            "changes": changes[:_MAX_CHANGES],
+            "total": len(changes),
+            "undoneBy": undone_by,
+        }
+        found.append(asdict(dream) | about)
     return found
 
 
