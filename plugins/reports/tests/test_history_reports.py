@@ -29,6 +29,7 @@ def test_the_timeline_has_sessions_and_changes_the_latest_first(moved, reader):
         (new.id, "add decision"),
         (old.id, f"supersede by {new.id[:8]}"),
     }
+    assert f'replace "{old.text}" with "{new.text}"' in [x["text"].split("  ")[1] for x in entries]
     assert reader.ids("timeline", "entries", "--until", "2026-09-01") == [[old.id], ["one"]]
 
 

@@ -21,12 +21,14 @@ if TYPE_CHECKING:
 
 _EMPTY = "The inbox is empty."
 _IDS = click.argument("ids", nargs=-1, metavar="[ID]...", shell_complete=completion.proposals)
-_ALL = click.option("--all", "everything", is_flag=True, help="All that wait here. It asks first.")
+_ALL = click.option(
+    "--all", "everything", is_flag=True, help="Answer all that wait here, after asking."
+)
 
 
 @command()
 def inbox() -> None:
-    """List the proposals that wait."""
+    """List the changes that wait for your approval, and what each would do."""
     memory = _with_edits()
     aside, waiting, clashes = memory.set_aside(), memory.inbox(), memory.contradictions()
     empty = "No proposal waits." if aside or clashes else _EMPTY
@@ -92,7 +94,7 @@ def _outcome(memory: "Memory", answered: "Proposal") -> str:
 @_IDS
 @_ALL
 def accept(ids: tuple[str, ...], everything: bool) -> None:
-    """Make the changes that a proposal holds."""
+    """Accept a change that waits in the inbox."""
     memory = open_memory()
     accepted = _answer_all(memory.accept, _chosen(memory, ids, everything, "Accept"))
     emit(accepted, (_outcome(memory, proposal) for proposal in accepted), empty=_EMPTY)
@@ -102,7 +104,7 @@ def accept(ids: tuple[str, ...], everything: bool) -> None:
 @_IDS
 @_ALL
 def reject(ids: tuple[str, ...], everything: bool) -> None:
-    """Turn a proposal down."""
+    """Reject a change that waits in the inbox."""
     memory = open_memory()
     rejected = _answer_all(memory.reject, _chosen(memory, ids, everything, "Reject"))
     emit(rejected, (_outcome(memory, proposal) for proposal in rejected), empty=_EMPTY)

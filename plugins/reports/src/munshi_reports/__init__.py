@@ -16,9 +16,7 @@ def munshi_reports() -> Sequence[Report]:
     return [
         _lazy("quality", "Conflicts, duplicates, stale beliefs, weak evidence, orphans", "limit"),
         _lazy("recall", "Served often, never served, or corrected since", *_WINDOW, "limit"),
-        _lazy(
-            "capture", "What was kept and dropped, and missed rules", *_WINDOW, "limit", "propose"
-        ),
+        _lazy("capture", "What became a belief, and missed rules", *_WINDOW, "limit", "propose"),
         _lazy("timeline", "Sessions and changes to beliefs", *_WINDOW, "about", "limit"),
         _lazy("graph", "Beliefs, their evidence and their entities", "about", "limit", "format"),
         _lazy("handoff", "Where work stands, for a fresh agent", "limit"),

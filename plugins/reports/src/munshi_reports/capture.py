@@ -9,7 +9,13 @@ from munshi_reports.selection import When, Window
 from munshi_reports.sheet import LIMIT, Finding, Group, belief_finding, sheet, to, why
 from munshi_reports.wording import NO_EPISODES, count, day
 
-_COLUMNS = ("recorded", "kept", "waiting", "dropped")
+_COLUMNS = {
+    "recorded": "recorded",
+    "kept": "in a belief",
+    "waiting": "in the inbox",
+    "dropped": "text only",
+}
+"""Each column's heading, by its name in the JSON."""
 _REASON = "the capture report found it in an old session"
 
 
@@ -45,7 +51,7 @@ def capture(
     groups = [
         Group("proposed", "Sent to the inbox", sent),
         Group("missed", "Likely missed rules", list(map(_missed, unsent))),
-        Group("kept", "Kept, the latest first", kept),
+        Group("kept", "Beliefs made, the latest first", kept),
     ]
     table = {role: {name: row[name] for name in _COLUMNS} for role, row in sorted(roles.items())}
     nothing = "Nothing was recorded here in that time." if window.bounded else NO_EPISODES
@@ -55,10 +61,10 @@ def capture(
 
 
 def _table(roles: Mapping[str, Mapping[str, int]]) -> Iterator[str]:
-    yield "Episodes  " + "".join(f"{column:>10}" for column in _COLUMNS)
+    yield "Episodes  " + "".join(f"{heading:>14}" for heading in _COLUMNS.values())
     for role, row in roles.items():
-        yield f"{role:<10}" + "".join(f"{number:>10,}" for number in row.values())
-    yield "A dropped episode led to no belief. Recall and `munshi search` still find it."
+        yield f"{role:<10}" + "".join(f"{number:>14,}" for number in row.values())
+    yield "Text that led to no belief is kept too. Recall and `munshi search` still find it."
 
 
 def _advice(memory: Memory, *, missed: bool) -> Iterator[str]:

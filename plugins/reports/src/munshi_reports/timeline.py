@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from munshi import Memory, Reported
+from munshi import Belief, Memory, Milestone, Reported
 from munshi_reports.selection import When, Window, matching
 from munshi_reports.sheet import Finding, Group, read_session, sheet, to
 from munshi_reports.wording import NO_EPISODES, count, day, minute
@@ -26,10 +26,24 @@ def timeline(
 
 def _changes(memory: Memory, about: str) -> Iterator[tuple[datetime, Finding]]:
     beliefs = memory.beliefs(all=True)
+    by_id = {belief.id: belief for belief in beliefs}
     for step in memory.milestones(matching(beliefs, about) if about else beliefs):
-        text = f"{minute(step.at)}  {step.what}: {step.text}"
+        successor = by_id.get(by_id[step.belief].superseded_by or "")
+        text = f"{minute(step.at)}  {_in_words(memory, step, successor)}"
         why, facts = to("see why", "why", step.belief[:8]), {"at": step.at, "what": step.what}
         yield step.at, Finding([step.belief], text, [], [why], facts)
+
+
+def _in_words(memory: Memory, step: Milestone, successor: Belief | None) -> str:
+    """Word a step. One that ends a belief in favour of another quotes both, as they read then."""
+    verb = step.what.partition(" ")[0]
+    if not successor or verb not in ("supersede", "merge"):
+        return f"{step.what}: {step.text}"
+    earlier = [each.text for each in memory.milestones([successor]) if each.at <= step.at]
+    new = earlier[-1] if earlier else successor.text
+    if verb == "merge":
+        return f'merge "{step.text}" into "{new}"'
+    return f'replace "{step.text}" with "{new}"'
 
 
 def _sessions(memory: Memory) -> Iterator[tuple[datetime, Finding]]:
