@@ -93,6 +93,8 @@ def test_a_person_goes_through_the_inbox(memory, typed):
     assert RULE in typed(f"/munshi accept {good.id[:8]}")
     assert typed(f"/munshi reject {bad.id[:8]}") == 'Rejected. Did not add a rule: "Always guess."'
     assert (texts(memory.beliefs()), typed("/munshi inbox")) == ([RULE], "No proposal waits.")
+    memory.as_agent().edit(1, text="Always guess.")
+    assert f"\n  Before: {RULE}\n  After:  Always guess.\n" in typed("/munshi inbox")
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,8 @@ def revise(
     memory: Memory, belief: str, text: str = "", priority: int = 0, project: str = ""
 ) -> Reply:
     """Change a belief's wording, or a rule's priority."""
-    fields = {name: value for name, value in (("text", text), ("priority", priority)) if value}
+    given: dict[str, Any] = {"text": text, "priority": priority}
+    fields = {name: value for name, value in given.items() if value}
     if not fields:
         raise InputError("there is nothing to change.", hint="Give text or priority.")
     memory = for_project(memory, project)
