@@ -26,6 +26,14 @@ def test_a_call_has_an_agents_standing(machine):
     assert machine.json("tool", "remember_global", belief, "--tools", "peon")["waiting"]
 
 
+def test_a_waiting_change_is_shown_with_before_and_after(machine):
+    machine.cli("remember", "Never use tabs.")
+    asked = machine.json("tool", "revise", '{"belief": "1", "text": "Always use tabs."}')
+    change = 'Reword a rule. Before: "Never use tabs." After: "Always use tabs."'
+    assert change in asked["text"]
+    assert change in machine.json("tool", "inbox", "{}")["text"]
+
+
 @pytest.mark.parametrize(
     ("tool", "arguments", "cause"),
     [
