@@ -5,7 +5,17 @@ import shlex
 from collections.abc import Sequence
 from typing import Any
 
-from munshi import Dream, InputError, Memory, NotFoundError, Outcome, Proposal, Reply, Tool
+from munshi import (
+    Dream,
+    InputError,
+    Memory,
+    NotFoundError,
+    Outcome,
+    Proposal,
+    Reply,
+    Tool,
+    describe_proposal,
+)
 from munshi_tools.common import (
     BELIEF,
     KINDS,
@@ -52,7 +62,8 @@ def revise(
     memory: Memory, belief: str, text: str = "", priority: int = 0, project: str = ""
 ) -> Reply:
     """Change a belief's wording, or a rule's priority."""
-    fields = {name: value for name, value in (("text", text), ("priority", priority)) if value}
+    given: dict[str, Any] = {"text": text, "priority": priority}
+    fields = {name: value for name, value in given.items() if value}
     if not fields:
         raise InputError("there is nothing to change.", hint="Give text or priority.")
     memory = for_project(memory, project)
@@ -133,8 +144,9 @@ def _pending(memory: Memory, proposal: Proposal, done: str = "Nothing has change
     tail = f"\nThey can accept it in their own terminal: munshi accept {proposal.id[:8]}{place}"
     if command := memory.host_command():
         tail += f"\nOr, in this project, they can type here: {command} accept {proposal.id[:8]}"
-    effects = within_budget(memory, proposal.effects, "", beside=head + tail)
-    return Reply(head + effects + tail, [proposal], project.id)
+    change = describe_proposal(memory, proposal).sentence()
+    framed = within_budget(memory, [change], "", beside=head + tail)
+    return Reply(head + framed + tail, [proposal], project.id)
 
 
 _SPECS: list[ToolSpec] = [
