@@ -7,6 +7,7 @@ import pytest
 
 import surface
 from kit import git, repository
+from munshi import Turn
 from munshi.cli.output import progress
 
 
@@ -18,6 +19,17 @@ def test_every_option_is_explained():
         if isinstance(option, click.Option) and not (option.help or option.hidden)
     ]
     assert bare == []
+
+
+def test_status_and_dream_say_what_waits_and_what_was_learnt(machine, memory):
+    memory.import_turns([Turn(text="The bus is late.", role="user")])
+    status = machine.cli("status").stdout
+    assert "Waiting   1 turn to be read for rules and decisions" in status
+    assert "Search    by keywords only" in status
+    memory.import_turns([Turn(text="From now on, never deploy on Fridays.", role="user")])
+    assert "Read 2 turns, and learnt from 1." in machine.cli("dream").stdout
+    assert "Waiting" not in machine.cli("status").stdout
+    assert machine.cli("dream", "--dry-run").stdout == "Nothing is new since the last dream.\n"
 
 
 def test_undo_says_what_now_holds(machine):

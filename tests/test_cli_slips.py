@@ -1,9 +1,11 @@
 """What a person is told after the slips that people make."""
 
+import re
 from datetime import UTC, datetime
 
 import pytest
 
+from munshi.cli import main
 from munshi.cli.when import absolute
 
 
@@ -92,6 +94,19 @@ def test_another_tools_word_leads_to_ours(machine, typed, advice):
 def test_help_is_a_word_too(machine):
     assert machine.cli("help").stdout == machine.cli("--help").stdout
     assert machine.cli("help", "todo", "done").stdout == machine.cli("todo", "done", "-h").stdout
+
+
+def test_help_leads_with_a_few_commands_and_the_rest_are_a_step_away(machine):
+    def listed(*arguments):
+        return set(re.findall(r"(?m)^  ([a-z-]+)  ", machine.cli(*arguments).stdout))
+
+    every = {command.name for section in main.sections.values() for command in section}
+    assert listed("--help") == set(main.everyday) < every == listed("help", "all")
+    assert len(main.everyday) < 10
+    assert "help all" in machine.cli(code=2).stderr
+    assert machine.cli("help", "doctor").stdout == machine.cli("doctor", "-h").stdout
+    assert "Did you mean doctor?" in machine.cli("help", "docter", code=2).stderr
+    assert "munshi help all" in machine.cli("xyzzy", code=2).stderr
 
 
 def test_tasks_are_ticked_by_the_numbers_that_were_listed(machine):

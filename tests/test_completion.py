@@ -30,6 +30,8 @@ def offered(machine, line):
         ("report qu", "quality"),
         ("rebuild ve", "vectors"),
         ("todo l", "list"),
+        ("help al", "all"),
+        ("help sup", "supersede"),
     ],
 )
 def test_names_are_completed(machine, line, words):

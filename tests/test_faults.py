@@ -79,9 +79,7 @@ def test_a_projection_whose_page_headers_are_wrong_is_built_anew(machine, harm):
     memory = Memory.open()
     memory.log("The walrus woke.", "user")
     assert len(memory.search("walrus")) == 4
-    assert [each.event for each in memory.status().problems] == [
-        "the text projection is built anew"
-    ]
+    assert [each.event for each in memory.status().problems] == ["the text index is being rebuilt"]
 
 
 @pytest.mark.parametrize("harm", list(PAGE_HARMS)[:3])
@@ -124,14 +122,14 @@ def test_verify_finds_a_projection_that_is_well_formed_but_wrong(memory):
         key, value = next(rows.scan_raw(b"belief\0"))
         rows.put_raw(key, value.replace(b"size is 4", b"size is 5"))
     assert texts(memory.beliefs()) == ["The pool size is 5."]
-    assert memory.verify().mended == ["the beliefs projection differed from a fresh replay."]
+    assert memory.verify().mended == ["the beliefs index did not match the log."]
     assert texts(memory.beliefs()) == ["The pool size is 4."]
 
 
 def test_verify_names_a_belief_that_leads_nowhere_and_its_remedy_works(machine, memory):
     belief = memory.remember("The pool size is 4.").belief
     memory.append(BeliefSuperseded(by="a" * 16), subject=belief.id)
-    assert f"{belief.id[:8]} is superseded" in machine.cli("verify", code=1).stdout
+    assert f"{belief.id[:8]} was replaced" in machine.cli("verify", code=1).stdout
     memory.undo(memory.why(belief.id).history[-1].batch)
     assert memory.verify().ok
 
@@ -144,4 +142,4 @@ def test_verify_names_a_gap(machine, memory):
     path.write_text("\n".join(lines[:3] + lines[4:]))
     other = Memory.open(machine.root / "other")
     other.import_from(path, apply=True)
-    assert "1 are missing" in other.verify().faults[0].what
+    assert "with 1 missing" in other.verify().faults[0].what

@@ -79,7 +79,8 @@ def test_the_help_for_bundled_commands_is_their_own(machine):
 
 def test_a_plugins_command_is_listed_and_takes_the_shared_options(machine, site):
     machine.cli("remember", "The bus is blue.")
-    assert "Count the beliefs." in machine.cli("--help").stdout
+    for asked in ("--help", "help all", "help count"):
+        assert "Count the beliefs." in machine.cli(*asked.split()).stdout
     assert machine.json("count") == {"beliefs": 1}
     assert machine.cli("count", "--project", machine.folder("blog")).stdout == "0\n"
     assert "no commands" in machine.cli("count").stderr

@@ -103,7 +103,7 @@ def test_merged_products_can_be_split_and_merged_again(machine, clone):
     assert [(p.name, p.sync) for p in at(one).projects()] == [("one", False), ("two", False)]
     at(two).switch_capture(False)
     assert at(one).project.capture
-    assert "no other folder" in machine.cli("project", "--split", "--yes", code=1).stderr
+    assert "nothing to split" in machine.cli("project", "--split", "--yes", code=1).stderr
     assert at(one).verify().faults == []
     at(one).merge_project(at(two).project.id)
     assert believed(one) == believed(two) == [RULE, OTHER]

@@ -48,7 +48,7 @@ def test_live_a_bad_event_is_skipped_and_told_but_a_rebuild_stops_at_it():
         memory.append(Counted(number=number))
     assert total(memory) == 7
     assert "skipped event 3" in memory.status().problems[-1].event
-    with pytest.raises(StoreError, match="current projection is untouched"):
+    with pytest.raises(StoreError, match="current index is untouched"):
         memory.rebuild("shares")
     assert total(memory) == 7
 

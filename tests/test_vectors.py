@@ -138,7 +138,7 @@ def test_a_remark_made_once_is_found_among_thousands_that_are_all_alike(machine)
 
 def test_without_the_model_recall_is_lexical_and_status_says_so(machine):
     machine.cli("remember", CAR)
-    for folder, cause in (("", "not here yet"), (str(machine.root), "no model in")):
+    for folder, cause in (("", "not downloaded yet"), (str(machine.root), "no model in")):
         machine.configure(onnx__folder=folder)
         assert CAR in machine.prompt("Why would the car not start?", session=cause)
         status = machine.json("status")

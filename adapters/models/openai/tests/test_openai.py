@@ -89,7 +89,7 @@ def test_a_full_context_is_told_apart_from_a_reply_that_used_its_tokens(
     counts = {"prompt_eval_count": 800, "eval_count": written}
     server.answer = lambda _: (200, from_ollama('{"beliefs": [', "length") | counts)
     printed = machine.cli("dream", code=1)
-    assert printed.stdout.startswith("No episode was read")
+    assert printed.stdout.startswith("No turn was read")
     assert remedy in printed.stderr
     assert ollama.status().queued["parked"] == 1
 
@@ -98,7 +98,7 @@ def test_a_slow_model_leaves_the_episodes_unread_and_names_the_timeout(machine, 
     machine.configure(provider__timeout=0.2)
     server.answer = lambda _: None
     printed = machine.cli("dream", code=1)
-    assert printed.stdout.startswith("No episode was read")
+    assert printed.stdout.startswith("No turn was read")
     assert "timed out. Raise `provider.timeout`" in printed.stderr
     assert ollama.status().queued["undreamt"] == 1
 

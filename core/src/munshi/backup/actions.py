@@ -32,7 +32,7 @@ def backup(caller: Caller, path: str | Path | None = None) -> Backup:
         if target.is_dir():
             target /= f"{now:%Y-%m-%d-%H%M%S}{backups.SUFFIX}"
         if target.exists() or not target.parent.is_dir():
-            problem = "exists" if target.exists() else "is in no folder that exists"
+            problem = "exists" if target.exists() else "is in a folder that does not exist"
             raise InputError(f"{target} {problem}.", hint="Name a new file, or a folder.")
         made = backups.write(log, target)
         copies.record(engine.home, target)

@@ -44,7 +44,7 @@ def read(path: Path) -> tuple[Header, Iterator[Record]]:
     frames = frames_in(path)
     if (first := next(frames, None)) is None:
         raise InputError(
-            f"{path} is no backup." if path.exists() else f"{path} does not exist.",
+            f"{path} is not a backup." if path.exists() else f"{path} does not exist.",
             hint="Name a file that `munshi backup` wrote. `munshi import` reads an export.",
         )
 

@@ -81,7 +81,7 @@ def _check_log(store: Store, verdict: Verdict) -> set[str]:
         gapped = [origin for origin, last in header.sequences.items() if counts[origin] < last]
         verdict.faults.append(
             Fault(
-                f"the events from {', '.join(gapped)} have gaps: {missing} are missing.",
+                f"the events from {', '.join(gapped)} have gaps, with {missing:,} missing.",
                 "Import a whole export of that store into an empty one, or restore a backup.",
             )
         )
@@ -100,7 +100,7 @@ def _check_vectors(engine: Engine, store: Store) -> Iterator[str]:
                 if not files.sound() or (files.manifest().count and not files.usable(index).count):
                     files.disown()
                     yield f"the vectors of {folder.name} did not match their manifest."
-            yield from (f"the HNSW snapshot {name} was damaged." for name in drop_damaged(files))
+            yield from (f"the vector index {name} was damaged." for name in drop_damaged(files))
         except ReplacedError as error:
             yield str(error)
 
@@ -120,6 +120,6 @@ def _dead_ends(store: Store, erased: set[str], *, lenient: bool) -> Iterator[Fau
                 successor = successors.get(successor)
             if successor == belief or not (known or lenient):
                 yield Fault(
-                    f"belief {belief[:8]} is superseded, but leads to no successor.",
+                    f"belief {belief[:8]} was replaced, but its replacement is missing.",
                     f"`munshi why {belief[:8]}` names the change, for `munshi undo`.",
                 )

@@ -19,7 +19,27 @@ from munshi.cli import (
     told,
     write,
 )
-from munshi.cli.root import Bundled, Root
+from munshi.cli.root import Bundled, Root, help_
+
+_ABOUT = """One local memory for every AI coding agent.
+
+Munshi records your sessions, learns your rules and decisions from them, and tells your agents the
+ones that matter. Each thing that it has learnt is called a belief.
+
+To watch it work without changing anything, run `munshi demo`.
+"""
+
+_EVERYDAY = {
+    "install": "Connect your coding agents, and import their past sessions.",
+    "status": "See what Munshi has recorded and learnt in this project.",
+    "monitor": "Watch and correct the memory in your browser.",
+    "search": "Search past sessions and beliefs.",
+    "beliefs": "List the rules, decisions and facts that Munshi has learnt.",
+    "remember": "Save a rule, a decision or a fact.",
+    "forget": "Stop telling agents a belief.",
+    "review": "Accept or reject the changes that wait for your approval.",
+    "doctor": "Check that everything works, and see how to fix what does not.",
+}
 
 _SECTIONS = {
     "Set up": [
@@ -31,25 +51,32 @@ _SECTIONS = {
         setup.plugins,
         processes.daemon,
         completion.completion,
+        help_,
     ],
     "For agents": [
         processes.hook,
         Bundled("mcp", help="Serve the memory's tools over MCP, on standard input and output."),
         Bundled("tool", help="Call one of the memory's tools, with an agent's standing."),
-        Bundled("http", help="Start the daemon, and show its address and token."),
+        Bundled("http", help="Show the address and the tokens of the local HTTP API."),
     ],
-    "Write": [write.log, write.remember, write.todo, write.dream],
-    "Read": [read.recall, read.search, read.sessions, told.told, told.unhelpful],
-    "Beliefs": [*beliefs.COMMANDS, maintenance.purge],
-    "Review": [review.inbox, review.accept, review.reject, review.review, review.set_aside],
-    "History": [
+    "Add to the memory": [write.log, write.remember, write.todo, write.dream],
+    "Look things up": [read.recall, read.search, read.sessions, told.told, told.unhelpful],
+    "See and correct beliefs": [*beliefs.COMMANDS, maintenance.purge],
+    "Approve changes": [
+        review.inbox,
+        review.accept,
+        review.reject,
+        review.review,
+        review.set_aside,
+    ],
+    "Back up and repair": [
         history.replay,
         history.rebuild,
         maintenance.verify,
         maintenance.backup,
         maintenance.restore,
     ],
-    "Health": [
+    "Check that it works": [
         health.status,
         Bundled("doctor", help="Prove that each part works, and say how to mend what does not."),
         Bundled("audit", help="Show what was recorded, told and spent lately, with a verdict."),
@@ -57,11 +84,8 @@ _SECTIONS = {
         Bundled("monitor", help="Open a live page of the memory in your browser."),
         health.evaluate,
     ],
-    "Exchange": [exchange.import_, exchange.export, sync.sync],
+    "Import, export and sync": [exchange.import_, exchange.export, sync.sync],
 }
 
-main = Root("munshi", _SECTIONS, help="One local memory for every AI coding agent.")
-main.epilog = (
-    "Start with `munshi demo`, and then `munshi install`. Each command has its own --help."
-)
+main = Root("munshi", _EVERYDAY, _SECTIONS, help=_ABOUT)
 click.version_option(package_name="munshi", message="munshi %(version)s")(main)

@@ -18,24 +18,34 @@ if TYPE_CHECKING:
     from munshi.memory import Memory
 
 _ID = click.argument("belief", metavar="ID", shell_complete=completion.beliefs)
+_KIND = click.option(
+    "--kind", type=click.Choice(KINDS), metavar="KIND", help=f"One of: {', '.join(KINDS)}."
+)
 _UNDONE_SHOWN = 20
 
 
 def claim_options(function: Callable[..., Any]) -> Callable[..., Any]:
     share = click.FloatRange(0, 1)
     options = [
-        click.option("--kind", type=click.Choice(KINDS), metavar="K", help=", ".join(KINDS)),
-        click.option("--priority", type=click.IntRange(1, 5), help="1 comes first in a briefing."),
+        _KIND,
+        click.option(
+            "--priority",
+            type=click.IntRange(1, 5),
+            metavar="N",
+            help="Its priority. 1 is the highest.",
+        ),
         click.option("--category", help="A heading to file it under, such as git."),
         click.option("--rationale", help="Why it holds."),
-        click.option("--entity", help="With --attribute and --value: a new value supersedes."),
-        click.option("--attribute", help="What is said of the entity, such as region."),
-        click.option("--value", help="The attribute's value."),
-        click.option("--tag", "tags", multiple=True, help="A label. It may be given again."),
-        click.option("--when", multiple=True, metavar="TOPIC", help="Serve it only for this."),
-        click.option("--unless", multiple=True, metavar="TOPIC", help="Never serve it for this."),
-        click.option("--importance", type=share, help="How much it matters."),
-        click.option("--confidence", type=share, help="How sure it is."),
+        click.option("--entity", help="The thing that it is about, such as staging."),
+        click.option("--attribute", help="A property of the entity, such as region."),
+        click.option("--value", help="The attribute's value. A new value replaces the old."),
+        click.option("--tag", "tags", multiple=True, help="A label. You can give several."),
+        click.option("--when", multiple=True, metavar="TOPIC", help="Tell it only on this topic."),
+        click.option(
+            "--unless", multiple=True, metavar="TOPIC", help="Never tell it on this topic."
+        ),
+        click.option("--importance", type=share, metavar="X", help="How much it matters."),
+        click.option("--confidence", type=share, metavar="X", help="How sure you are of it."),
     ]
     for option in reversed(options):
         function = option(function)
@@ -56,15 +66,15 @@ def stated(options: dict[str, Any]) -> dict[str, Any]:
 
 
 @command()
-@click.option("--all", "everything", is_flag=True, help="Include those that have ended.")
-@click.option("--global", "only_global", is_flag=True, help="Only those of every project.")
-@click.option("--kind", type=click.Choice(KINDS), metavar="K", help=", ".join(KINDS))
+@click.option("--all", "everything", is_flag=True, help="Include those that no longer hold.")
+@click.option("--global", "only_global", is_flag=True, help="Only those for every project.")
+@_KIND
 @when.as_of
 @picking.filter_options
 def beliefs(
     everything: bool, only_global: bool, kind: str | None, as_of: str | None, **filters: str | None
 ) -> None:
-    """List what is believed here."""
+    """List this project's rules, decisions and other beliefs."""
     memory = open_memory()
     aside = memory.set_aside()
     found = memory.beliefs(all=everything, only_global=only_global, as_of=as_of, **filters)
@@ -79,7 +89,7 @@ def beliefs(
 @command()
 @_ID
 def why(belief: str) -> None:
-    """Show who said it, what it replaced, and when it was served."""
+    """Show who said a belief, how it changed, and who was told it."""
     explanation = open_memory().why(belief)
     emit(explanation, explanation_lines(explanation))
 
@@ -101,21 +111,24 @@ def edit(belief: str, text: tuple[str, ...], wording: str | None, **details: Any
 @_ID
 @click.option("--off", is_flag=True, help="Unpin it.")
 def pin(belief: str, off: bool) -> None:
-    """Put a belief first in briefings, and let nothing replace it unasked."""
+    """Put a belief first, and protect it from being replaced.
+
+    New sessions are told it first, and any replacement needs your approval.
+    """
     emit_outcome(open_memory().pin(belief, not off), "Unpinned" if off else "Pinned")
 
 
 @command("confirm")
 @_ID
 def confirm_(belief: str) -> None:
-    """Vouch for a belief, which also makes it active again."""
+    """Confirm that a belief is true, which also makes it active again."""
     emit_outcome(open_memory().confirm(belief), "Confirmed")
 
 
 @command()
 @_ID
 def promote(belief: str) -> None:
-    """Make a belief hold in every project."""
+    """Make a belief apply in every project."""
     emit_outcome(open_memory().promote(belief), "Promoted")
 
 
@@ -123,7 +136,7 @@ def promote(belief: str) -> None:
 @click.argument("keep", shell_complete=completion.beliefs)
 @click.argument("others", nargs=-1, required=True, shell_complete=completion.beliefs)
 def merge(keep: str, others: tuple[str, ...]) -> None:
-    """Fold beliefs that say the same into KEEP."""
+    """Merge beliefs that say the same thing into the belief KEEP."""
     emit_outcome(open_memory().merge(keep, *others), "Merged into")
 
 
@@ -131,8 +144,8 @@ def merge(keep: str, others: tuple[str, ...]) -> None:
 @click.argument("old", shell_complete=completion.beliefs)
 @click.argument("new", shell_complete=completion.beliefs)
 def supersede(old: str, new: str) -> None:
-    """Retire OLD in favour of NEW."""
-    emit_outcome(open_memory().supersede(old, new), "Superseded by")
+    """Replace the belief OLD with the belief NEW."""
+    emit_outcome(open_memory().supersede(old, new), f"Replaced {old} with")
 
 
 @command()
@@ -140,7 +153,11 @@ def supersede(old: str, new: str) -> None:
 @click.argument("status", type=click.Choice(["contested", "stale", "archived", "withdrawn"]))
 @click.option("--note", help="The reason.")
 def mark(belief: str, status: str, note: str | None) -> None:
-    """Doubt or archive a belief, or withdraw a question."""
+    """Mark a belief as doubtful, or take it out of use.
+
+    Agents are told a contested or stale belief with a warning. They are not told an archived
+    belief or a withdrawn question.
+    """
     memory = open_memory()
     change = {"contested": memory.contest, "stale": memory.mark_stale}.get(status, memory.archive)
     emit_outcome(change(belief, note or ("withdrawn" if status == "withdrawn" else None)), "Marked")
@@ -156,13 +173,14 @@ def answer(belief: str, text: tuple[str, ...]) -> None:
 
 @command()
 @click.argument("ids", nargs=-1, metavar="[ID]...", shell_complete=completion.beliefs)
-@click.option("--all", "everything", is_flag=True, help="All of this project's, but no global one.")
+@click.option("--all", "everything", is_flag=True, help="Forget all but the global beliefs.")
 @click.option("--pick", is_flag=True, help="Choose from a numbered list.")
 @picking.filter_options
 def forget(ids: tuple[str, ...], everything: bool, pick: bool, **filters: str | None) -> None:
-    """Stop using a belief. No dream or import brings it back.
+    """Stop telling agents a belief.
 
-    The filters and --pick choose among this project's own beliefs. One `undo` reverses it all.
+    Munshi will not learn it again from old sessions or imports. The filters and --pick choose among
+    this project's own beliefs. One `undo` reverses it all, whereas `purge` erases words for good.
     """
     many = everything or pick or any(filters.values())
     if bool(ids) == many:
@@ -200,7 +218,10 @@ def _to_forget(memory: "Memory", pick: bool, filters: dict[str, Any]) -> tuple[s
 @command()
 @click.argument("change", metavar="[ID]", required=False)
 def undo(change: str | None) -> None:
-    """Reverse the last change to beliefs, import or mark, or the step that `why` lists as ID."""
+    """Reverse the last change, such as an edit, a dream or an import.
+
+    To reverse an earlier one, give the ID that it printed, or that `why` lists.
+    """
     memory = open_memory()
     redo, affected = memory.undo(change)
     lines = [_undone(memory, belief) for belief in affected[:_UNDONE_SHOWN]] or ["Undid it."]

@@ -20,7 +20,7 @@ Completer = Callable[[click.Context, click.Parameter, str], list[CompletionItem]
 @click.argument("shell", required=False, type=click.Choice(_SHELLS))
 @click.pass_context
 def completion(context: click.Context, shell: str | None) -> None:
-    """Print the script with which a shell completes commands, ids and names.
+    """Print the script that sets up Tab completion in your shell.
 
     In ~/.bashrc or ~/.zshrc, put: eval "$(munshi completion)"
     """

@@ -53,7 +53,7 @@ def _as_typed(value: object) -> str:
 
 @config.command("list")
 def list_settings() -> None:
-    """Show every setting as it now stands."""
+    """Show the current value of every setting."""
     values = open_configuration().values()
     emit(values, (f"{name} = {_as_typed(value)}" for name, value in values.items()))
 
@@ -70,7 +70,7 @@ def get(name: str) -> None:
 @_NAME
 @click.argument("value", required=False)
 def set_(name: str, value: str | None) -> None:
-    """Change a setting. With no VALUE it asks, which keeps a key out of shell history."""
+    """Change a setting. With no VALUE it asks, which keeps a secret out of shell history."""
     if value is None and "=" in name:
         name, value = name.split("=", 1)
     settings = open_configuration(tolerant=True)

@@ -8,6 +8,7 @@ EXAMPLES = {
     "plugins": ["list", "new prefer-notes --kind stage"],
     "daemon": ["status"],
     "completion": ["zsh"],
+    "help": ["all", "todo add"],
     "tool": ["", 'search \'{"query": "rate limit"}\''],
     "log": ['"Staging is down until noon" --role note'],
     "remember": ['"Never deploy on Fridays"', '"Answer briefly" --kind preference --global'],

@@ -58,15 +58,20 @@ def _chosen(kind: str, method: str) -> str:
 @click.option(
     "--format",
     "kind",
-    metavar="F",
+    metavar="FORMAT",
     required=True,
-    help="beliefs, markdown, pi-governance or events.",
+    help="One of: beliefs, markdown, pi-governance or events.",
     shell_complete=completion.names(lambda: _formats("write")),
 )
-@click.option("--output", type=click.Path(path_type=Path), help="Left out, standard output.")
+@click.option(
+    "--output", type=click.Path(path_type=Path), help="Where to write.  [default: stdout]"
+)
 @click.option("--redacted", is_flag=True, help="Leave out conversations, quotes and paths.")
 def export(kind: str, output: Path | None, redacted: bool) -> None:
-    """Write the memory out. With --project, only that one's beliefs and the global ones."""
+    """Write the memory to a file or a folder.
+
+    With --project, it writes only that project's beliefs and the global ones.
+    """
     memory, kind = open_memory(), _chosen(kind, "write")
     done = memory.export(
         kind, output or sys.stdout.buffer, only_project=bool(given("project")), redacted=redacted
@@ -85,18 +90,21 @@ def export(kind: str, output: Path | None, redacted: bool) -> None:
 @click.option(
     "--format",
     "kind",
-    metavar="F",
-    help="Left out, it is recognised.",
+    metavar="FORMAT",
+    help="Name the format, if it is not recognised.",
     shell_complete=completion.names(lambda: _formats("read")),
 )
-@click.option("--map", "maps", multiple=True, metavar="NAME=DIR", help="Where a project now is.")
+@click.option("--map", "maps", multiple=True, metavar="NAME=DIR", help="Put project NAME in DIR.")
 @click.option("--apply", is_flag=True, help="Import it. Without this, it is only previewed.")
-@click.option("--trust", is_flag=True, help="Take a bundle or a project's chats as your own.")
-@click.option("--no-wait", is_flag=True, help="Leave the vectors to the background.")
+@click.option("--trust", is_flag=True, help="Count the beliefs or chats as your own words.")
+@click.option("--no-wait", is_flag=True, help="Finish indexing in the background.")
 def import_(
     path: Path | None, kind: str | None, maps: tuple[str, ...], no_wait: bool, **how: Any
 ) -> None:
-    """Bring in history from a file or a folder. With no PATH, list what there is."""
+    """Import past sessions, or another tool's memory.
+
+    With no PATH, it lists what it finds on this machine.
+    """
     if not all(all(pair.partition("=")) for pair in maps):
         raise click.BadParameter("write it as NAME=DIR", param_hint="--map")
     yield_to_hooks()
@@ -113,6 +121,8 @@ def import_(
         results = _import_usual(memory, kind, **how)
     for result in results:
         _warn(result)
+    if any(result.id and result.added for result in results):
+        note("To learn rules and decisions from them now, run `munshi dream` in each project.")
     if how["apply"] and no_wait:
         from munshi.daemon.control import summon
 
@@ -137,7 +147,7 @@ def _import_usual(memory: "Memory", kind: str | None, **how: Any) -> "list[Impor
         listed = [{"format": source.format, "path": str(source.path)} for source in found]
         emit(listed, lines, empty="Nothing was found in the usual places. Name a file or a folder.")
         if found:
-            note("`munshi import PATH` previews one, and `munshi import --apply` takes them all.")
+            note("`munshi import PATH` previews one, and `munshi import --apply` imports all.")
         return []
     require_person("import all that is on this machine")
     note("\n".join(lines))
@@ -157,7 +167,7 @@ def _lines(result: "Import") -> Iterator[str]:
     }
     added = [count(number, what) for what, number in numbers.items() if number] or ["nothing"]
     verb = "Imported" if result.applied else "Would import"
-    yield f"{verb} {', '.join(added)} ({result.format})."
+    yield f"{verb} {', '.join(added)} (format: {result.format})."
     for match in result.matches:
         arrow = f" -> {match.project}" * (match.project != match.source)
         if arrow or match.by != "path":
@@ -167,19 +177,19 @@ def _lines(result: "Import") -> Iterator[str]:
         "already known": result.known,
         "empty, or not to be captured": result.skipped,
         "said while Munshi was disabled or capture was off": result.kept_out,
-        "rewound past": result.rewound,
+        "taken back by rewinding the session": result.rewound,
         "purged here": result.purged,
         "deleted in the source": result.deleted,
-        "ended, in a source that is not trusted (see --trust)": result.untrusted,
+        "no longer holding, in a source that is not trusted (see --trust)": result.untrusted,
         "unreadable": len(result.unread),
     }
     if told := [f"{number:,} {why}" for why, number in left_out.items() if number]:
         yield f"Left out: {'; '.join(told)}."
     if kinds := [f"{kind} ({number:,})" for kind, number in result.passed_over.items()]:
         more = ["more kinds, which --json lists"] * (len(kinds) > _UNREAD_SHOWN)
-        yield f"Passed over: {'; '.join([*kinds[:_UNREAD_SHOWN], *more])}."
+        yield f"Skipped, as Munshi does not read them: {'; '.join([*kinds[:_UNREAD_SHOWN], *more])}."
     if result.taken_back:
-        yield f"Took back {count(result.taken_back, 'belief')} from prompts that were rewound past."
+        yield f"Withdrew {count(result.taken_back, 'belief')} from prompts that you rewound."
     if result.outside and result.added:
         yield (
             f"Not counted as your words: {count(result.outside, 'prompt')} in files that git "
@@ -200,9 +210,9 @@ def _warn(result: "Import") -> None:
     if len(result.unread) > _UNREAD_SHOWN:
         note(f"Warning: {len(result.unread) - _UNREAD_SHOWN:,} more, which --json lists.")
     if result.unread:
-        note("Hint: The rest was read. Mend what is named in a copy, and import that to add it.")
+        note("Hint: The rest was read. To add these, fix them in a copy and import the copy.")
     if result.differing:
         note(
             f"Warning: {count(result.differing, 'turn')} reused an id with other text, and the "
-            "first text stands.\nHint: Give each turn of a session an id of its own."
+            "first text was kept.\nHint: Give each turn of a session an id of its own."
         )

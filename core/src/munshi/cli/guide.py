@@ -23,7 +23,7 @@ def offer_approval(apps: "list[App]") -> bool:
     """Ask whether agents may call `remember` without a question each time."""
     if not (asking := ", ".join(app.title for app in apps if app.asks_before_tools)):
         return False
-    note("\nAgents save your rules and decisions with the `remember` tool. You are told of each.")
+    note("\nAgents save your rules and decisions with the `remember` tool. You see each one.")
     return click.confirm(f"Let {asking} use that one tool without asking?", True, err=True)
 
 

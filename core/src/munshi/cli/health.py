@@ -18,10 +18,17 @@ if TYPE_CHECKING:
     from munshi.health.evaluation import Evaluation
     from munshi.health.report import Report
 
+_QUEUES = {
+    "spooled": ("hook call", "to be written to the store"),
+    "unembedded": ("passage", "to be indexed for search by meaning"),
+    "undreamt": ("turn", "to be read for rules and decisions (`munshi dream` does it now)"),
+    "parked": ("model request", "to be tried again, after an unusable answer"),
+}
+
 
 @command()
 def status() -> None:
-    """Show counts, what is queued, and what is degraded."""
+    """Show what is recorded, what is waiting, and any problems."""
     report = read("status")
     emit(report, _status_lines(SimpleNamespace(**report)))
 
@@ -34,23 +41,27 @@ def _status_lines(report: SimpleNamespace) -> Iterator[str]:
 
     spend = f"{report.tokens_today:,} of {report.daily_tokens:,} tokens spent today"
     beliefs = dict(sorted(report.beliefs.items())) | {"waiting in the inbox": report.proposals}
+    model = f"by {report.provider}, {spend}" if report.provider else ""
+    meaning = f"and meaning ({report.embedder})" if report.embedder else "only"
     rows = {
         "Store": f"{report.home} ({count(report.events, 'event')})",
         "Project": report.project + ("" if report.capture else " (capture is off)"),
         "Capture": report.capture_from and switch_state(report.capture, report.capture_from),
         "Sync": report.sync_from and switch_state(report.sync, report.sync_from),
-        "Agents": ", ".join(report.agents) or "none has hooks yet: run `munshi install`",
-        "Episodes": f"{report.episodes:,} in {count(report.sessions, 'session')}",
+        "Agents": ", ".join(report.agents) or "none is connected yet: run `munshi install`",
+        "Recorded": f"{count(report.episodes, 'turn')} in {count(report.sessions, 'session')}",
         "Beliefs": tally(beliefs) or "none",
-        "Recall": f"{report.recall} ({report.embedder})" if report.embedder else report.recall,
-        "Dreams": f"{report.provider}, {spend}" if report.provider else "by rules, with no model",
+        "Search": f"by keywords {meaning}",
+        "Learning": model or "by built-in rules, with no model",
         "Daemon": report.daemon,
-        "Queued": tally(report.queued) or "nothing",
         "Team": report.unshared
         and f"{count(report.unshared, 'belief')} to share: run `munshi sync`",
     }
     yield from (f"{name:<9} {value}" for name, value in rows.items() if value)
-    yield from (f"Degraded  {line}" for line in report.degraded)
+    for queue, (noun, purpose) in _QUEUES.items():
+        if number := report.queued[queue]:
+            yield f"Waiting   {count(number, noun)} {purpose}"
+    yield from (f"Warning   {line}" for line in report.degraded)
     for problem in list({p["event"]: p for p in report.problems}.values())[-5:]:
         at = minute(datetime.fromisoformat(problem["at"]))
         yield f"Problem   {at}  {problem['event']}: {problem['cause']} {problem['hint']}"
@@ -61,12 +72,14 @@ def _status_lines(report: SimpleNamespace) -> Iterator[str]:
 @when.since
 @when.until
 @click.option("--about", metavar="ID|WORDS", help="Only this belief, or those with these words.")
-@click.option("--limit", type=click.IntRange(0), metavar="N", help="For each heading. 0 is all.")
-@click.option("--format", metavar="F", help="Draw the graph as mermaid or dot.")
+@click.option(
+    "--limit", type=click.IntRange(0), metavar="N", help="Lines per heading, or 0 for all."
+)
+@click.option("--format", metavar="FORMAT", help="Draw the graph as mermaid or dot.")
 @click.option("--draft", metavar="NAME", help="Print a skill or a page that the report offers.")
-@click.option("--propose", is_flag=True, help="Send the missed rules it lists to the inbox.")
+@click.option("--propose", is_flag=True, help="Send the rules that were missed to the inbox.")
 def report(name: str | None, **options: Any) -> None:
-    """Show a report or, with no NAME, list them and the options of each."""
+    """Show a report, or list the reports if you give no NAME."""
     asked = {
         key: value for key, value in options.items() if value is not None and value is not False
     }
@@ -90,11 +103,14 @@ def _report_lines(reports: list["Report"]) -> Iterator[str]:
 
 @command("eval")
 @click.argument("questions", required=False, type=click.Path(dir_okay=False, path_type=Path))
-@click.option("-k", "--k", type=click.IntRange(1), default=10, help="How many results count.")
+@click.option(
+    "-k", "--k", type=click.IntRange(1), default=10, metavar="N", help="Score the top N results."
+)
 def evaluate(questions: Path | None, k: int) -> None:
-    """Score search on your own QUESTIONS or, with none, show past scores.
+    """Measure how well search answers a file of your own questions.
 
     Each line of the file is {"question": "...", "evidence": [ids]}, or has "contains": [words].
+    With no file, it shows the past scores.
     """
     memory = open_memory()
     if questions is None:

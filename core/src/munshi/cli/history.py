@@ -15,17 +15,20 @@ if TYPE_CHECKING:
 
 @command()
 @click.option(
-    "--from", "first", type=click.IntRange(0), default=1, metavar="POSITION", help="The first."
+    "--from", "first", type=click.IntRange(0), default=1, metavar="POSITION", help="Start here."
 )
-@click.option("--to", "last", type=click.IntRange(0), metavar="POSITION", help="The last.")
+@click.option("--to", "last", type=click.IntRange(0), metavar="POSITION", help="End here.")
 @when.since
 @when.until
-@click.option("--type", "types", multiple=True, help="A type or its start, such as belief.")
-@click.option("--session", help="Only this session's. Any start of its id will do.")
+@click.option("--type", "types", multiple=True, help="Only types that start so, such as belief.")
+@click.option("--session", help="Only this session, by its id or the start of it.")
 @click.option("--follow", is_flag=True, help="Keep printing events as they arrive.")
-@click.option("--into", metavar="DIR", help="Make a store there, as this one was at --to.")
+@click.option("--into", metavar="DIR", help="Copy the store there, as it was at --to.")
 def replay(first: int, last: int | None, follow: bool, into: str | None, **filters: Any) -> None:
-    """Print the log. With --project, only that one's events."""
+    """Print the log, which has every event that Munshi has stored.
+
+    With --project, it prints only that project's events.
+    """
     import msgspec
 
     memory, after = open_memory(), max(0, first - 1)
@@ -68,16 +71,22 @@ def _event_line(event: "ReplayedEvent") -> str:
 
 
 @command()
-@click.argument("projection", required=False, shell_complete=completion.projections)
+@click.argument(
+    "projection", metavar="[INDEX]", required=False, shell_complete=completion.projections
+)
 def rebuild(projection: str | None) -> None:
-    """Make one projection, or all, again from the log."""
+    """Rebuild the indexes from the log, or only the one that you name.
+
+    Nothing is lost, because each index is worked out from the log. The index named vectors is for
+    search by meaning.
+    """
     from munshi.plugins.registry import choose
 
     yield_to_hooks()
     memory = open_memory()
     names = memory.projections()
     if projection:
-        names = [choose({name: name for name in names}, projection, "projection")]
+        names = [choose({name: name for name in names}, projection, "index")]
     for name in names:
         if name == "vectors":
             ensure_model(memory)
@@ -87,7 +96,9 @@ def rebuild(projection: str | None) -> None:
     if "vectors" in names and memory.status().recall == "lexical":
         names.remove("vectors")
         if not names:
-            raise click.ClickException("there is no embedding model.\nHint: See `munshi status`.")
+            raise click.ClickException(
+                "there is no embedding model.\nHint: `munshi status` says why."
+            )
     events = memory.head()
     emit(
         {"rebuilt": names, "events": events},

@@ -31,8 +31,12 @@ _SERVICE = "service"
 
 def _options(function: Callable[..., Any]) -> Callable[..., Any]:
     for decorate in (
-        click.option("--service", is_flag=True, help="The service that keeps the daemon running."),
-        click.option("--repo", is_flag=True, help="This project alone, and not the whole account."),
+        click.option(
+            "--service", is_flag=True, help="Do it for the service that keeps the daemon running."
+        ),
+        click.option(
+            "--repo", is_flag=True, help="Do it for this project, not for your whole account."
+        ),
         click.option("--dry-run", is_flag=True, help="Show the changes, and make none."),
         click.argument("names", nargs=-1, metavar="[APP]...", shell_complete=completion.apps),
     ):
@@ -46,9 +50,10 @@ def _options(function: Callable[..., Any]) -> Callable[..., Any]:
 def install(
     names: tuple[str, ...], dry_run: bool, repo: bool, service: bool, allow_remember: bool
 ) -> None:
-    """Connect apps: those named, or those on this machine.
+    """Connect coding agents and other apps to the memory.
 
-    Run bare at a terminal, it asks about each, about past sessions, and about a model.
+    With no APP, it finds the apps on this machine. In a terminal it then asks which to connect,
+    whether to import past sessions, and whether to use a chat model.
     """
     from munshi.agents.install.launch import is_temporary
     from munshi.cli import guide
@@ -84,14 +89,14 @@ def install(
         guide.offer_provider(apps)
         note("That is all. `munshi status` shows what is being recorded.")
     elif healthy and not (dry_run or given("json")):
-        note("Past sessions were not read. `munshi import` lists those that can be.")
+        note("Past sessions were not read. `munshi import` lists those on this machine.")
     raise click.exceptions.Exit(0 if healthy else 1)
 
 
 @command()
 @_options
 def uninstall(names: tuple[str, ...], dry_run: bool, repo: bool, service: bool) -> None:
-    """Disconnect apps: those named, or all. The memory stays."""
+    """Disconnect the apps that you name, or all of them. The memory is kept."""
     from munshi.daemon.control import stop
 
     named = _named(names, service)

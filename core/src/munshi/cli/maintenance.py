@@ -30,15 +30,15 @@ _EPISODES_SHOWN = 20
 
 @command()
 @click.argument("ids", nargs=-1, metavar="[ID]...")
-@click.option("--text", help="Whatever holds this, in any case. - reads standard input.")
-@click.option("--session", help="All of a session.")
-@click.option("--agent", callback=agent_name, help="All that was said in one agent.")
-@click.option("--all", "whole_project", is_flag=True, help="All of this project.")
-@click.option("--dry-run", is_flag=True, help="Show what it would take, and stop.")
+@click.option("--text", help="Erase all that contains this, ignoring case. - reads stdin.")
+@click.option("--session", help="Erase a whole session.")
+@click.option("--agent", callback=agent_name, help="Erase all that was said in one agent.")
+@click.option("--all", "whole_project", is_flag=True, help="Erase this whole project.")
+@click.option("--dry-run", is_flag=True, help="Show what would be erased, and stop.")
 def purge(ids: tuple[str, ...], text: str | None, dry_run: bool, **more: Any) -> None:
-    """Erase for good, with all that was made from it.
+    """Erase text for good, with everything that was made from it.
 
-    It shows what it will take, and asks. An ID is of a belief, episode, proposal or task.
+    It shows what it will erase, and asks first. An ID names a belief, turn, proposal or task.
     """
     if not (ids or text is not None or any(more.values())):
         raise click.UsageError("give ids, --text, --session, --agent, or --all for this project.")
@@ -72,7 +72,7 @@ def _purge_lines(purge: "Purge") -> Iterator[str]:
     for backup in purge.backups:
         verb = backup.action if purge.applied else f"would be {backup.action}"
         yield f"  {Path(backup.path).name} {verb}: {backup.why}"
-    yield "Out of Munshi's reach:"
+    yield "Munshi cannot erase copies in:"
     for place in [*purge.out_of_reach, "your shell's history, and any backup of this disk"]:
         yield f"  {place}"
 
@@ -80,14 +80,18 @@ def _purge_lines(purge: "Purge") -> Iterator[str]:
 def _item_lines(items: "list[PurgedItem]") -> Iterator[str]:
     many = [item for item in items if item.kind in _MANY]
     for item in [*many[:_EPISODES_SHOWN], *(item for item in items if item.kind not in _MANY)]:
-        yield f"{item.id[:8]}  {item.kind:<8}  {item.text}  ({item.why})"
+        yield f"{item.id[:8]}  {_noun(item):<8}  {item.text}  ({item.why})"
     if len(many) > _EPISODES_SHOWN:
         yield f"and {len(many) - _EPISODES_SHOWN:,} more, which --json lists."
 
 
+def _noun(item: "PurgedItem") -> str:
+    return "turn" if item.kind == "episode" else item.kind
+
+
 def _totals(purge: "Purge") -> Iterator[str]:
     def kinds(items: "list[PurgedItem]") -> str:
-        return ", ".join(count(n, kind) for kind, n in Counter(item.kind for item in items).items())
+        return ", ".join(count(n, kind) for kind, n in Counter(map(_noun, items)).items())
 
     changed = sum(backup.action != "kept" for backup in purge.backups)
     if purge.events:
@@ -97,7 +101,7 @@ def _totals(purge: "Purge") -> Iterator[str]:
         yield f"{verb} words from {count(purge.events, 'event')}{detail and f' ({detail})'}."
     else:
         where, verb = " in the log" if changed else "", "will" if purge.applied else "would"
-        yield f"Nothing{where} matches. Imports {verb} be kept clear of it."
+        yield f"Nothing{where} matches. Later imports {verb} leave it out."
     if changed:
         yield f"{'Cleaned' if purge.applied else 'It would clean'} {count(changed, 'backup')}."
 
@@ -111,13 +115,13 @@ def _progress_total(memory: "Memory") -> int:
 
 @command()
 def verify() -> None:
-    """Check the log and all that is made from it, and mend what can be."""
+    """Check the stored data for damage, and repair the indexes."""
     yield_to_hooks()
     memory = open_memory()
     with progress("Verifying", _progress_total(memory)) as advance:
         verdict = memory.verify(progress=advance)
-    lines = [f"Mended: {repair}" for repair in verdict.mended]
-    lines += [f"Wrong: {fault.what}\nHint: {fault.remedy}" for fault in verdict.faults]
+    lines = [f"Repaired: {repair}" for repair in verdict.mended]
+    lines += [f"Problem: {fault.what}\nHint: {fault.remedy}" for fault in verdict.faults]
     if verdict.ok:
         lost = f", of which a salvage found {verdict.lost:,} unreadable" if verdict.lost else ""
         lines.append(f"The store is sound: {count(verdict.events, 'event')}{lost}.")
@@ -129,9 +133,9 @@ def verify() -> None:
 
 @command()
 @click.argument("path", required=False, type=click.Path(path_type=Path))
-@click.option("--list", "listing", is_flag=True, help="Show the store's own backups.")
+@click.option("--list", "listing", is_flag=True, help="List the backups in the store's folder.")
 def backup(path: Path | None, listing: bool) -> None:
-    """Write the log to a file, or among the store's own backups."""
+    """Back up the memory to PATH, or else into the store's folder."""
     memory = open_memory()
     if listing:
         kept = list(map(str, memory.backups()))
@@ -143,22 +147,24 @@ def backup(path: Path | None, listing: bool) -> None:
 
 @command()
 @click.argument("path", required=False, type=click.Path(path_type=Path))
-@click.option("--salvage", is_flag=True, help="Keep what can be read of PATH, or else of the log.")
+@click.option("--salvage", is_flag=True, help="Rescue what is readable in PATH, or in the log.")
 def restore(path: Path | None, salvage: bool) -> None:
-    """Go back to a backup: PATH, or the latest. What was purged stays purged."""
+    """Restore the backup at PATH, or else the latest. What was purged stays purged."""
     yield_to_hooks()
     memory = open_memory()
     if path and not path.expanduser().exists():
         raise InputError(f"{path} does not exist.", hint="See `munshi backup --list`.")
     if home().generations.exists() and (path or salvage or memory.backups()):
         source = path or ("what can be read of it" if salvage else "its latest backup")
-        confirm(f"Replace the log in {memory.home} with {source}? The present one is kept.")
+        confirm(f"Replace the log in {memory.home} with {source}? The current log is kept too.")
     done = memory.restore(path, salvage=salvage)
     lines = [f"Restored {count(done.events - len(done.lost), 'event')}."]
     if done.lost:
-        lines.append(f"{len(done.lost):,} could not be read, from position {done.lost[0]} on.")
+        lines.append(
+            f"{count(len(done.lost), 'event')} could not be read, starting at {done.lost[0]}."
+        )
     if done.purged:
-        lines.append(f"The words of {done.purged:,} were purged since, and stay so.")
+        lines.append(f"The words of {count(done.purged, 'event')} were purged, and stay erased.")
     emit(
         done, lines + ([f"The log that it replaces is in {done.replaced}"] if done.replaced else [])
     )

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
+GO_AHEAD = "Add --yes to go ahead without being asked."
+
 
 def _keep(context: click.Context, option: click.Parameter, value: object) -> None:
     if value:
@@ -28,10 +30,10 @@ def _keep(context: click.Context, option: click.Parameter, value: object) -> Non
 def shared_options() -> list[click.Parameter]:
     folder = click.Path(file_okay=False, path_type=Path)
     options: dict[str, dict[str, Any]] = {
-        "--home": {"type": folder, "help": "The store's folder.  [env: MUNSHI_HOME]"},
-        "--project": {"type": folder, "help": "A folder of the project.  [default: this one]"},
+        "--home": {"type": folder, "help": "The folder that holds the memory.  [env: MUNSHI_HOME]"},
+        "--project": {"type": folder, "help": "The project's folder.  [default: the current one]"},
         "--json": {"is_flag": True, "help": "Print JSON."},
-        "--yes -y": {"is_flag": True, "help": "Ask nothing."},
+        "--yes -y": {"is_flag": True, "help": "Go ahead without asking."},
     }
     return [
         click.Option(name.split(), expose_value=False, is_eager=True, callback=_keep, **details)
@@ -151,7 +153,7 @@ def confirm(question: str) -> None:
         agreed = given("yes") or click.confirm(question, err=True)
     except click.Abort:  # Nobody was there to answer, so the question's line is still open.
         click.echo(err=True)
-        raise click.ClickException("nothing was changed.\nHint: --yes goes ahead.") from None
+        raise click.ClickException(f"nothing was changed.\nHint: {GO_AHEAD}") from None
     if not agreed:
         click.echo("Nothing was changed.", err=True)
         raise click.exceptions.Exit(1)

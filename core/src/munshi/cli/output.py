@@ -105,11 +105,12 @@ def emit_outcome(outcome: "Outcome", verb: str) -> None:
             value = {"id": proposal.id, "text": claim.text, "kind": claim.kind, "status": "waiting"}
             value |= {"superseded_by": None, "author": proposal.stated.author}
     if belief and outcome.result != "proposed":
-        verb = {"reinforced": "Reinforced", "dropped": "Already known:"}.get(outcome.result, verb)
+        verb = "Already known:" if outcome.result in ("reinforced", "dropped") else verb
         lines.insert(0, f"{verb} {belief_line(belief)}")
     if not value:
         raise click.ClickException(
-            "this was forgotten, replaced or rejected before.\nHint: A person can state it afresh."
+            "this was forgotten, replaced or rejected before, so it was not saved.\n"
+            "Hint: To bring it back, run `munshi remember` in your own terminal."
         )
     emit(value | {"result": outcome.result, "proposal": proposal and proposal.id}, lines)
 

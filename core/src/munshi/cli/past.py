@@ -47,7 +47,7 @@ def offer_history(apps: list[App]) -> None:
         note(f"  any sessions saved by {', '.join(each.title for each in others)}")
     if _COMMITS in plugins.chores:
         note("  the commit messages of this project, and of those that the sessions were in")
-    note("You are asked before each is kept. Secrets are redacted, and no model is called.")
+    note("You are asked before each import. Secrets are redacted, and no model is called.")
 
     head, known = memory.head(), set(_beliefs(memory))
     for host, folder in hosts.items():
@@ -161,7 +161,7 @@ def _tell_what_was_learnt(memory: Memory, known: set[str]) -> None:
         note(f"\nMunshi learnt {count(len(new), 'thing')}{', such as' * (len(new) > _SHOWN)}:")
         for belief in new[:_SHOWN]:
             note(f"  {belief.id[:8]}  {names[belief.scope]}: {brief(belief.text, 120)}")
-        note("`munshi beliefs` lists a project's, and `munshi forget ID` drops one that is wrong.")
+        note("`munshi beliefs` lists them by project, and `munshi forget ID` removes a wrong one.")
     if waiting := {x.id for each in projects for x in memory.named(each.id).inbox()}:
         note(f"Waiting for your review, in each project's `munshi inbox`: {len(waiting):,}.")
 

@@ -20,8 +20,8 @@ def filter_options(function: Callable[..., Any]) -> Callable[..., Any]:
     options = [
         when.since,
         when.until,
-        click.option("--author", help="Who said it: user, agent, outside, or a teammate's name."),
-        click.option("--session", metavar="ID", help="The session that it was first said in."),
+        click.option("--author", help="Only those from: user, agent, outside, or a teammate."),
+        click.option("--session", metavar="ID", help="Only those first said in this session."),
     ]
     for option in reversed(options):
         function = option(function)

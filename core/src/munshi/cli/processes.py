@@ -20,7 +20,7 @@ _start_lock = click.option(
 @click.option("--relayed", is_flag=True, hidden=True, help="The input is a hook client's message.")
 @_start_lock
 def hook(agent: str, relayed: bool, start_lock: int | None) -> None:
-    """Answer one hook of AGENT, from standard input. Always exits 0."""
+    """Answer a hook call from AGENT. It reads standard input, and always exits 0."""
     from munshi.hook import client, relay
 
     started = time.time()
@@ -50,12 +50,12 @@ def hook(agent: str, relayed: bool, start_lock: int | None) -> None:
 
 @click.group(cls=Group)
 def daemon() -> None:
-    """Control the background process. It starts and leaves by itself."""
+    """Control the background process. It normally starts and stops by itself."""
 
 
 @daemon.command()
 def start() -> None:
-    """Start it, and wait until it is warm."""
+    """Start the daemon, and wait until it is ready."""
     from munshi.daemon import control
 
     state = control.start(home())
@@ -64,7 +64,7 @@ def start() -> None:
 
 @daemon.command()
 def stop() -> None:
-    """Stop it. The next hook starts another."""
+    """Stop the daemon. It starts again when an agent needs it."""
     from munshi.daemon import control
 
     stopped = control.stop(home())
@@ -73,7 +73,7 @@ def stop() -> None:
 
 @daemon.command()
 def status() -> None:
-    """Say whether it is running."""
+    """Show whether the daemon is running."""
     from munshi.daemon import control
 
     running = control.running(home())

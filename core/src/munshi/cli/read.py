@@ -17,18 +17,22 @@ if TYPE_CHECKING:
     from munshi.recall.query import Recall
 
 _REJECTS_SHOWN = 10
+_VERDICTS = {"served": "told", "floor": "not relevant enough", "budget": "no room left"}
 
 
 @command()
 @click.argument("query", nargs=-1)
 @click.option("--budget", type=click.IntRange(0), metavar="CHARS", help="The most to print.")
 @when.as_of
-@click.option("--explain", is_flag=True, help="Show the candidates, their scores and fates.")
-@click.option("--past", metavar="ID", help="Explain an earlier injection, as listed by `why`.")
+@click.option("--explain", is_flag=True, help="Show why each match was told or left out.")
+@click.option("--past", metavar="ID", help="Explain an earlier recall, by an id from `why`.")
 def recall(
     query: tuple[str, ...], budget: int | None, as_of: str | None, explain: bool, past: str | None
 ) -> None:
-    """Print what a prompt would be told or, with no QUERY, the briefing."""
+    """Show what an agent would be told for the prompt QUERY.
+
+    With no QUERY, it shows the briefing, which is what a new session is told.
+    """
     memory = open_memory()
     if past:
         told = memory.served(past)
@@ -37,16 +41,21 @@ def recall(
         told = memory.recall(prompt, budget=budget, as_of=as_of, explain=explain)
     value = told if explain or past else {"text": told.text, "served": told.served}
     lines = [*filter(None, [told.text]), *(_trace(told) if explain or past else [])]
-    silence = "Nothing fits. --explain says why." if query else "There is nothing to tell yet."
+    silence = (
+        "Nothing is relevant. --explain says why." if query else "There is nothing to tell yet."
+    )
     emit(value, lines, empty=silence if sys.stdout.isatty() else "")
 
 
 def _trace(told: "Recall") -> Iterator[str]:
-    yield f"\n{count(len(told.served), 'candidate')} served, {len(told.rejected):,} left out"
+    yield f"\n{count(len(told.served), 'candidate')} told, {len(told.rejected):,} left out"
     yield from (f"The {stage} stage failed, and was skipped." for stage in told.failed_stages)
     for candidate in (*told.served, *told.rejected[:_REJECTS_SHOWN]):
-        text = brief(candidate.text, 90)
-        yield f"{candidate.score:7.2f}  {candidate.id[:8]}  [{candidate.verdict}]  {text}"
+        text, verdict = (
+            brief(candidate.text, 90),
+            _VERDICTS.get(candidate.verdict, candidate.verdict),
+        )
+        yield f"{candidate.score:7.2f}  {candidate.id[:8]}  [{verdict}]  {text}"
         if candidate.parts:
             yield " " * 9 + ", ".join(
                 f"{stage} {part:+.2f}" for stage, part in candidate.parts.items()
@@ -57,23 +66,36 @@ def _trace(told: "Recall") -> Iterator[str]:
 
 @command()
 @click.argument("query", nargs=-1, required=True)
-@click.option("--limit", type=click.IntRange(1), default=10, show_default=True, help="How many.")
+@click.option(
+    "--limit",
+    type=click.IntRange(1),
+    default=10,
+    show_default=True,
+    metavar="N",
+    help="Show N results.",
+)
 @click.option("--all-projects", is_flag=True, help="Search every project, and name each.")
 @click.option(
-    "--mode", type=click.Choice(MODES), default="hybrid", help="By words, meaning or both."
+    "--mode",
+    type=click.Choice(MODES),
+    default="hybrid",
+    help="Match both ways, by words, or by meaning.",
 )
 @click.option(
-    "--kind", type=click.Choice(("episode", "belief", *KINDS)), metavar="KIND", help="Only these."
+    "--kind",
+    type=click.Choice(("episode", "belief", *KINDS)),
+    metavar="KIND",
+    help="Only this kind.",
 )
 @click.option("--role", type=click.Choice(ROLES), help="Only turns in this role.")
 @click.option("--agent", callback=agent_name, help="Only what was said in this agent.")
-@click.option("--session", help="Only this session. Any start of its id will do.")
+@click.option("--session", help="Only this session, by its id or the start of it.")
 @when.since
 @when.until
 def search(query: tuple[str, ...], **options: Any) -> None:
-    """Rank beliefs and episodes against QUERY.
+    """Search past sessions and beliefs, best match first.
 
-    KIND is episode, belief, or one kind of belief such as rule.
+    KIND is episode (a recorded turn), belief, or one kind of belief such as rule.
     """
     hits = read("search", query=text_argument(query), **options)
     lines = (line for hit in hits for line in _hit_lines(hit, options["all_projects"]))
@@ -100,7 +122,7 @@ def sessions(session: str | None) -> None:
     found = memory.sessions()
     lines = (
         f"{s.id or '(no session)'}  {minute(s.ended)}  "
-        + ", ".join(filter(None, [count(s.episodes, "episode"), s.agent, s.branch]))
+        + ", ".join(filter(None, [count(s.episodes, "turn"), s.agent, s.branch]))
         + (f"\n    {s.title}" if s.title else "")
         for s in found
     )

@@ -6,7 +6,7 @@ import io
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import click
 
@@ -16,10 +16,15 @@ from munshi.base.home import Home
 from munshi.cli.console import Console
 from munshi.cli.examples import epilog
 from munshi.cli.mirrors import refresh_mirrors
-from munshi.cli.options import Group, open_engine, shared_options
+from munshi.cli.options import Command, Group, open_engine, shared_options
 from munshi.cli.output import printable
 from munshi.cli.reads import has_other_plugins
 from munshi.cli.suggestions import advice, meant_command
+
+_MORE = [
+    ("help all", "List every command."),
+    ("help COMMAND", "Show a command's options and examples."),
+]
 
 
 class Bundled(click.Command):
@@ -27,15 +32,22 @@ class Bundled(click.Command):
 
 
 class Root(Group):
-    """The `munshi` command, which lists the others by section and renders their errors."""
+    """The `munshi` command, which lists the others and renders their errors.
+
+    Its help shows only the `everyday` commands, and `munshi help all` shows the `sections`.
+    """
 
     def __init__(
-        self, name: str, sections: Mapping[str, Sequence[click.Command]], help: str
+        self,
+        name: str,
+        everyday: Mapping[str, str],
+        sections: Mapping[str, Sequence[click.Command]],
+        help: str,
     ) -> None:
         own = [c for section in sections.values() for c in section if not isinstance(c, Bundled)]
         settings = {"help_option_names": ["-h", "--help"], "obj": Console()}
         super().__init__(name, commands=own, help=help, context_settings=settings)
-        self.sections = sections
+        self.everyday, self.sections = everyday, sections
         for command in own:
             command.epilog = epilog(str(command.name))
         self._is_program = False
@@ -58,11 +70,6 @@ class Root(Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] == "help" and not ctx.resilient_parsing:
-            if not args[1:] or args[1].startswith("-"):
-                click.echo(ctx.get_help())
-                ctx.exit()
-            args = [*args[1:], "--help"]
         if args[0] not in self.commands:
             # The store's settings say which plugins load, and `--home` may follow the name.
             early = click.Command(None, params=shared_options(), add_help_option=False)
@@ -73,7 +80,8 @@ class Root(Group):
             return super().resolve_command(ctx, args)
         except click.UsageError:
             guess = meant_command(args[0], self.list_commands(ctx))  # click knows no plugin's.
-            raise click.UsageError(f"No such command {args[0]!r}. {guess}".strip(), ctx) from None
+            guess = guess or "`munshi help all` lists every command."
+            raise click.UsageError(f"No such command {args[0]!r}. {guess}", ctx) from None
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         """List the commands' names for completion, without loading plugins."""
@@ -86,17 +94,32 @@ class Root(Group):
             offered = open_engine(tolerant=True).plugins.commands.get(cmd_name)
         return offered and _with_shared_options(offered)
 
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """List the commands before the options, since they are what a reader came for."""
+        self.format_commands(ctx, formatter)
+        click.Command.format_options(self, ctx, formatter)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        listed = {command.name for section in self.sections.values() for command in section}
+        with formatter.section("Everyday commands"):
+            formatter.write_dl(list(self.everyday.items()))
+        _write_section(formatter, "From your plugins", self._added(ctx))
+        with formatter.section("More"):
+            formatter.write_dl(_MORE)
+
+    def all_commands_help(self, ctx: click.Context) -> str:
+        formatter = ctx.make_formatter()
+        self.format_usage(ctx, formatter)
+        for title, commands in {**self.sections, "From your plugins": self._added(ctx)}.items():
+            _write_section(formatter, title, commands)
+        formatter.write_paragraph()
+        formatter.write_text("`munshi help COMMAND` shows a command's options and examples.")
+        return formatter.getvalue().rstrip("\n")
+
+    def _added(self, ctx: click.Context) -> list[click.Command]:
+        """Return the commands of the plugins that the user has installed."""
         offered = open_engine(tolerant=True).plugins.commands if has_other_plugins() else {}
-        more = [
-            command
-            for command in offered.values()
-            if command.name not in listed and not command.hidden
-        ]
-        for title, commands in {**self.sections, **({"Plugins": more} if more else {})}.items():
-            with formatter.section(title):
-                formatter.write_dl([(str(c.name), c.get_short_help_str(120)) for c in commands])
+        listed = self.list_commands(ctx)
+        return [each for each in offered.values() if each.name not in listed and not each.hidden]
 
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
@@ -118,7 +141,7 @@ class Root(Group):
         except BrokenPipeError:
             raise  # click ends quietly, as `| head` expects.
         except OSError as error:
-            hint = "Check that the path is yours to use, and that the disk has room."
+            hint = "Check that you have permission to use the path, and that the disk has room."
             raise click.ClickException(f"{error}\nHint: {hint}") from error
         except MemoryError as error:
             hint = "Give it less input at once, or allow it more memory (see `ulimit -v`)."
@@ -132,6 +155,36 @@ class Root(Group):
             if (name := ctx.invoked_subcommand) and name not in self.commands:
                 open_engine(tolerant=True).plugins.blame(name, error)
             raise  # Its author will want the traceback.
+
+
+def _write_section(
+    formatter: click.HelpFormatter, title: str, commands: Sequence[click.Command]
+) -> None:
+    if commands:
+        with formatter.section(title):
+            formatter.write_dl([(str(c.name), c.get_short_help_str(120)) for c in commands])
+
+
+def _help_topics(context: click.Context, _: click.Parameter, start: str) -> list[str]:
+    root = context.find_root()
+    topics = ["all", *cast(Root, root.command).list_commands(root)]
+    return [] if context.params["words"] else [name for name in topics if name.startswith(start)]
+
+
+@click.command("help", cls=Command)
+@click.argument("words", nargs=-1, metavar="[all|COMMAND]", shell_complete=_help_topics)
+@click.pass_context
+def help_(context: click.Context, words: tuple[str, ...]) -> None:
+    """Explain one command, or list them all."""
+    shown = context.find_root()
+    if words == ("all",):
+        click.echo(cast(Root, shown.command).all_commands_help(shown))
+        return
+    for word in words:
+        if isinstance(shown.command, click.Group):
+            name, found, _ = shown.command.resolve_command(shown, [word])
+            shown = click.Context(cast(click.Command, found), shown, name)
+    click.echo(shown.get_help())
 
 
 def _with_shared_options(offered: click.Command) -> click.Command:

@@ -18,16 +18,13 @@ _KINDS = ("agent", "provider", "stage", "projection")
 @click.argument("name")
 @click.option("--kind", type=click.Choice(_KINDS), required=True, help="What the plugin offers.")
 def new(name: str, kind: str) -> None:
-    """Write a plugin, with its tests, in the folder NAME.
-
-    For example: munshi plugins new prefer-notes --kind stage
-    """
+    """Create a working plugin, with its tests, in the folder NAME."""
     files = _rendered(_own_name(name), kind)
     folder = Path(name)
     try:
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise InputError(
-                f"{folder.absolute()} is in the way.", hint="Move it, or choose another name."
+                f"{folder.absolute()} already exists.", hint="Move it, or choose another name."
             )
         for path, text in files.items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)

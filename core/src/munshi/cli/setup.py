@@ -25,7 +25,7 @@ _SWITCH = click.Choice(["on", "off"])
 
 @command()
 def demo() -> None:
-    """Play a short story through the hook's own code, in a temporary store."""
+    """Watch Munshi work on a short example, in a temporary store."""
     from munshi.cli.demo import play
 
     for line in play():
@@ -33,11 +33,11 @@ def demo() -> None:
 
 
 @command()
-@click.option("--capture", type=_SWITCH, help="Whether hooks record here and in folders below.")
-@click.option("--sync", type=_SWITCH, help="Whether the projects here and below are synced.")
+@click.option("--capture", type=_SWITCH, help="Switch the recording of sessions on or off.")
+@click.option("--sync", type=_SWITCH, help="Switch syncing with your own machines on or off.")
 @click.option("--list", "listing", is_flag=True, help="Show every project in the store.")
-@click.option("--merge", metavar="ID", help="Make that project a part of this one, for good.")
-@click.option("--split", is_flag=True, help="Make this folder a project apart from its clones.")
+@click.option("--merge", metavar="ID", help="Merge that project into this one, for good.")
+@click.option("--split", is_flag=True, help="Separate this folder's memory from its clones'.")
 @click.option("--take", metavar="BELIEF", multiple=True, help="Move a belief here, by its id.")
 @click.option("--join", metavar="GROUP", help="Share beliefs with the projects in that group.")
 @click.option("--leave", is_flag=True, help="Stop sharing beliefs with this project's group.")
@@ -51,9 +51,9 @@ def project(
     join: str | None,
     leave: bool,
 ) -> None:
-    """Show which project this folder is, group it, or switch its capture or its personal sync.
+    """Show this folder's project, or change how it is recorded and shared.
 
-    A switch holds for every folder below the project's, unless a nearer one says otherwise.
+    --capture and --sync also apply to every folder below, unless it has a switch of its own.
     """
     if (split and merge) or (leave and join is not None):
         raise click.UsageError("Give one of --split and --merge, and one of --join and --leave.")
@@ -122,13 +122,13 @@ def _project_lines(project: "Project", known: "list[Project]") -> Iterator[str]:
     if project.apart:
         yield f"  apart    from {among(project.apart)}"
     if project.undecided:
-        yield "  This folder cannot be told from one that is switched off. See `munshi status`."
+        yield "  This folder may belong to a project that is switched off. See `munshi status`."
     yield from (f"  known by {fingerprint}" for fingerprint in project.fingerprints)
 
 
 @click.group(cls=Group)
 def plugins() -> None:
-    """See what extends Munshi, or start a plugin of your own."""
+    """List the plugins, or start writing your own."""
 
 
 plugins.add_command(new)

@@ -57,19 +57,21 @@ def advice(error: MunshiError, memory: "Memory | None") -> str:
 def _about(noun: str, reference: str, memory: "Memory") -> str:
     if noun == "waiting proposal":
         waiting = [f"{proposal.id[:8]}  {brief(proposal.text)}" for proposal in memory.inbox()]
-        return _listed("These wait:", waiting) or "The inbox is empty."
-    if noun.startswith("belief, episode"):
-        return "To erase whatever holds some words, give them as --text WORDS."
+        return _listed("These are in the inbox:", waiting) or "The inbox is empty."
+    if noun.startswith("belief, turn"):
+        return "Give an id, or use --text WORDS to erase everything that contains those words."
     if noun != "belief" or reference.lstrip("#").isdigit():
         return ""
     held = [b for b in memory.beliefs() if all(w in b.text.lower() for w in reference.split())]
     if held:
-        return _listed("Give an id or a rule's number. These say so:", [*map(belief_line, held)])
+        return _listed(
+            "Give an id or a rule's number. These have those words:", [*map(belief_line, held)]
+        )
     if any(proposal.id.startswith(reference) for proposal in memory.inbox()):
         return "That is a proposal. See `munshi review`, or `accept` or `reject` it."
     if (episode := memory.episode(reference)).session:
-        return f"That is an episode. `munshi sessions {episode.session}` reads its session."
-    return "That is an episode, which only `munshi purge` takes."
+        return f"That is a turn, not a belief. `munshi sessions {episode.session}` shows it."
+    return "That is a turn, not a belief. `munshi purge` can erase it."
 
 
 def _listed(heading: str, lines: list[str]) -> str:

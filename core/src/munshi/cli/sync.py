@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from munshi.base.errors import InputError, MunshiError
-from munshi.cli.options import command, confirm, given, open_memory, yield_to_hooks
+from munshi.cli.options import GO_AHEAD, command, confirm, given, open_memory, yield_to_hooks
 from munshi.cli.output import count, emit, minute, note
 
 if TYPE_CHECKING:
@@ -22,30 +22,31 @@ if TYPE_CHECKING:
 @click.option("--team", is_flag=True, help="Share this project's beliefs, and nothing else.")
 @click.option("--name", help="Your name, for teammates.  [default: git's user.name]")
 @click.option("--trust/--no-trust", default=None, help="Apply teammates' beliefs with no review.")
-@click.option("--quotes/--no-quotes", default=None, help="Share the words that beliefs rest on.")
-@click.option("--offer-again", is_flag=True, help="List the beliefs that you kept from a team.")
-@click.option("--rewrite-history", is_flag=True, help="Drop git history that holds purged words.")
+@click.option("--quotes/--no-quotes", default=None, help="Share the quotes behind beliefs.")
+@click.option("--offer-again", is_flag=True, help="Ask again about beliefs that you held back.")
+@click.option("--rewrite-history", is_flag=True, help="Delete git history with purged words.")
 @click.option("--dry-run", is_flag=True, help="Show what would leave this machine, and stop.")
 @click.option("--list", "listing", is_flag=True, help="Show the remotes.")
 @click.option("--drop", is_flag=True, help="Stop syncing with REMOTE.")
 def sync(remote: str | None, dry_run: bool, listing: bool, drop: bool, **how: Any) -> None:
-    """Exchange events with REMOTE, or with each that is remembered.
+    """Sync the memory with your other machines, or with a team.
 
-    REMOTE is a git repository's URL or path, or postgresql://... It gets everything but the
-    projects that are kept out. A --team remote gets only the beliefs that you agree to.
+    REMOTE is a git repository's URL or path, or a postgresql:// address. Without one, it syncs with
+    every remote that you have set up. Your own remote gets everything, except projects with sync
+    switched off. A --team remote gets only the beliefs that you agree to share.
     """
     yield_to_hooks()
     memory = open_memory()
     if listing:
         known = list(map(_described, memory.remotes()))
-        emit(known, map(_remote_line, known), empty="No remote is remembered.")
+        emit(known, map(_remote_line, known), empty="No remote is set up.")
         return
     chosen = any(how[option] is not None for option in ("name", "trust", "quotes"))
     if not remote and (drop or chosen or how["team"]):
         raise click.UsageError("name the REMOTE that this is for.")
     if remote and drop:
         memory.drop_remote(remote)
-        emit({"dropped": True}, ["It is no longer synced with. What it holds stays there."])
+        emit({"dropped": True}, ["Stopped syncing with that remote. Its data was not deleted."])
     elif remote:
         result = _sync(memory, remote, dry_run, how)
         emit(result, _lines(result))
@@ -58,7 +59,10 @@ def sync(remote: str | None, dry_run: bool, listing: bool, drop: bool, **how: An
 def _sync_all(memory: "Memory", dry_run: bool, how: dict[str, Any]) -> None:
     """Sync with every remembered remote. One that fails holds up no other."""
     if not (known := memory.remotes()):
-        raise InputError("no remote is remembered.", hint="Name one: `munshi sync REMOTE`.")
+        raise InputError(
+            "no remote is set up.",
+            hint="Run `munshi sync REMOTE` with a git or PostgreSQL address.",
+        )
     results = []
     for remote in known:
         try:
@@ -83,7 +87,7 @@ def _sync(memory: "Memory", address: str, dry_run: bool, how: dict[str, Any]) ->
         if not preview.offers:
             confirm("Send this, and keep syncing from now on?")
         elif not (how["share"] or "keep" in how):
-            raise click.ClickException("nothing was changed.\nHint: --yes goes ahead.")
+            raise click.ClickException(f"nothing was changed.\nHint: {GO_AHEAD}")
     if how["rewrite_history"]:
         from munshi.sync.remotes import Remote
 
@@ -140,7 +144,7 @@ def _lines(result: "Synced") -> Iterator[str]:
     noun = "belief" if result.kind == "team" else "event"
     if not result.applied:
         what = (
-            "No conversation, no preference and nothing global"
+            "No conversation, preference or global belief is sent"
             if result.kind == "team"
             else f"That is everything{' else' * bool(result.kept_back)}, conversations too, "
             "unencrypted"
@@ -152,8 +156,9 @@ def _lines(result: "Synced") -> Iterator[str]:
             yield "Kept back, by `munshi project --sync off`:"
             yield from (f"  {number:>7,}  {name}" for name, number in result.kept_back.items())
         return
-    erased = f" Erased the words of {result.erased:,}." if result.erased else ""
-    yield f"{result.remote}: sent {count(result.sent, noun)}, and took {result.received:,}.{erased}"
+    erased = f" Erased the words of {count(result.erased, noun)}." if result.erased else ""
+    moved = f"sent {count(result.sent, noun)}, and received {result.received:,}"
+    yield f"{result.remote}: {moved}.{erased}"
     if kept := sum(result.kept_back.values()):
         yield f"Kept back {count(kept, 'event')}."
     if result.offers:
@@ -163,7 +168,7 @@ def _lines(result: "Synced") -> Iterator[str]:
         yield "Purged words may still be in:"
         yield from (f"  {place}" for place in result.outstanding)
     if result.rewritable:
-        yield "`munshi sync --rewrite-history` drops that history."
+        yield "`munshi sync --rewrite-history` deletes that history."
 
 
 def _described(remote: "Remote") -> dict[str, Any]:

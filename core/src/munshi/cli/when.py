@@ -43,6 +43,6 @@ def time_option(name: str, help: str) -> Decorator:
     return click.option(name, metavar="TIME", callback=_time, help=help)
 
 
-since = time_option("--since", "From then on: a date or time, yesterday, tuesday, 3d or 2h.")
-until = time_option("--until", "Up to then.")
-as_of = time_option("--as-of", "Go by what held then: a date or time, yesterday, tuesday or 3d.")
+since = time_option("--since", "Start at a time, such as 2026-03-31, tuesday, 3d or 2h.")
+until = time_option("--until", "End at a time.")
+as_of = time_option("--as-of", "Use the memory as it was at a time, such as 2026-03-31 or 3d.")

@@ -22,6 +22,7 @@ def explanation_lines(explanation: "Explanation") -> Iterator[str]:
     for name in (*_DETAILS, *_LISTS):
         if value := getattr(belief, name):
             yield f"  {name.replace('_', ' ')}: {', '.join(value) if name in _LISTS else value}"
+    times = count(len(explanation.served), "time")
     sections = {
         "Evidence": [
             f"{minute(e.at)}  {e.role}"
@@ -39,7 +40,7 @@ def explanation_lines(explanation: "Explanation") -> Iterator[str]:
             f"{step.batch[:8]}  {minute(step.at)}  {brief(step.what)}{' (undone)' * step.undone}"
             for step in explanation.history
         ],
-        f"Served {count(len(explanation.served), 'time')} (`munshi recall --past ID` shows one)": [
+        f"Told to agents {times} (`munshi recall --past ID` shows one)": [
             f"{recall.id[:8]}  {minute(recall.at)}  to {recall.agent}, session {recall.audience}"
             for recall in explanation.served[-10:]
         ],

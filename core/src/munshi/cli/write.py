@@ -23,27 +23,29 @@ from munshi.cli.output import brief, count, emit, emit_outcome, note
 if TYPE_CHECKING:
     from munshi.dream.dreamer import Dream
 
+_NOTHING_NEW = "Nothing is new since the last dream."
+
 
 @command()
 @click.argument("text", nargs=-1, required=True)
-@click.option("--role", type=click.Choice(ROLES), required=True, help="Whose turn it is.")
+@click.option("--role", type=click.Choice(ROLES), required=True, help="Who is speaking.")
 @click.option("--session", help="The conversation that it belongs to.")
 @when.time_option("--at", "When it was said.  [default: now]")
-@click.option("--speaker", help="Who said it.")
+@click.option("--speaker", help="The speaker's name.")
 def log(
     text: tuple[str, ...], role: Role, session: str | None, at: str | None, speaker: str | None
 ) -> None:
-    """Record one turn or a note. For TEXT, - reads standard input."""
+    """Record one turn of a conversation, or a note. A TEXT of - reads stdin."""
     episode = open_memory().log(text_argument(text), role, session=session, at=at, speaker=speaker)
     emit(episode, [f"Recorded {episode.id[:8]}"])
 
 
 @command()
 @click.argument("text", nargs=-1, required=True)
-@click.option("--global", "everywhere", is_flag=True, help="Make it hold in every project.")
+@click.option("--global", "everywhere", is_flag=True, help="Apply it in every project.")
 @claim_options
 def remember(text: tuple[str, ...], everywhere: bool, **details: Any) -> None:
-    """State a belief, in any language."""
+    """Save a rule, a decision or a fact, in any language."""
     outcome = open_memory().remember(text_argument(text), everywhere=everywhere, **stated(details))
     emit_outcome(outcome, "Remembered")
 
@@ -72,7 +74,7 @@ class _Todo(Group):
 @click.option("--all", "everything", is_flag=True, help="Include those that are done.")
 @click.pass_context
 def todo(context: click.Context, everything: bool) -> None:
-    """Keep this project's scratchpad, which each briefing shows."""
+    """Keep a to-do list, which each new session in this project is told."""
     if context.invoked_subcommand is None:
         context.invoke(list_tasks, everything=everything)
 
@@ -101,9 +103,9 @@ def add(text: tuple[str, ...]) -> None:
 @click.argument(
     "tasks", nargs=-1, required=True, metavar="TASK...", shell_complete=completion.tasks
 )
-@click.option("--reopen", is_flag=True, help="Take the tick off again.")
+@click.option("--reopen", is_flag=True, help="Mark them as not done.")
 def done(tasks: tuple[str, ...], reopen: bool) -> None:
-    """Tick off tasks, by number or id."""
+    """Mark tasks as done, by number or id."""
     memory = open_memory()
     # The numbers close up with each tick.
     numbered = {str(n): task.id for n, task in enumerate(memory.tasks(), 1)}
@@ -115,16 +117,20 @@ def done(tasks: tuple[str, ...], reopen: bool) -> None:
 
 
 @command()
-@click.option("--dry-run", is_flag=True, help="Change no belief. A model is still asked.")
-@click.option("--request", is_flag=True, help="Print the next batch for an agent to distil.")
-@click.option("--result", type=click.File("rb"), help="Apply that agent's answer. - is stdin.")
+@click.option("--dry-run", is_flag=True, help="Change no belief. A model still spends tokens.")
+@click.option("--request", is_flag=True, help="Print the next request, for an agent to answer.")
+@click.option("--result", type=click.File("rb"), help="Apply that agent's answer. - reads stdin.")
 def dream(dry_run: bool, request: bool, result: BinaryIO | None) -> None:
-    """Distil new episodes into beliefs."""
+    """Learn beliefs from the turns that have not been read yet.
+
+    It uses the chat model that you chose, or else built-in rules. The daemon also does this by
+    itself. Every turn stays searchable, whether or not anything is learnt from it.
+    """
     yield_to_hooks()
     memory = open_memory()
     if request:
         asked = memory.dream_request()
-        emit(asked, [asked.system, "", asked.prompt] if asked else [], empty="Nothing is new.")
+        emit(asked, [asked.system, "", asked.prompt] if asked else [], empty=_NOTHING_NEW)
         return
     if result:
         done = memory.hand_in(read_text(result), dry_run=dry_run)
@@ -132,7 +138,7 @@ def dream(dry_run: bool, request: bool, result: BinaryIO | None) -> None:
         done = memory.dream(dry_run=dry_run)
     emit(done, _dream_lines(done, dry_run))
     for cause in done.parked:
-        note(f"A batch was set aside for the next dream: {cause}")
+        note(f"Some turns will be tried again in the next dream: {cause}")
     if done.stopped:
         note(f"{'Error' if done.failed else 'Stopped'}: {done.stopped}")
     if done.failed:
@@ -142,15 +148,14 @@ def dream(dry_run: bool, request: bool, result: BinaryIO | None) -> None:
 def _dream_lines(done: "Dream", dry_run: bool) -> Iterator[str]:
     yield from done.reasoning
     yield from (f"  {brief(change)}" for change in done.changes)
-    spent = f", {count(done.tokens, 'token')} spent on {done.model}" if done.tokens else ""
-    read = f"{count(done.episodes, 'episode')} read, {done.noise:,} of them noise{spent}."
-    if dry_run:
+    spent = f" Spent {count(done.tokens, 'token')} on {done.model}." if done.tokens else ""
+    useful = f"{done.episodes - done.noise:,}" if done.episodes > done.noise else "none"
+    read = f"Read {count(done.episodes, 'turn')}, and learnt from {useful}.{spent}"
+    if not (done.episodes or done.changes):
+        yield f"No turn was read.{spent}" if done.stopped or done.parked else _NOTHING_NEW
+    elif dry_run:
         yield f"Dry run: {read} Nothing was changed."
     elif done.changes:
         yield f"{read} `munshi undo {done.id[:8]}` reverses this dream."
-    elif done.episodes:
-        yield f"{read} No belief changed."
-    elif done.stopped or done.parked:
-        yield f"No episode was read{spent}."
     else:
-        yield "Nothing is new."
+        yield f"{read} No belief changed."

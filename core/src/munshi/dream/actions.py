@@ -54,7 +54,7 @@ def dreaming(caller: Caller, idle_seconds: float | None = None) -> "IdleDreams":
     engine = caller.engine
 
     def attempt() -> None:
-        with engine.diagnostics.guard("an idle dream failed"):
+        with engine.diagnostics.guard("a background dream failed"):
             dream_if_due(caller)
 
     seconds = idle_seconds or engine.settings.get(DreamSettings).idle_seconds

@@ -225,8 +225,9 @@ class Dreamer:
                 spent = j.spent_on(rows, writer.now)
             if spent + charge > cap:
                 raise _CapReachedError(
-                    f"a request could pass the daily cap: {spent} of {cap} tokens are spent.",
-                    hint="It goes on tomorrow (UTC), or raise `dream.daily_tokens`.",
+                    f"the next request could exceed the daily cap: {spent:,} of {cap:,} tokens "
+                    "are spent.",
+                    hint="Learning resumes tomorrow (UTC), or when you raise `dream.daily_tokens`.",
                 )
             charged = writer.append(j.TokensCharged(tokens=charge), GLOBAL).record.at
         cost, failure = charge, None

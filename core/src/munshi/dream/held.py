@@ -38,7 +38,9 @@ class Meanings:
         import numpy as np
 
         beliefs = beliefs[-_COMPARED:]
-        with self._engine.diagnostics.guard("a dream chose its beliefs by their words alone"):
+        with self._engine.diagnostics.guard(
+            "a dream could match existing beliefs only by keywords"
+        ):
             if said and (vectors := self._engine.indexes.vectors()):
                 if new := [belief.text for belief in beliefs if belief.text not in self._known]:
                     self._known.update(zip(new, vectors.embed(new), strict=True))

@@ -14,7 +14,7 @@ from munshi.dream.provider import ChatReply, ChatRequest
 from munshi.text.block import one_line
 from munshi.text.times import day
 
-_TRY_AGAIN = "Dream again, or choose a more capable model."
+_TRY_AGAIN = "Run `munshi dream` again, or choose a more capable model."
 
 SYSTEM = """\
 You keep the long-term memory of a software project. You get, as JSON, some held beliefs and new \

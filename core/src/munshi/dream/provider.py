@@ -55,7 +55,7 @@ class ProviderError(MunshiError):
             404: "Check `provider.model` and `provider.base_url`.",
             429: "The quota or rate limit is reached. Munshi waits before it tries again.",
         }
-        fallback = "Check the provider's status page and `provider.model`, then dream again."
+        fallback = "Check the provider's status page and `provider.model`, then run `munshi dream`."
         if "timed out" in detail.lower():
             hints[None] = "Raise `provider.timeout` if the model is slow, or check the network."
         if "context" in detail.lower():

@@ -79,20 +79,20 @@ def status(caller: Caller) -> Overview:
     try:
         model, unembedded = model_id(caller), count_passages(caller)[1]
         if not model:
-            absent = "the model is not here yet: run `munshi rebuild vectors`"
+            absent = "the embedding model is not downloaded yet: run `munshi rebuild vectors`"
             cause = absent if missing_model(caller) else "the embedder is off"
-            degraded.append(f"recall is lexical, since {cause}")
+            degraded.append(f"search uses keywords only, since {cause}")
         elif unembedded > _USUAL_BACKLOG:
             degraded.append(
                 f"{unembedded:,} passages are found by keywords alone, until the daemon or "
-                "`munshi rebuild vectors` embeds them"
+                "`munshi rebuild vectors` indexes their meaning"
             )
     except MunshiError as error:
-        degraded.append(f"recall is lexical: {describe(error)} {error.hint}")
+        degraded.append(f"search uses keywords only: {describe(error)} {error.hint}")
     if engine.home.purging.exists():
         degraded.append("a purge has not yet removed its old files: run `munshi verify`")
     if provider.name and health.failures:
-        degraded.append(f"dreams are failing: {health.cause}")
+        degraded.append(f"learning with the model is failing: {health.cause}")
     waiting_for_team = 0
     try:
         waiting_for_team = len(unshared(engine))

@@ -93,7 +93,8 @@ def split_project(caller: Caller) -> Project:
     paths = {fp for fp in project.fingerprints if fp.startswith("path:")}
     if checkout.gone or checkout.unread or not paths - {checkout.fingerprints[-1]}:
         raise InputError(
-            checkout.trouble or f"{project.name} has no other folder to part this one from.",
+            checkout.trouble
+            or f"{project.name} has only this folder, so there is nothing to split.",
             hint=f"To make a project of a subfolder, put an empty {MARKER} file in it.",
         )
     with caller.writing() as (_, project):

@@ -154,7 +154,7 @@ def _find_subject(caller: Caller, reference: str) -> str:
         with caller.rows("tasks") as rows:
             tasks = list_tasks(rows, [s for project in caller.projects() for s in project.scopes])
         found += [task.id for task in tasks if task.id.startswith(start)]
-    return only(found, "belief, episode, proposal or task", reference, "search")
+    return only(found, "belief, turn, proposal or task", reference, "search")
 
 
 def _recorded_agents(caller: Caller) -> set[str]:

@@ -10,7 +10,7 @@ from munshi.purge.phrases import Span, folded
 from munshi.purge.tombstones import Tombstones
 from munshi.store.log.envelope import Event, Record
 
-EARLIER = "an earlier purge took it"
+EARLIER = "an earlier purge erased it"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -139,7 +139,7 @@ class Trace:
     def _why_it_follows(self, lead: str, link: _Link) -> str | None:
         """Say why an event goes with a subject that is taken, or return None if it is spared."""
         if lead == link.subject:
-            return "another part of its history goes"
+            return "another part of its history is erased"
         quotes = [folded(cited.quote) for cited in link.evidence if cited.episode == lead]
         if lead not in self.cuts or not quotes or not all(quotes):
             return f"it was made from {lead[:8]}"

@@ -119,7 +119,7 @@ class Store:
         views = self.generation.views
         if name not in views:
             raise NotFoundError(
-                f"there is no projection named {name!r}.",
+                f"there is no index named {name!r}.",
                 hint=f"Choose from: {', '.join(sorted(views))}.",
             )
         return views[name]

@@ -62,7 +62,10 @@ def sync(
         transports = sorted(engine.plugins.transports.values(), key=lambda t: t.order)
         transport = next((t for t in transports if t.accepts(remote.address)), None)
         if transport is None:
-            raise InputError(f"no transport takes {remote.name}.", hint="See `munshi sync -h`.")
+            raise InputError(
+                f"{remote.name} is not a kind of address that Munshi can sync with.",
+                hint="See `munshi sync -h`.",
+            )
         spool.drain(engine, engine.store)
         result = Synced(remote=remote.name, kind=remote.kind, applied=apply)
         if team and share is None:
@@ -88,7 +91,7 @@ def sync(
 
 def drop_remote(caller: Caller, address: str) -> None:
 
-    caller.require_person("drop a remote")
+    caller.require_person("stop syncing with a remote")
     with maintenance_lock(home := caller.engine.home):
         found = list(filter(None, [_known_remote(caller, _absolute(address))]))
         remote = only(found, "remote", Remote(address=address).name, "sync --list")
@@ -134,7 +137,7 @@ def _share_project(caller: Caller, remote: Remote, apply: bool) -> None:
 
     if not portable_fingerprints(project := caller.project):
         raise InputError(
-            f"a teammate's machine has nothing to know {project.name} by.",
+            f"a teammate's machine would have no way to recognise {project.name}.",
             hint="Make it a git repository, or put its name in a `.munshi` file at its top.",
         )
     if not {*project.scopes} & {*remote.projects}:
@@ -171,6 +174,6 @@ def _refuse_own_origin(caller: Caller, remote: Remote) -> None:
 def _absolute(address: str) -> str:
     """Check an address, and make a path absolute so that it works from any folder."""
     if not (address := address.strip()) or address.startswith("-"):
-        raise InputError(f"{address!r} is no address.", hint="Give a URL or a path.")
+        raise InputError(f"{address!r} is not an address.", hint="Give a URL or a path.")
     local = "://" not in address and ":" not in address.partition("/")[0][2:]
     return str(Path(address).expanduser().resolve()) if local else address

@@ -101,7 +101,7 @@ class Exchange(ABC):
         """Return the error for a line that cannot be used."""
         return RemoteError(
             f"{self.remote.name} is damaged, at line {line.number} of {line.stream}: {cause}",
-            hint="Mend that, or sync to a new remote. If a newer Munshi wrote it, upgrade. "
+            hint="Repair that, or sync to a new remote. If a newer Munshi wrote it, upgrade. "
             "This store is as it was.",
         )
 
@@ -156,7 +156,9 @@ def _run_once(exchange: Exchange, channel: Channel, rewrite: bool) -> None:
         if heading.kind != remote.kind:
             raise InputError(
                 f"{remote.name} is a {heading.kind} remote, so nothing was sent.",
-                hint="Join it with --team." if heading.kind == "team" else "Give a team its own.",
+                hint="Join it with --team."
+                if heading.kind == "team"
+                else "Use a separate remote for the team.",
             )
     else:
         notes["remote"] = msgspec.json.encode(_Heading(remote.kind, FORMAT)).decode()

@@ -72,7 +72,9 @@ class Personal(Exchange):
         result.erased += len(erased) - refused
         result.outstanding += self._behind({k: v for k, v in known.items() if k != name}, ours)
         if refused:
-            result.outstanding.append(f"{refused:,} lines that only their own store may rewrite")
+            result.outstanding.append(
+                f"{refused:,} line{'s' * (refused != 1)} that only another store may rewrite"
+            )
         remote.heads = heads | {record.origin: record.sequence for record in unsent}
         self.advance_to(head)
         remote.withheld = rule.digest

@@ -64,7 +64,9 @@ class Team(Exchange):
         self._count(changed)
         result.erased += len(erased) - refused
         if refused:
-            result.outstanding.append(f"{refused:,} lines that this role may not rewrite")
+            result.outstanding.append(
+                f"{refused:,} line{'s' * (refused != 1)} that this role may not rewrite"
+            )
         for name in sorted({one_line(shared.teammate, 80) for _, shared in held}):
             result.outstanding.append(f"what {name} shared, which only they can erase")
         if erased:

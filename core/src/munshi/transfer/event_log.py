@@ -163,7 +163,7 @@ def _records(path: Path, codec: Codec) -> Iterator[Record]:
         yield record
     if count != expected:
         raise InputError(
-            f"{path} holds {count:,} events, and its first line says {expected:,}.",
+            f"{path} has an event count of {count:,}, and its first line says {expected:,}.",
             hint="It was cut short or edited. Export it again.",
         )
 
@@ -183,6 +183,6 @@ def _record(line: _Line, position: int) -> Record:
 
 def _bad_line(path: Path, number: int, error: Exception) -> InputError:
     return InputError(
-        f"{path}, line {number}, is not as `munshi export` writes it: {error}",
+        f"{path}, line {number}, is not a valid line of an export: {error}",
         hint="Export it again, or upgrade if a newer Munshi wrote it. Nothing was imported.",
     )

@@ -93,8 +93,8 @@ class Format:
                 RecursionError,
             ) as error:
                 named = place.replace("{n}", str(number))
-                problem = f"{named}, is not as {self.title} writes it: {error}"
-                self.skip(InputError(problem, hint="Mend it in a copy, and import that."))
+                problem = f"{named}, is not in {self.title}'s format: {error}"
+                self.skip(InputError(problem, hint="Fix it in a copy, and import the copy."))
             else:
                 yield from found
 
@@ -108,8 +108,8 @@ class Format:
             return _convert(json_of(text), shape)
         except (ValueError, OverflowError, RecursionError, msgspec.ValidationError) as error:
             raise InputError(
-                f"{place} is not as {self.title} writes it: {error}",
-                hint="Mend it in a copy, or have it written again. Nothing was imported.",
+                f"{place} is not in {self.title}'s format: {error}",
+                hint="Fix it in a copy, or export it again. Nothing was imported.",
             ) from None
 
 
@@ -163,7 +163,7 @@ class Transcripts(Format):
     def read(self, path: Path) -> Iterator[Turn]:
         if path.is_file() and not self.recognises(path):
             raise InputError(
-                f"{path} is no transcript of {self.title}.", hint="Leave out --format."
+                f"{path} is not a transcript of {self.title}.", hint="Leave out --format."
             )
         for file in self.files(path):
             if file == path or any(map(file.match, self.patterns)):
@@ -227,7 +227,7 @@ class Transcripts(Format):
         if known or self._is_marked(file):
             self.passed_over("file with no turns")
         else:
-            problem = f"{file} is no transcript of {self.title}."
+            problem = f"{file} is not a transcript of {self.title}."
             self.skip(InputError(problem, hint="Import it by itself."))
 
     def _is_marked(self, file: Path) -> bool:

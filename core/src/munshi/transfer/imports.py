@@ -85,7 +85,7 @@ def import_from(
 def sources(caller: Caller) -> list[Source]:
     plugins, found = caller.engine.plugins, dict[Source, None]()
     for format in plugins.formats.values():
-        with caller.engine.diagnostics.guard(f"the {format.name} format was passed over"):
+        with caller.engine.diagnostics.guard(f"the {format.name} format was skipped"):
             agent = plugins.agents.get(format.name)
             usual = [*format.places(Path(caller.checkout.root)), agent and agent.transcripts()]
             there = (path.resolve() for path in usual if path and path.exists())
@@ -96,7 +96,7 @@ def sources(caller: Caller) -> list[Source]:
 def _format_of(caller: Caller, source: Path) -> Format:
     formats = caller.engine.plugins.formats
     for reader in sorted(formats.values(), key=lambda format: format.order):
-        with caller.engine.diagnostics.guard(f"the {reader.name} format was passed over"):
+        with caller.engine.diagnostics.guard(f"the {reader.name} format was skipped"):
             if reader.recognises(source):
                 return reader
     raise InputError(

@@ -56,7 +56,7 @@ def opened(path: Path, skip: Skip = refuse) -> Iterator[BinaryIO]:
         try:
             yield io.BufferedReader(cast(io.RawIOBase, reader))
         except zstandard.ZstdError as error:
-            skip(InputError(f"{path} is damaged: {error}.", hint="Import a sound copy of it."))
+            skip(InputError(f"{path} is damaged: {error}.", hint="Import an undamaged copy."))
 
 
 def last_rows(path: Path, most_bytes: int) -> Iterator[dict[str, Any]]:
@@ -111,7 +111,7 @@ def _bad_line(place: str, error: Exception, half: bool) -> InputError:
     cause = error.msg if isinstance(error, json.JSONDecodeError) else error
     return InputError(
         f"{place} is not JSON Lines: {'it is cut off' if half else cause}.",
-        hint="Each line must be one whole JSON object. Mend or remove it.",
+        hint="Each line must be one whole JSON object. Fix or remove it.",
     )
 
 

@@ -106,7 +106,7 @@ class OnnxEmbedder(Embedder):
                 )
         except Exception as error:  # Its errors share no base with those of its HTTP library.
             raise MunshiError(
-                f"cannot fetch {source.repository}, so recall is lexical for now: {error}",
+                f"cannot fetch {source.repository}, so search uses keywords only for now: {error}",
                 hint="Run `munshi rebuild vectors` once online, "
                 f"or set `{self._setting}` to a copy.",
             ) from error

@@ -6,7 +6,9 @@ from munshi import Console
 
 
 @click.command()
-@click.option("--tools", default="munshi", metavar="SET", help="Or peon, or remagent.")
+@click.option(
+    "--tools", default="munshi", metavar="SET", help="The tools to serve: munshi, peon or remagent."
+)
 @click.pass_obj
 def mcp(console: Console, tools: str) -> None:
     """Serve the memory's tools over MCP, on standard input and output."""

@@ -56,8 +56,8 @@ class Codec:
                 raise
             except Exception as error:
                 raise StoreError(
-                    f"event {record.position} is a {record.type} whose upcaster fails: {error!r}.",
-                    hint="Mend or upgrade the plugin that offers it, then run `munshi rebuild`.",
+                    f"event {record.position} is a {record.type} that fails to convert: {error!r}.",
+                    hint="Fix or upgrade the plugin that offers it, then run `munshi rebuild`.",
                 ) from error
         return event
 

@@ -76,7 +76,7 @@ def open_files(folder: Path, durable: bool) -> Files:
             if not is_transient or time.monotonic() > deadline:
                 raise StoreError(
                     f"cannot open the database: {error}",
-                    hint="Check that the folder is yours to write, and that the disk has room.",
+                    hint="Check that you may write to the folder, and that the disk has room.",
                 ) from error
         time.sleep(_PAUSE)
 

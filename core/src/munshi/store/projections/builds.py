@@ -72,10 +72,10 @@ class Builds:
         """Delete a damaged build and raise `ReplacedError`. The next reader starts a new one."""
         with self.lock(_TIMEOUT, "create"):
             if self.current() == folder:
-                self._diagnostics.report(f"{self.title} is built anew", cause)
+                self._diagnostics.report(f"{self.title} is being rebuilt", cause)
                 self._pointer.unlink()
                 shutil.rmtree(folder, ignore_errors=True)
-        raise ReplacedError(f"{self.title} was damaged, and has been set aside: {cause}.")
+        raise ReplacedError(f"{self.title} was damaged, and will be rebuilt: {cause}.")
 
     def older(self) -> "list[Builds]":
         """List the builds of earlier versions, the latest first."""

@@ -54,7 +54,7 @@ class View:
         self, projection: Projection, folder: Path, log: Log, codec: Codec, diagnostics: Diagnostics
     ) -> None:
         self.projection = projection
-        title = f"the {projection.name} projection"
+        title = f"the {projection.name} index"
         self._builds = Builds(folder, projection.version, title, diagnostics)
         self._log, self._codec, self._diagnostics = log, codec, diagnostics
         self._families = {family(tag_of(kind)) for kind in projection.follows}
@@ -93,7 +93,7 @@ class View:
             except Exception as error:
                 raise StoreError(
                     f'cannot rebuild "{self.projection.name}": {describe(error)} '
-                    "The current projection is untouched.",
+                    "The current index is untouched.",
                     hint=_remedy(error),
                 ) from error
             finally:
@@ -110,7 +110,7 @@ class View:
                         same = all(ours == theirs for ours, theirs in pairs)
                 if not same:
                     self._builds.publish(fresh)
-                return None if same else f"{self._builds.title} differed from a fresh replay."
+                return None if same else f"{self._builds.title} did not match the log."
             except ReplacedError as error:
                 self._builds.publish(self._replay(self._log.head(), progress, strict=False))
                 return str(error)
@@ -142,7 +142,7 @@ class View:
             reached = build.caught_up_to = records[-1].position
             if hurry and reached < head and time.monotonic() > deadline:
                 raise BusyError(
-                    f"the {self.projection.name} projection is still catching up.",
+                    f"the {self.projection.name} index is still catching up.",
                     hint="It carries on in the background.",
                 )
         build.caught_up_to = reached
@@ -198,7 +198,7 @@ class View:
                     self._advance(build, [record], strict=False)
             else:
                 self._diagnostics.report(
-                    f"the {self.projection.name} projection skipped event {last.position}", error
+                    f"the {self.projection.name} index skipped event {last.position}", error
                 )
                 self._commit(build, [], last)
 
@@ -225,4 +225,4 @@ def _remedy(error: Exception) -> str:
         return "Check that the disk has room, and rebuild again."
     if isinstance(error, MunshiError):
         return error.hint
-    return "Mend or upgrade the plugin that offers it, then rebuild again."
+    return "Fix or upgrade the plugin that offers it, then rebuild again."

@@ -90,7 +90,7 @@ def _items(reader: Format, source: Path) -> Iterator[Item]:
         for each in reader.read(source):
             yield require_whole(each) if isinstance(each, Turn) else each
     except OSError as error:
-        raise InputError(f"cannot read {source}: {error}", hint="Check its rights.") from error
+        raise InputError(f"cannot read {source}: {error}", hint="Check its permissions.") from error
 
 
 def _survey(items: Iterator[Item]) -> _Survey:
