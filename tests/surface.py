@@ -1,6 +1,7 @@
 """The public surface, read from the source. `python tests/surface.py` writes it out again.
 
-docs/api.md and docs/commands.md describe it, and tests/surface.txt pins it without the prose.
+docs/api*.md and docs/commands.md describe it, each below its opening in tests/openings/.
+tests/surface.txt pins it without the prose.
 """
 
 import ast
@@ -9,6 +10,7 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,7 +30,10 @@ MODULES = {
     for path in (ROOT / "core/src/munshi").rglob("*.py")
 }
 MODULES["munshi"] = ast.parse((ROOT / "core/src/munshi/__init__.pyi").read_text())
-GENERATED = "This page is made from the source by `python tests/surface.py`."
+PROMISE = (
+    "What a release documents keeps working, unless the changelog gives an upgrade step.\n"
+    "`python tests/surface.py` generates this page."
+)
 MADE_BY_MUNSHI = (
     "Chronicle",
     "Conversation",
@@ -54,14 +59,16 @@ INTERNAL = {
 }
 """Members that only the engine needs. They are not promised."""
 
-FOR_BUNDLED_PLUGINS = {
-    *("chronicle", "presently", "cited", "extract", "host_sessions", "milestones", "overturned"),
-    *("relate", "soundness", "try_embedder", "try_provider", "try_writing", "bad_settings"),
-    *("dream_gate", "unknown_ids"),
-}
+FOR_BUNDLED_PLUGINS = "For the bundled plugins"
+"""The heading, in memory.py, of the methods that go on the page for plugins."""
+
+RETITLED = {"Recall": "Recall and search"}
+"""The headings in memory.py whose link would otherwise be that of a class."""
+
 FOR_PLUGINS = {
-    "Hooks for plugins": "hookimpl Section Settings Console",
-    "Agents and apps": "Agent App Connection HostSession Moment Setup Toolbox",
+    "Hooks": "hookimpl",
+    "Commands and settings": "Console Section Settings",
+    "Agents and apps": "Action Agent App Connection HostSession Moment Setup Toolbox",
     "Tools": "Reply Tool Toolset",
     "Providers and embedders": "ChatReply ChatRequest Embedder Provider ProviderError "
     "ProviderSettings http_client",
@@ -69,8 +76,8 @@ FOR_PLUGINS = {
     "Retrieval stages": "Columns Keywords Mask Meaning Numbers Passage Phase Query Ranking Scores "
     "Stage",
     "Events and projections": "Entry Erased Event Key Projection Record Rows Table Upcaster",
-    "Formats and mirrors": "Export Format Item Mirror Part Skip SourceBelief SourceDeletion "
-    "SourceTask Stamp Transcripts json_lines",
+    "Formats and mirrors": "Export Format Item Mirror Part Retelling Skip SourceBelief "
+    "SourceDeletion SourceTask Stamp Transcripts json_lines",
     "Transports": "Channel Line Transport",
     "Checks and reports": "BeliefVersion Check Chronicle Effect Gate Milestone ProjectionHealth "
     "Report Sign",
@@ -171,15 +178,14 @@ def sections() -> dict[str, list[Name]]:
     }
 
 
-def chapters() -> dict[str, list[Name]]:
-    """The public names by what they are for. A program that only uses memory needs the first."""
-    named = sections()
-    found = {title: [] for title in ("Using Memory", *FOR_PLUGINS)}
-    for name in sorted(named["munshi"], key=lambda name: name.name != "Memory"):
-        titles = (title for title, names in FOR_PLUGINS.items() if name.name in names.split())
-        found[next(titles, "Using Memory")].append(name)
-    found["Hooks for plugins"] += named["Hooks"]
-    return found | {"Testing a plugin": named["munshi.testing"] + named["Other types"]}
+def memory_by_topic(memory: Name) -> dict[str, list[Name]]:
+    """The members of `Memory`, under the comments that divide its source."""
+    source = (ROOT / "core/src/munshi/memory.py").read_text()
+    topic, topic_of = "Opening a store", {}
+    for heading, name in re.findall(r"(?m)^    (?:# (.+)\n$|def (\w+))", source):
+        topic = topic_of[name] = heading or topic
+    runs = groupby(memory.members, lambda member: topic_of[member.name])
+    return {RETITLED.get(title, title): list(members) for title, members in runs}
 
 
 def commands(group=main, path="munshi", parent=None) -> Iterator[tuple[str, click.Context]]:
@@ -206,47 +212,112 @@ def _flat(text: str) -> str:
     return " ".join(text.replace("\b", "").split()).replace("|", "\\|")
 
 
-def _listed(members) -> list[str]:
-    rows = [f"- `{member.declaration}` {_flat(member.doc)}".rstrip() for member in members]
-    return [""] * bool(rows) + rows
+def _link(heading: str) -> str:
+    return f"[{heading}](#{re.sub(r'[^a-zA-Z -]', '', heading).replace(' ', '-').lower()})"
+
+
+def _page(name: str, chapters: dict[str, list[str]]) -> str:
+    """Join a page's opening, its contents and its chapters, each of which is some paragraphs."""
+    opening = (ROOT / "tests/openings" / f"{name}.md.in").read_text().strip()
+    paragraphs = [opening, PROMISE, ", ".join(map(_link, chapters)) if len(chapters) > 2 else ""]
+    for title, chapter in chapters.items():
+        paragraphs += [f"## {title}", *chapter]
+    return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+def _code(name: Name) -> str:
+    """A declaration, less what tells a reader nothing."""
+    return f"`{name.declaration.removesuffix(' -> None')}`"
+
+
+def _listed(members) -> str:
+    """List members in order. Neighbours that need no description share a line."""
+    lines = []
+    shown = (member for member in members if not member.name.startswith("test_"))
+    for has_doc, run in groupby(shown, lambda member: bool(member.doc)):
+        entries = [f"{_code(member)} {_flat(member.doc)}".rstrip() for member in run]
+        lines += entries if has_doc else [", ".join(entries)]
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def _entries(names) -> list[str]:
+    paragraphs = []
+    for name in names:
+        declaration = "" if name.declaration == f"class {name.name}" else f"{_code(name)} "
+        paragraphs += [f"### {name.name}", declaration + _flat(name.doc), _listed(name.members)]
+    return paragraphs
 
 
 def api_page() -> str:
-    lines = ["# API reference", "", f"What is listed here is promised for good. {GENERATED}"]
-    for title, names in chapters().items():
-        lines += ["", f"## {title}"]
-        for name in names:
-            lines += ["", f"**`{name.declaration}`** {_flat(name.doc)}".rstrip()]
-            rows = [m for m in name.members if not m.declaration.startswith("test_")]
-            apart = [m for m in rows if name.name == "Memory" and m.name in FOR_BUNDLED_PLUGINS]
-            lines += _listed(m for m in rows if m not in apart)
-            if apart:
-                lines += ["", "These serve Munshi's own plugins, and most programs need none:"]
-                lines += _listed(apart)
-    return "\n".join(lines) + "\n"
+    public = sections()["munshi"]
+    for_plugins = " ".join(FOR_PLUGINS.values()).split()
+    own = {each.name: each for each in public + reached(public) if each.name not in for_plugins}
+    memory, conversation = own.pop("Memory"), own.pop("Conversation")
+    methods = [_flat(memory.doc)]
+    for topic, members in memory_by_topic(memory).items():
+        methods += [f"### {topic}", _listed(members)] * (topic != FOR_BUNDLED_PLUGINS)
+    errors = [own.pop(name) for name in sorted(own) if name.endswith("Error")]
+    chapters = {
+        "Memory": methods,
+        "Conversation": [_flat(conversation.doc), _listed(conversation.members)],
+        "Errors": _entries(errors),
+        "Types": _entries(sorted(own.values())),
+    }
+    return _page("api", chapters)
+
+
+def plugins_page() -> str:
+    named = sections()
+    public = {each.name: each for each in named["munshi"]}
+    chapters = {
+        title: _entries(public[name] for name in sorted(names.split()))
+        for title, names in FOR_PLUGINS.items()
+    }
+    chapters["Hooks"].insert(0, _listed(named["Hooks"]))
+    chapters["More methods of Memory"] = [
+        "Munshi's own plugins use these methods, and most programs need none of them.",
+        _listed(memory_by_topic(public["Memory"])[FOR_BUNDLED_PLUGINS]),
+    ]
+    return _page("api-plugins", chapters)
+
+
+def testing_page() -> str:
+    named = sections()
+    elsewhere = reached(named["munshi"])
+    own = [each for each in named["munshi.testing"] + named["Other types"] if each not in elsewhere]
+    chapters = {
+        "Helpers and fakes": _entries(x for x in own if not x.name.endswith("Contract")),
+        "Contracts": _entries(x for x in own if x.name.endswith("Contract")),
+    }
+    return _page("api-testing", chapters)
+
+
+def _option_lines(name, context, first_seen: dict) -> Iterator[str]:
+    """Describe a command's options, and point back for a run of those that another one has."""
+    own = [option for option in options(context) if option[0].startswith("-")]
+    for owner, run in groupby(own, lambda option: first_seen.setdefault(option, name)):
+        run = list(run)
+        if owner == name or len(run) == 1:
+            yield from (f"- `{flag}` {_flat(text)}" for flag, text in run)
+        else:
+            yield f"- {', '.join(f'`{flag.split()[0]}`' for flag, _ in run)}: see {_link(owner)}."
 
 
 def commands_page() -> str:
-    lines = [
-        "# Commands",
-        "",
-        "Each takes `--home DIR`, `--project DIR`, `--json` and `--yes`. Results go to stdout, and",
-        "all else to stderr. The exit code is 0 for success, 1 for failure and 2 for usage. An id",
-        f"may be shortened to any unique start. {GENERATED}",
-        "",
-        "```sh",
-        'eval "$(munshi completion)"   # Tab then completes commands, options, ids and names',
-        "```",
-    ]
-    firsts = {f"munshi {some[0].name}": title for title, some in main.sections.items()}
+    section_of = {each.name: title for title, some in main.sections.items() for each in some}
+    chapters, first_seen = {title: [] for title in main.sections}, {}
     for path, context in commands():
-        lines += ["", f"## {firsts[path]}"] if path in firsts else []
-        lines += ["", f"**`{usage(path, context)}`** {_flat(context.command.help or '')}"]
-        listed = [f"- `{flag}` {_flat(text)}".rstrip() for flag, text in options(context)]
-        examples = [f"`{path} {each}`" for each in EXAMPLES.get(path[7:], ()) if each]
-        listed += [f"- For example: {', '.join(examples)}"] * bool(examples)
-        lines += [""] * bool(listed) + listed
-    return "\n".join(lines) + "\n"
+        name = path.removeprefix("munshi ")
+        has_arguments = any(isinstance(each, click.Argument) for each in context.command.params)
+        call = f"`{usage(path, context)}` " if has_arguments else ""
+        examples = [f"{path} {each}" for each in EXAMPLES.get(name, ()) if each]
+        chapters[section_of[name.split()[0]]] += [
+            f"{'#' * (3 + name.count(' '))} {name}",
+            call + _flat(context.command.help or ""),
+            "\n".join(_option_lines(name, context, first_seen)),
+            "\n".join(["```sh", *examples, "```"]) if examples else "",
+        ]
+    return _page("commands", chapters)
 
 
 def snapshot() -> str:
@@ -266,7 +337,13 @@ def snapshot() -> str:
     return "\n".join(sorted(lines)) + "\n"
 
 
-PAGES = {"docs/api.md": api_page, "docs/commands.md": commands_page, "tests/surface.txt": snapshot}
+PAGES = {
+    "docs/api.md": api_page,
+    "docs/api-plugins.md": plugins_page,
+    "docs/api-testing.md": testing_page,
+    "docs/commands.md": commands_page,
+    "tests/surface.txt": snapshot,
+}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:

@@ -1,6 +1,7 @@
 """What is public stays. If one of these fails over a line that went, that is a break."""
 
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -34,6 +35,22 @@ JSON = {
 @pytest.mark.parametrize("page", surface.PAGES)
 def test_the_surface_and_its_references_are_as_committed(page):
     assert surface.PAGES[page]() == (ROOT / page).read_text(), "see `python tests/surface.py`"
+
+
+@pytest.mark.parametrize("page", ["api", "api-plugins", "api-testing"])
+def test_the_example_that_opens_a_reference_runs(page):
+    (example,) = re.findall(r"(?s)```python\n(.*?)```", (ROOT / f"docs/{page}.md").read_text())
+    assert "assert" in example
+    exec(example, {})
+
+
+def test_each_public_name_has_a_heading_on_exactly_one_page():
+    pages = "".join(page.read_text() for page in ROOT.glob("docs/api*.md"))
+    headings = re.findall(r"(?m)^#+ (.+)", pages)
+    names = [
+        each.name for title, some in surface.sections().items() if title != "Hooks" for each in some
+    ]
+    assert [name for name in names if headings.count(name) != 1] == []
 
 
 def test_every_public_name_and_method_of_memory_is_documented():

@@ -187,7 +187,7 @@ def _lines(result: "Import") -> Iterator[str]:
         yield f"Left out: {'; '.join(told)}."
     if kinds := [f"{kind} ({number:,})" for kind, number in result.passed_over.items()]:
         more = ["more kinds, which --json lists"] * (len(kinds) > _UNREAD_SHOWN)
-        yield f"Skipped, as Munshi does not read them: {'; '.join([*kinds[:_UNREAD_SHOWN], *more])}."
+        yield f"Passed over: {'; '.join([*kinds[:_UNREAD_SHOWN], *more])}."
     if result.taken_back:
         yield f"Withdrew {count(result.taken_back, 'belief')} from prompts that you rewound."
     if result.outside and result.added:
