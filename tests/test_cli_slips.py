@@ -98,7 +98,7 @@ def test_help_is_a_word_too(machine):
 
 def test_help_leads_with_a_few_commands_and_the_rest_are_a_step_away(machine):
     def listed(*arguments):
-        return set(re.findall(r"(?m)^  ([a-z-]+)  ", machine.cli(*arguments).stdout))
+        return set(re.findall(r"(?m)^  ([a-z][a-z-]+)  ", machine.cli(*arguments).stdout))
 
     every = {command.name for section in main.sections.values() for command in section}
     assert listed("--help") == set(main.everyday) < every == listed("help", "all")

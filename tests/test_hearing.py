@@ -112,7 +112,7 @@ HOSTS = pytest.mark.parametrize("host", ["claude-code", "codex", "gemini-cli", "
 @HOSTS
 def test_an_import_leaves_out_what_was_rewound_past_and_says_so(machine, host):
     file = rewound(machine, host, "Look.", RULE, OTHER)
-    assert "2 rewound past" in machine.cli("import", file, "--apply").stdout
+    assert "2 taken back by rewinding" in machine.cli("import", file, "--apply").stdout
     assert said(machine) == ["Look.", "Yes.", OTHER]
 
 

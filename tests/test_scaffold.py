@@ -36,5 +36,5 @@ def test_a_name_that_would_replace_something_is_refused(machine, name):
 def test_what_is_in_the_way_is_left_alone(machine, obstacle):
     (path := machine.project / obstacle).parent.mkdir(exist_ok=True)
     path.write_text("my own")
-    assert "is in the way" in new(machine, "mine", code=1).output
+    assert "already exists" in new(machine, "mine", code=1).output
     assert [each.read_text() for each in machine.project.rglob("*") if each.is_file()] == ["my own"]

@@ -9,6 +9,7 @@ import tomllib
 
 import pytest
 
+import munshi.testing
 import surface
 from kit import ROOT
 from munshi.cli import main
@@ -44,13 +45,14 @@ def test_the_example_that_opens_a_reference_runs(page):
     exec(example, {})
 
 
-def test_each_public_name_has_a_heading_on_exactly_one_page():
-    pages = "".join(page.read_text() for page in ROOT.glob("docs/api*.md"))
-    headings = re.findall(r"(?m)^#+ (.+)", pages)
-    names = [
-        each.name for title, some in surface.sections().items() if title != "Hooks" for each in some
-    ]
-    assert [name for name in names if headings.count(name) != 1] == []
+def test_each_public_name_has_a_heading_to_link_to():
+    headings = []
+    for page in ROOT.glob("docs/api*.md"):
+        own = re.findall(r"(?m)^#+ (.+)", page.read_text().lower())
+        assert len(own) == len(set(own)), page
+        headings += own
+    names = [*munshi.__all__, *munshi.testing.__all__]
+    assert [name for name in names if name.lower() not in headings] == []
 
 
 def test_every_public_name_and_method_of_memory_is_documented():

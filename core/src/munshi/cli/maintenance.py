@@ -72,7 +72,7 @@ def _purge_lines(purge: "Purge") -> Iterator[str]:
     for backup in purge.backups:
         verb = backup.action if purge.applied else f"would be {backup.action}"
         yield f"  {Path(backup.path).name} {verb}: {backup.why}"
-    yield "Munshi cannot erase copies in:"
+    yield "Out of Munshi's reach, copies may remain in:"
     for place in [*purge.out_of_reach, "your shell's history, and any backup of this disk"]:
         yield f"  {place}"
 
