@@ -1,6 +1,7 @@
 """What is public stays. If one of these fails over a line that went, that is a break."""
 
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import tomllib
 
 import pytest
 
+import munshi.testing
 import surface
 from kit import ROOT
 from munshi.cli import main
@@ -34,6 +36,23 @@ JSON = {
 @pytest.mark.parametrize("page", surface.PAGES)
 def test_the_surface_and_its_references_are_as_committed(page):
     assert surface.PAGES[page]() == (ROOT / page).read_text(), "see `python tests/surface.py`"
+
+
+@pytest.mark.parametrize("page", ["api", "api-plugins", "api-testing"])
+def test_the_example_that_opens_a_reference_runs(page):
+    (example,) = re.findall(r"(?s)```python\n(.*?)```", (ROOT / f"docs/{page}.md").read_text())
+    assert "assert" in example
+    exec(example, {})
+
+
+def test_each_public_name_has_a_heading_to_link_to():
+    headings = []
+    for page in ROOT.glob("docs/api*.md"):
+        own = re.findall(r"(?m)^#+ (.+)", page.read_text().lower())
+        assert len(own) == len(set(own)), page
+        headings += own
+    names = [*munshi.__all__, *munshi.testing.__all__]
+    assert [name for name in names if name.lower() not in headings] == []
 
 
 def test_every_public_name_and_method_of_memory_is_documented():
