@@ -3,14 +3,13 @@
 import pytest
 
 from kit import texts
-from munshi import describe_proposal
 
 FLOAT, DECIMAL = "Never use float for money.", "Always use Decimal for money."
 FOUR, EIGHT = "The pool size is 4.", "The pool size is 8."
 
 
 def lines(memory, proposal):
-    return [" ".join(line.split()) for line in describe_proposal(memory, proposal).lines()]
+    return [" ".join(line.split()) for line in memory.describe_proposal(proposal).lines()]
 
 
 def held(memory, text):
@@ -71,9 +70,9 @@ ASKED = {
 @pytest.mark.parametrize(("ask", "expected"), ASKED.values(), ids=ASKED)
 def test_each_kind_of_proposal_foretells_what_accepting_it_does(memory, ask, expected):
     proposal = ask(memory, memory.as_agent()).proposal
-    head, foretold = memory.head(), describe_proposal(memory, proposal)
+    head, foretold = memory.head(), memory.describe_proposal(proposal)
     assert (lines(memory, proposal), memory.head()) == (expected, head)
-    done = describe_proposal(memory, memory.accept(proposal.id))
+    done = memory.describe_proposal(memory.accept(proposal.id))
     assert (done.rows, done.headline != foretold.headline) == (foretold.rows, True)
 
 

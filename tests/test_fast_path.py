@@ -13,6 +13,7 @@ import pytest
 
 from kit import context, eventually
 from munshi import Memory
+from munshi.base.errors import BusyError
 from munshi.base.files import locked
 from munshi.base.home import Home
 from munshi.daemon import control
@@ -136,6 +137,15 @@ def test_a_frozen_daemon_that_wakes_records_nothing_twice(machine, daemon):
     prompt(machine, "said twice")
     machine.cli("daemon", "stop")
     assert recorded(machine) == ["said once", "said twice", "said twice"]
+
+
+def test_stopping_a_frozen_daemon_names_the_process_to_end(machine, daemon):
+    pid = machine.json("daemon", "start")["pid"]
+    os.kill(pid, signal.SIGSTOP)
+    with pytest.raises(BusyError) as refusal:
+        control.stop(Home(machine.home), seconds=0.1)
+    os.kill(pid, signal.SIGKILL)
+    assert f"`kill -9 {pid}`" in refusal.value.hint
 
 
 def test_a_hook_starts_the_daemon_which_then_answers_by_meaning(machine, embedder, daemon):

@@ -27,8 +27,6 @@ from .base.vocabulary import Role as Role
 from .base.vocabulary import Standing as Standing
 from .base.vocabulary import Status as Status
 from .beliefs.commands import Result as Result
-from .beliefs.describing import describe_batch as describe_batch
-from .beliefs.describing import describe_proposal as describe_proposal
 from .beliefs.description import Description as Description
 from .beliefs.description import DescriptionRow as DescriptionRow
 from .beliefs.extractor import Amendment as Amendment

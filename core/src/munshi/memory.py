@@ -27,7 +27,8 @@ from munshi.backup.verify import Verdict
 from munshi.base.home import Home
 from munshi.base.vocabulary import Kind, Mode, Role, Standing
 from munshi.beliefs import actions as belief_actions
-from munshi.beliefs import queries, review, set_aside, timeline
+from munshi.beliefs import describing, queries, review, set_aside, timeline
+from munshi.beliefs.description import Description
 from munshi.beliefs.extractor import Finding
 from munshi.beliefs.fold import Proposal
 from munshi.beliefs.handler import Outcome
@@ -508,6 +509,14 @@ class Memory:
     def reject(self, reference: str) -> Proposal:
         """Reject a proposal, so that it is not made again. Only a person can."""
         return review.reject(self._caller, reference)
+
+    def describe_proposal(self, proposal: Proposal) -> Description:
+        """Say what accepting a proposal would do now or, once it is answered, what that did."""
+        return describing.of_proposal(self._caller, proposal)
+
+    def describe_batch(self, batch: str) -> list[Description]:
+        """List the changes that a dream or a command made, and what has happened to each since."""
+        return describing.of_batch(self._caller, batch)
 
     def set_aside(self) -> list[Belief]:
         """List the beliefs that an upgrade has set aside and that wait for an answer, oldest first.

@@ -144,6 +144,11 @@ class Home:
         return self.path / "daemon.lock"
 
     @property
+    def daemon_pid(self) -> Path:
+        """The daemon's process id, for a person who must end it. The lock shows that it runs."""
+        return self.path / "daemon.pid"
+
+    @property
     def daemon_starting(self) -> Path:
         """The mark, on Windows, that a daemon has been started and is not running yet."""
         return self.path / "daemon.starting"

@@ -148,7 +148,7 @@ def answer_question(caller: Caller, reference: Reference, text: str) -> Outcome:
         question = handler.beliefs.require(reference)
         if question.kind != "question" or question.status not in LIVE_STATUSES:
             raise InputError(
-                f"belief {question.id[:8]} is no open question.", hint="See `munshi beliefs`."
+                f"belief {question.id[:8]} is not an open question.", hint="See `munshi beliefs`."
             )
         said = State(
             id=new_id(),

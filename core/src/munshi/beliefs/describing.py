@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache, partial
-from typing import Protocol
 
 from msgspec.structs import replace
 
@@ -37,21 +36,8 @@ _LATEST = "~"  # This sorts after the id of every event.
 _END_OF_TIME = datetime.max.replace(tzinfo=UTC)  # A step that is only tried follows all real ones.
 
 
-class AnyMemory(Protocol):
-    """A `Memory`, which this layer cannot import."""
-
-    @property
-    def _caller(self) -> Caller: ...
-
-
-def describe_proposal(memory: AnyMemory, proposal: Proposal) -> Description:
-    """Say what accepting a proposal would do now or, once it is answered, what the answer did."""
-    return of_proposal(memory._caller, proposal)
-
-
-def describe_batch(memory: AnyMemory, batch: str) -> list[Description]:
-    """List the changes that a dream or a command made, as it made them, and what happened since."""
-    with memory._caller.rows("beliefs") as rows:
+def of_batch(caller: Caller, batch: str) -> list[Description]:
+    with caller.rows("beliefs") as rows:
         return list(_of_batch(BeliefReader(rows, ()), batch))
 
 

@@ -46,7 +46,7 @@ def supersede(old: Belief, new: Belief, *, merged: bool = False) -> list[e.Chang
     if old.id == new.id or new.status not in LIVE_STATUSES:
         raise InputError(
             f"belief {new.id[:8]} cannot take the place of {old.id[:8]}.",
-            hint="Name two different beliefs, of which the one that stays has not ended.",
+            hint="Name two different beliefs. The one that stays must still be in use.",
         )
     changes = change(old, e.BeliefSuperseded(by=new.id, merged=merged))
     if merged:

@@ -56,7 +56,7 @@ _SECTIONS = {
     "For agents": [
         processes.hook,
         Bundled("mcp", help="Serve the memory's tools over MCP, on standard input and output."),
-        Bundled("tool", help="Call one of the memory's tools, with an agent's standing."),
+        Bundled("tool", help="Call one of the memory's tools, as an agent would."),
         Bundled("http", help="Show the address and the tokens of the local HTTP API."),
     ],
     "Add to the memory": [write.log, write.remember, write.todo, write.dream],

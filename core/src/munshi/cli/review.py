@@ -14,7 +14,6 @@ from munshi.cli.options import command, confirm, given, open_memory
 from munshi.cli.output import belief_line, brief, count, emit, minute, note, show
 
 if TYPE_CHECKING:
-    from munshi.beliefs.description import Description
     from munshi.beliefs.fold import Proposal
     from munshi.beliefs.model import Belief
     from munshi.memory import Memory
@@ -59,7 +58,7 @@ def set_aside(keep: str | None) -> None:
     if keep is not None and aside:
         wanted = picking.chosen(keep, aside)
     else:
-        emit(aside, picking.numbered(aside), empty="No belief that was set aside waits for you.")
+        emit(aside, picking.numbered(aside), empty="No beliefs are set aside.")
         if not aside or given("json"):
             return
         note("An older Munshi took these for lasting beliefs. Agents are no longer told them.")
@@ -75,19 +74,13 @@ def set_aside(keep: str | None) -> None:
 
 def _listing(memory: "Memory", waiting: "list[Proposal]") -> Iterator[str]:
     for proposal in waiting:
-        headline, *rows = _described(memory, proposal).lines(brief)
+        headline, *rows = memory.describe_proposal(proposal).lines(brief)
         yield f"{proposal.id[:8]}  {headline}  ({proposal.reason})"
         yield from (f"{'':8}{row}" for row in rows)
 
 
-def _described(memory: "Memory", proposal: "Proposal") -> "Description":
-    from munshi.beliefs.describing import describe_proposal  # `--help` does not need it.
-
-    return describe_proposal(memory, proposal)
-
-
 def _outcome(memory: "Memory", answered: "Proposal") -> str:
-    return f"{answered.status.capitalize()}. {_described(memory, answered).sentence()}"
+    return f"{answered.status.capitalize()}. {memory.describe_proposal(answered).sentence()}"
 
 
 @command()
@@ -165,7 +158,7 @@ def _with_edits() -> "Memory":
 
 def _details(memory: "Memory", proposal: "Proposal") -> Iterator[str]:
     yield f"\n{proposal.id[:8]}  {minute(proposal.at)}  It waits because {proposal.reason}."
-    whole = _described(memory, proposal).lines(lambda text: " ".join(text.split()))
+    whole = memory.describe_proposal(proposal).lines(lambda text: " ".join(text.split()))
     yield from (f"  {line}" for line in whole)
     quotes = (evidence.quote for evidence in proposal.evidence if evidence.quote)
     yield from (f'  Evidence: "{brief(quote, 400)}"' for quote in quotes)

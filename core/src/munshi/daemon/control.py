@@ -1,4 +1,4 @@
-"""Starting, asking and stopping the daemon. A lock shows that one runs: there is no pid file."""
+"""Starting, asking and stopping the daemon. A lock shows that one runs."""
 
 import contextlib
 import json
@@ -134,13 +134,18 @@ def stop(home: Home, seconds: float = 10) -> bool:
     was_running, deadline = running(home), time.monotonic() + seconds
     while running(home):
         if time.monotonic() > deadline:
-            raise BusyError(
-                "the daemon does not answer.",
-                hint=f"End the process that holds {home.daemon_lock}.",
-            )
+            raise BusyError("the daemon does not answer.", hint=_how_to_end(home))
         order(home, "stop", 1)
         time.sleep(0.02)
     return was_running
+
+
+def _how_to_end(home: Home) -> str:
+    """Leave the kill to a person, since an id means another process in another PID namespace."""
+    if not (pid := home.daemon_pid.exists() and home.daemon_pid.read_text()):
+        return f"End the process that holds {home.daemon_lock}."
+    kill = "taskkill /F /PID" if sys.platform == "win32" else "kill -9"
+    return f"End it with `{kill} {pid}`. Nothing that it recorded is lost."
 
 
 def _general(home: Home) -> General:

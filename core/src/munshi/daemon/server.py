@@ -8,8 +8,8 @@ import socketserver
 import sys
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -47,7 +47,7 @@ def serve(home: Home, *, embedding: bool, staying: bool, start_lock: int | None 
     os.umask(0o077)
     try:
         # Long enough to outlast a check of the lock, or a daemon that is giving way.
-        with locked(home.daemon_lock, 1):
+        with locked(home.daemon_lock, 1), _advertised(home.daemon_pid):
             for left in (home.socket, home.daemon_starting):
                 patiently(partial(left.unlink, missing_ok=True))
             with _Daemon(home, embedding, staying) as daemon:
@@ -57,6 +57,16 @@ def serve(home: Home, *, embedding: bool, staying: bool, start_lock: int | None 
                 daemon.run()
     except BusyError:
         return
+
+
+@contextmanager
+def _advertised(pid_file: Path) -> Iterator[None]:
+    with suppress(OSError):  # On a full disk the daemon must still answer hooks.
+        pid_file.write_text(str(os.getpid()))
+    try:
+        yield
+    finally:
+        pid_file.unlink(missing_ok=True)
 
 
 class _Daemon(Server):

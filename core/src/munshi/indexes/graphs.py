@@ -93,7 +93,7 @@ class Graphs:
                 return
             self._loaded.pop(key, None)
             graph = None
-            with self._diagnostics.guard("an HNSW snapshot was set aside"):
+            with self._diagnostics.guard("a damaged search graph was set aside"):
                 graph = _Graph(files, snapshot, matrix)
             self._loaded[key] = (snapshot, graph)
             if graph is None:

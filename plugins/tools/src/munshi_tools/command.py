@@ -11,7 +11,7 @@ from munshi import Console
 @click.option("--tools", "toolset", default="munshi", metavar="SET", help="Which set it is in.")
 @click.pass_obj
 def tool(console: Console, name: str | None, arguments: str, toolset: str) -> None:
-    """Call one of the memory's tools, with an agent's standing.
+    """Call one of the memory's tools, as an agent would.
 
     ARGUMENTS is a JSON object, or - for standard input. With no NAME, the tools are listed.
     """

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from munshi import Episode, Memory, Tool, describe_proposal
+from munshi import Episode, Memory, Tool
 from munshi_tools import ToolSettings
 from munshi_tools.common import (
     BELIEF,
@@ -115,7 +115,7 @@ def inbox(memory: Memory, skip: int = 0, project: str = "") -> str:
     """List the changes that wait for the user. They do not hold yet, so do not follow them."""
     memory, lines = for_project(memory, project), []
     for proposal in memory.inbox()[skip:]:
-        change = describe_proposal(memory, proposal).sentence()
+        change = memory.describe_proposal(proposal).sentence()
         lines.append(labelled(change, proposal.id[:8], f"waits because {proposal.reason}"))
     return within_budget(memory, lines, "The inbox is empty.")
 

@@ -14,7 +14,6 @@ from munshi import (
     Proposal,
     Reply,
     Tool,
-    describe_proposal,
 )
 from munshi_tools.common import (
     BELIEF,
@@ -144,7 +143,7 @@ def _pending(memory: Memory, proposal: Proposal, done: str = "Nothing has change
     tail = f"\nThey can accept it in their own terminal: munshi accept {proposal.id[:8]}{place}"
     if command := memory.host_command():
         tail += f"\nOr, in this project, they can type here: {command} accept {proposal.id[:8]}"
-    change = describe_proposal(memory, proposal).sentence()
+    change = memory.describe_proposal(proposal).sentence()
     framed = within_budget(memory, [change], "", beside=head + tail)
     return Reply(head + framed + tail, [proposal], project.id)
 

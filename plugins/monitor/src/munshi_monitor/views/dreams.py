@@ -3,7 +3,6 @@
 from dataclasses import asdict
 from itertools import islice
 
-from munshi import describe_batch
 from munshi_monitor.api import Arguments, Endpoints, Json
 from munshi_monitor.names import project_names
 from munshi_monitor.watch import Watch
@@ -26,7 +25,7 @@ def dreams(watch: Watch) -> list[Json]:
     memory, found = watch.memory(), list[Json]()
     names = project_names(memory)
     for dream, undone_by in latest:
-        changes = describe_batch(memory, dream.batch)
+        changes = memory.describe_batch(dream.batch)
         about = {
             "projectName": names.get(dream.scope, dream.scope),
             "changes": changes[:_MAX_CHANGES],

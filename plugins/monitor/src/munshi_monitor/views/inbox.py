@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from munshi import Memory, Proposal, describe_proposal
+from munshi import Memory, Proposal
 from munshi_monitor.actions import Done, apply
 from munshi_monitor.api import Arguments, Endpoints, Json
 from munshi_monitor.names import project_names
@@ -27,7 +27,7 @@ def inbox(watch: Watch) -> Json:
             "projectName": names.get(proposal.scope, proposal.scope),
             "at": proposal.at,
             "reason": proposal.reason,
-            "description": describe_proposal(within, proposal),
+            "description": within.describe_proposal(proposal),
             "quotes": [cited.quote for cited in proposal.evidence if cited.quote],
         }
         for proposal, within in oldest
@@ -48,7 +48,7 @@ def _answer(memory: Memory, id: str, answer: Callable[[Memory, str], Proposal]) 
     answered = list[Proposal]()
     done = apply(memory, id, lambda _: answered.append(answer(memory, id)))
     (proposal,) = answered
-    outcome = describe_proposal(memory, proposal).sentence(_NOTICE_CHARS)
+    outcome = memory.describe_proposal(proposal).sentence(_NOTICE_CHARS)
     return done | {"said": f"{proposal.status.capitalize()}. {outcome}"}
 
 
