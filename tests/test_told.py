@@ -39,7 +39,7 @@ def test_told_lists_the_latest_injections_of_a_project_or_a_session(machine, mem
     assert {line["text"] for line in first["lines"]} == {FACT, "Tag the release"}
     assert machine.json("told", "--session", "mon") == [first]
     assert machine.json("told", "--limit", 1) == [latest]
-    assert f"  {belief.id[:8]}  {FACT}" in machine.cli("told").stdout
+    assert f"  {belief.id[:8]}  {latest['text'].splitlines()[1]}" in machine.cli("told").stdout
     assert machine.json("told", "--project", machine.folder("other")) == []
     assert "munshi told" in machine.cli("told", "--session", "friday", code=1).stderr
 

@@ -55,7 +55,10 @@ class Delivery:
     from_hook: bool = False
     """Whether a hook sent it. One waits only briefly for a lock, is timed, and can show notices."""
     deadline: float = math.inf
-    """When the caller stops listening. An answer that comes later does not count as served."""
+    """When the caller stops listening. An answer that comes later is logged as late.
+
+    It is 0 if the caller is known to have gone, and the answer is then not logged at all.
+    """
     afterwards: list[Callable[[], None]] | None = None
     """Where to put work that can wait until the answer has been sent."""
 
@@ -262,9 +265,13 @@ class Responder:
         return ""
 
     def _serve(self, told: Recall, occasion: Occasion, nonce: str = "", **details: object) -> str:
-        """Record that a recall was served, unless the caller has gone, and return its text."""
+        """Record that a recall was served, and return its text.
+
+        Past the deadline it is not known whether anyone still listens, so it is recorded as late.
+        """
         delivery = self.delivery
-        if time.time() < delivery.deadline or occasion == "reset":
+        details["late"] = late = time.time() >= delivery.deadline and occasion != "reset"
+        if not late or (told.text and delivery.deadline):
             if delivery.from_hook:
                 self._lines_served += len(told.served)
                 elapsed = time.time() - delivery.at.timestamp()

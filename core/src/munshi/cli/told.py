@@ -33,11 +33,14 @@ def told(session: str | None, limit: int) -> None:
 
 
 def _injection_lines(injection: "Injection") -> Iterator[str]:
+    from munshi.recall.injections import listed
+
     session = injection.session and f"session {injection.session}"
     whom = ", ".join(filter(None, [injection.agent, session]))
-    what = f"{count(len(injection.lines), 'line')} {_OCCASIONS[injection.occasion]}"
-    yield f"{minute(injection.at)}  {what}, to {brief(whom)}"
-    yield from (f"  {line.id[:8]}  {brief(line.text) or '(purged)'}" for line in injection.lines)
+    what = count(len(injection.lines), "line") if injection.lines else "a reminder"
+    late = " (it was sent late, and may not have arrived)" * injection.late
+    yield f"{minute(injection.at)}  {what} {_OCCASIONS[injection.occasion]}, to {brief(whom)}{late}"
+    yield from (f"  {line}" for line in listed(injection))
 
 
 @command()

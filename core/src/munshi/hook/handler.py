@@ -41,7 +41,7 @@ class Handler:
     engine: Engine
     request: Request
     deadline: float
-    """When the client stops listening. An answer that comes later does not count as served."""
+    """When the client stops listening. An answer that comes later is logged as late."""
     by_meaning: bool
     afterwards: list[Callable[[], None]] | None = None
     """Where to put work that can wait until the answer has been sent."""

@@ -4,22 +4,16 @@ from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
-import msgspec
-
 from munshi.base.errors import InputError, only
 from munshi.base.vocabulary import GLOBAL, Mode, Role
-from munshi.beliefs.events import BeliefEdited, BeliefStated
-from munshi.beliefs.reader import BeliefReader
 from munshi.caller import Caller
-from munshi.episodes.projection import find_episode, session_id
+from munshi.episodes.projection import session_id
 from munshi.indexes.actions import make_ready
-from munshi.indexes.text import text_of
-from munshi.recall.query import Candidate, Hit, Query, Recall, RecallSettings, searchable
+from munshi.recall.query import Hit, Query, Recall, RecallSettings, searchable
 from munshi.recall.serve import RecallServer, Recipient
 from munshi.recall.stage import Stage
 from munshi.recall.usage import RECALLS, RecallServed
-from munshi.tasks.actions import project_tasks
-from munshi.text.gist import condensed
+from munshi.recall.wording import with_text, wording
 from munshi.text.redaction import redact
 from munshi.text.times import parse_time
 
@@ -106,26 +100,7 @@ def past_recall(caller: Caller, reference: str) -> Recall:
         return Recall()  # It was purged a moment ago.
     served, rejected = entry.event.served, entry.event.rejected
     return Recall(
+        text=wording(caller, entry.record, entry.event),
         served=tuple(map(partial(with_text, caller), served)),
         rejected=tuple(map(partial(with_text, caller), rejected)),
     )
-
-
-def with_text(caller: Caller, candidate: Candidate) -> Candidate:
-    """Return a logged candidate with its text, which the log does not store."""
-    episode = find_episode(caller.engine.store, candidate.id)
-    with caller.rows("beliefs") as rows:
-        steps = BeliefReader(rows, ()).history(candidate.id)
-    wordings = (
-        text_of(step.event)
-        for step in steps
-        if step.id == candidate.version and isinstance(step.event, BeliefStated | BeliefEdited)
-    )
-    text = episode.text if episode else next(wordings, "") or _task_text(caller, candidate.id)
-    span = text[candidate.start : candidate.end] if candidate.end else text
-    span = condensed(span) if candidate.cut else span.strip()
-    return msgspec.structs.replace(candidate, text=redact(span))
-
-
-def _task_text(caller: Caller, task_id: str) -> str:
-    return next((task.text for task in project_tasks(caller, all=True) if task.id == task_id), "")

@@ -89,11 +89,13 @@ def _fit(permanent: list[Item], rest: list[Item], budget: Budget, kept_back: int
     rest = fill(rest, budget.room * (1 - _SHARE_OF_THE_REST))
     left = fill(permanent, 0) + fill(rest, 0)
 
+    for items in chosen.values():
+        items.sort(key=lambda item: item.place)
     lines = [
         text
         for heading, items in chosen.items()
         if items
-        for text in (heading, *(item.line for item in sorted(items, key=lambda i: i.place)))
+        for text in (heading, *(item.line for item in items))
     ]
     if counted and (kept_back := kept_back + sum(item.guideline for item in left)):
         lines.append(_LEFT_OUT.format(kept_back))

@@ -1,4 +1,4 @@
-"""The latest injections of a project or a session, with the text of their lines."""
+"""The latest injections of a project or a session, as the agent was given them."""
 
 from datetime import datetime
 
@@ -6,9 +6,10 @@ import msgspec
 
 from munshi.base.errors import InputError, only
 from munshi.caller import Caller
-from munshi.recall.actions import with_text
+from munshi.recall.outline import BULLET
 from munshi.recall.query import Candidate
 from munshi.recall.usage import INJECTIONS, Occasion, RecallServed
+from munshi.recall.wording import with_text, wording
 
 
 class Injection(msgspec.Struct, frozen=True, kw_only=True):
@@ -24,6 +25,17 @@ class Injection(msgspec.Struct, frozen=True, kw_only=True):
     characters: int
     lines: tuple[Candidate, ...]
     """What it held. A line that has since been purged has no text."""
+    text: str = ""
+    """The block as the agent was given it, less any words that were purged or masked since."""
+    late: bool = False
+    """Whether it was sent after the hook's deadline, and so may not have reached the agent."""
+
+
+def listed(injection: Injection) -> list[str]:
+    """Return the lines inside an injection's block, each served one after its short id."""
+    ids = (line.id[:8] for line in injection.lines)
+    lines = injection.text.split("\n")[1:-1]
+    return [f"{next(ids, '') if line.startswith(BULLET) else '':<8}  {line}" for line in lines]
 
 
 def latest_injections(caller: Caller, session: str | None, limit: int) -> list[Injection]:
@@ -47,6 +59,8 @@ def latest_injections(caller: Caller, session: str | None, limit: int) -> list[I
             occasion=event.occasion,
             characters=event.characters,
             lines=tuple(with_text(caller, candidate) for candidate in event.served),
+            text=wording(caller, record, event),
+            late=event.late,
         )
         for record, event in filter(None, entries)
         if isinstance(event, RecallServed)

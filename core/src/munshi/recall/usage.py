@@ -9,6 +9,7 @@ import msgspec
 from munshi.episodes.batch_events import BatchUndone
 from munshi.episodes.batches import is_undone, record_undo
 from munshi.recall.feedback_events import MarkedUnhelpful
+from munshi.recall.outline import OutlinedLine, outline
 from munshi.recall.query import Candidate, Recall
 from munshi.store.log.envelope import Entry, Event, Record, author_of
 from munshi.store.projections.contract import Projection, Rows, Table
@@ -20,7 +21,7 @@ Occasion = Literal["briefing", "prompt", "failure", "action", "reset"]
 
 
 class RecallServed(Event, frozen=True, kw_only=True, tag="recall.served.v1"):
-    """A briefing or a recall was served. It holds no text, so a purge leaves nothing here."""
+    """A briefing or a recall was served. It holds nobody's words, so a purge can pass it by."""
 
     audience: str
     agent: str
@@ -31,6 +32,8 @@ class RecallServed(Event, frozen=True, kw_only=True, tag="recall.served.v1"):
     warned: str = ""  # The lasting failure that the user was warned of, so that it is said once.
     served: tuple[Candidate, ...] = ()
     rejected: tuple[Candidate, ...] = ()
+    outline: tuple[OutlinedLine, ...] = ()
+    late: bool = False  # It was sent after the hook's deadline, so it may not have arrived.
 
 
 class ServedAtAction(RecallServed, frozen=True, kw_only=True, tag="recall.served-at-action.v1"):
@@ -66,7 +69,7 @@ WARNED = Table[bool]("warned", bool)  # By the failure's name.
 BRIEFED = Table[bool]("briefed", bool)  # Whether briefed since its last reset, by audience.
 LAST_HOOK = Table[tuple[str, datetime]]("heard", tuple[str, datetime])  # By agent and author.
 RECALLS = Table[int]("recall", int)  # Positions, by the id in `Serving`.
-# The time, position and audience of each recall that served a line, by scope and position.
+# The time, position and audience of each recall that said anything, by scope and position.
 INJECTIONS = Table[tuple[datetime, int, str]]("injection", tuple[datetime, int, str])
 MARKS = Table[Mark]("mark", Mark)  # By episode or belief, wording and batch.
 
@@ -78,14 +81,15 @@ def serving(recall: Recall, **about: Any) -> RecallServed:
         for candidates in (recall.served, recall.rejected[:_REJECTS_KEPT])
     )
     kind = ServedAtAction if about["occasion"] == "action" else RecallServed
-    return kind(characters=len(recall.text), served=served, rejected=rejected, **about)
+    about |= {"characters": len(recall.text), "outline": outline(recall.text)}
+    return kind(served=served, rejected=rejected, **about)
 
 
 class Usage(Projection):
     """The projection of what was served to whom, how often, and what was found unhelpful."""
 
     name = "usage"
-    version = 2
+    version = 3
     follows = (RecallServed, ServedAtAction, MarkedUnhelpful, BatchUndone)
 
     def apply(self, entries: Sequence[Entry], rows: Rows) -> None:
@@ -102,12 +106,14 @@ class Usage(Projection):
 def _add_recall(rows: Rows, record: Record, recall: RecallServed) -> None:
     once = Serving(record.batch, record.at, recall.agent, recall.audience)
     rows.put(RECALLS, (once.id,), record.position)
-    if recall.served:
+    if recall.served or recall.characters:
         injection = (record.at, record.position, recall.audience)
         rows.put(INJECTIONS, (record.scope, record.position), injection)
     if recall.milliseconds:
         author = author_of(record)
         rows.put(LAST_HOOK, (recall.agent, author), (author, record.at))
+    if recall.late:
+        return  # It is better to tell an agent twice than not at all.
     if recall.warned:
         rows.put(WARNED, (recall.warned,), True)
     if recall.occasion in ("briefing", "reset"):
