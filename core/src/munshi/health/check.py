@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Generic
+from typing import Generic, Literal
 
 import msgspec
 
 from munshi.base.vocabulary import MemoryT
+
+Only = Literal["glances", "rest"]
+"""A part of the checks: each `Check.glance`, or the checks that have none."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,14 @@ class Check(Generic[MemoryT]):
     run: Callable[[MemoryT], Iterable[Sign]]
     order: int = 50
     """Its place among the checks. The lowest runs first."""
+    glance: Callable[[MemoryT], Iterable[Sign]] | None = None
+    """What the monitor calls in place of `run`, every few seconds. It may be `run` itself.
+
+    It must be quick, write nothing and spend nothing. The monitor runs a check that has none in a
+    process of its own, about twice an hour.
+    """
+    title: str = ""
+    """What people see in place of `name`, if that would mean little to them."""
 
 
 class Checked(msgspec.Struct, frozen=True, kw_only=True):
@@ -44,3 +55,5 @@ class Checked(msgspec.Struct, frozen=True, kw_only=True):
     remedy: str = ""
     fixable: bool = False
     fixed: bool = False
+    title: str = ""
+    """The name to show to a person, if it is not `name`."""

@@ -1,5 +1,6 @@
 """Running the plugins' checks, and trying each part of the store for them."""
 
+import dataclasses
 import tempfile
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -9,9 +10,15 @@ from msgspec.structs import replace
 from munshi.base.errors import MunshiError, ReplacedError
 from munshi.caller import Caller
 from munshi.diagnostics import describe
-from munshi.health.check import Check, Checked, Sign
+from munshi.health.check import Check, Checked, Only, Sign
 from munshi.indexes.manifest import VectorFiles, vector_builds
+from munshi.settings import General
 from munshi.store.store import TIMEOUT, explained
+
+_SWITCHED_OFF = Sign(
+    "the `disabled` setting is on, so nothing is recorded or recalled",
+    "Run `munshi config set disabled false`, and unset MUNSHI_DISABLED if it is set.",
+)
 
 
 class ProjectionHealth(NamedTuple):
@@ -23,14 +30,21 @@ class ProjectionHealth(NamedTuple):
     flaw: str | None
 
 
-def run_checks(caller: Caller, *, fix: bool = False, watched: bool = True) -> list[Checked]:
+def run_checks(
+    caller: Caller, *, fix: bool = False, watched: bool = True, only: Only | None = None
+) -> list[Checked]:
     engine, results = caller.engine, list[Checked]()
     for check in sorted(engine.plugins.checks.values(), key=lambda check: check.order):
-        results += _run_check(caller, check, fix)
+        if only == "glances" and check.glance:
+            results += _run_check(caller, dataclasses.replace(check, run=check.glance), fix)
+        elif not only or (only == "rest" and not check.glance):
+            results += _run_check(caller, check, fix)
+    if only:
+        return results  # Only a whole run can tell which alarms have ended.
     failing = {
-        result.name: f"{result.name} is failing (see `munshi doctor`): {result.detail}"
-        for result in results
-        if not result.ok
+        each.name: f"{each.title or each.name} is failing (see `munshi doctor`): {each.detail}"
+        for each in results
+        if not each.ok
     }
     with engine.diagnostics.guard("the failures that a check found were not noted"):
         engine.alarms.keep_only(failing, told=watched)
@@ -41,6 +55,8 @@ def bad_settings(caller: Caller) -> list[Sign]:
     settings, hint = caller.engine.settings, "Correct or remove it, or install its plugin."
     unread = settings._unread(caller.engine.plugins.sections)
     mistakes = [Sign(str(error), error.hint) for error in settings._mistakes()]
+    if not mistakes and settings.get(General).disabled:
+        mistakes.append(_SWITCHED_OFF)
     return mistakes + [Sign(problem, hint) for problem in unread]
 
 
@@ -109,6 +125,7 @@ def _run_check(caller: Caller, check: Check[Any], fix: bool) -> Iterator[Checked
 def _checked(check: Check[Any], sign: Sign) -> Checked:
     return Checked(
         name=" ".join(filter(None, (check.name, sign.part))),
+        title=check.title and f"{check.title} {sign.part}".strip(),
         ok=not sign.remedy,
         detail=describe(sign.detail),
         remedy=sign.remedy,
