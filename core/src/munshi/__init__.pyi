@@ -73,6 +73,7 @@ from .health.evaluation import Evaluation as Evaluation
 from .health.report import Report as Report
 from .health.report import Reported as Reported
 from .health.status import Overview as Overview
+from .health.vitals import Vitals as Vitals
 from .indexes.columns import Columns as Columns
 from .indexes.columns import Mask as Mask
 from .indexes.columns import Numbers as Numbers

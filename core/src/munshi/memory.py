@@ -47,11 +47,12 @@ from munshi.episodes.projection import Session, list_sessions
 from munshi.health import checks, evaluation
 from munshi.health import reports as health_reports
 from munshi.health import status as health_status
-from munshi.health.check import Checked, Sign
+from munshi.health.check import Checked, Only, Sign
 from munshi.health.checks import ProjectionHealth
 from munshi.health.evaluation import Evaluation
 from munshi.health.report import Report, Reported
 from munshi.health.status import Overview
+from munshi.health.vitals import Vitals, try_provider, vitals
 from munshi.indexes import actions as index_actions
 from munshi.indexes.actions import VECTORS
 from munshi.plugins import events as plugin_events
@@ -847,13 +848,16 @@ class Memory:
         """
         return health_status.status(self._caller)
 
-    def check(self, *, fix: bool = False, watched: bool = True) -> list[Checked]:
+    def check(
+        self, *, fix: bool = False, watched: bool = True, only: Only | None = None
+    ) -> list[Checked]:
         """Run every plugin's checks, and with `fix` their safe repairs, as `munshi doctor` does.
 
         They try each part of the installation, whereas `verify` goes through the whole log. Unless
         a person `watched`, each new failure is shown at the start of the next session.
+        `only` is "glances" to run just each `Check.glance`, or "rest" for the checks with none.
         """
-        return checks.run_checks(self._caller, fix=fix, watched=watched)
+        return checks.run_checks(self._caller, fix=fix, watched=watched, only=only)
 
     def plugins(self) -> list[PluginInfo]:
         """List the plugins, each with its hooks, and why it failed if it did."""
@@ -930,14 +934,18 @@ class Memory:
 
     def try_provider(self) -> str | None:
         """Test the chat model on a few tokens, and return its name, or None if none is chosen."""
-        return dream_actions.try_provider(self._caller)
+        return try_provider(self._caller)
+
+    def vitals(self) -> Vitals:
+        """Say how the model and the hooks have fared lately. It is quick, and asks no model."""
+        return vitals(self._caller)
 
     def try_writing(self) -> None:
         """Raise an error unless the log could be written to now."""
         checks.try_writing(self._caller)
 
     def bad_settings(self) -> list[Sign]:
-        """Return a `Sign` for each mistake in the settings, and each table that nothing reads."""
+        """Return a `Sign` for each mistake or unknown table in the settings, and for `disabled`."""
         return checks.bad_settings(self._caller)
 
     def dream_gate(self) -> Gate:
