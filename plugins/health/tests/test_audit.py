@@ -37,7 +37,7 @@ def test_it_counts_what_hooks_did_and_is_saved(machine):
     assert (day["prompts"], day["injections"], day["beliefs"], day["tokens"]) == (1, 1, 1, 0)
     assert day["p95_ms"] >= day["median_ms"] > 0
     machine.hear("claude-code", b"not JSON")
-    assert "Degraded: 1 problems" in machine.cli("audit").stdout
+    assert "Degraded: 1 problem was" in machine.cli("audit").stdout
     assert [each["verdict"] for each in machine.json("audit", "--list")] == [
         "idle",
         "healthy",

@@ -18,6 +18,7 @@ from munshi.beliefs.model import Claim, Evidence
 from munshi.episodes import spool
 from munshi.episodes.capture import Capture
 from munshi.episodes.model import EpisodeRecorded
+from munshi.recall.usage import RecallServed
 
 
 def doctor(machine, *options, code=1):
@@ -109,6 +110,48 @@ def test_hooks_that_are_switched_off_at_either_end_are_named(machine, settings):
     assert "`disabled`" in doctor(machine)["agent claude-code"]["detail"]
     settings.write_text(json.dumps(json.loads(settings.read_text()) | {"disableAllHooks": True}))
     assert "disableAllHooks" in doctor(machine)["agent claude-code"]["remedy"]
+
+
+def test_disabled_and_hooks_that_keep_failing_are_named_with_no_agent_connected(machine):
+    machine.configure(disabled=True)
+    assert failing(doctor(machine)) == ["settings"]
+    machine.cli("config", "set", "disabled", "false")
+    machine.hear("claude-code", b"not JSON")
+    doctor(machine, code=0)
+    machine.hear("claude-code", b"not JSON")
+    assert "not a JSON object" in doctor(machine)["hooks"]["detail"]
+    machine.prompt("Is it mended?")
+    doctor(machine, code=0)
+    for _ in range(2):
+        late = {"occasion": "prompt", "milliseconds": 1900, "late": True}
+        Memory.open().append(RecallServed(audience="one", agent="pi", **late))
+    assert "too late" in doctor(machine)["hooks"]["detail"]
+
+
+def test_a_cap_with_no_room_for_the_next_dream_is_named_though_nothing_is_spent(machine, model):
+    machine.configure(dream__daily_tokens=4500)
+    memory = Memory.open(plugins=[model])
+    assert failing(memory.check(only="glances")) == []
+    memory.log("We talked about how the invoice totals should be rounded.", "user")
+    assert "daily cap" in memory.dream().stopped
+    assert failing(memory.check()) == failing(memory.check(only="glances")) == ["spend"]
+
+
+def test_a_glance_goes_by_the_last_request_and_sends_none(machine, model):
+    def provider(**how):
+        checks = {each.name: each for each in memory.check(**how)}
+        return checks["provider"].detail, checks["provider"].remedy
+
+    memory = Memory.open(plugins=[model])
+    memory.log("We talked about how the invoice totals should be rounded.", "user")
+    model.script = [ProviderError("scripted", 401, "bad key")] * 2
+    memory.dream()
+    head, glanced = memory.head(), provider(only="glances")
+    assert ("provider.key" in glanced[1], memory.head()) == (True, head)
+    assert glanced == provider()
+    assert provider() == provider(only="glances") == ("scripted/one answers", "")
+    parts = [each.name for only in ("glances", "rest") for each in memory.check(only=only)]
+    assert sorted(parts) == sorted(each.name for each in memory.check())
 
 
 def test_an_agent_that_is_used_but_never_heard_is_named(machine, settings):

@@ -26,26 +26,27 @@ def munshi_settings() -> Sequence[type[Section]]:
 
 @hookimpl
 def munshi_checks() -> Sequence[Check]:
-    from munshi_health import agents, contents, language, parts
+    from munshi_health import agents, contents, hooks, language, parts
 
     return [
         Check("store", parts.store, order=0),
         Check("index", parts.indexes, order=1),  # Before any other read sets a damaged one aside.
-        Check("settings", parts.settings, order=2),
+        Check("settings", parts.settings, order=2, glance=parts.settings),
         Check("agent", agents.agents, order=10),
-        Check("embedder", parts.embedder),
+        Check("hooks", hooks.hooks, order=11, glance=hooks.hooks),
+        Check("embedder", parts.embedder, glance=parts.embedder_lately),
         Check("language", language.language),
-        Check("provider", parts.provider),
-        Check("spend", parts.spend),
-        Check("spool", parts.spool),
-        Check("parked", parts.parked),
-        Check("sync", parts.remotes),
+        Check("provider", parts.provider, glance=parts.provider_lately),
+        Check("spend", parts.spend, glance=parts.spend),
+        Check("spool", parts.spool, glance=parts.spool, title="recording"),
+        Check("parked", parts.parked, glance=parts.parked, title="dreams"),
+        Check("sync", parts.remotes, glance=parts.remotes),
         Check("plugins", parts.plugins),
-        Check("permissions", parts.permissions),
+        Check("permissions", parts.permissions, glance=parts.permissions),
         Check("secrets", contents.secrets, order=60),
         Check("evidence", contents.evidence, order=60),
         Check("instructions", contents.instructions, order=60),
-        Check("problems", parts.problems, order=90),
+        Check("problems", parts.problems, order=90, glance=parts.problems),
     ]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from munshi import Memory
-from munshi_health.bill import tokens_in
+from munshi_health.bill import characters_added, tokens_in
 
 DAY = timedelta(days=1)
 
@@ -57,9 +57,10 @@ class _DayCounter:
                 self._sessions.update(filter(None, [body.get("session")]))
             case "recall.served" | "recall.served-at-action":
                 counts["prompts"] += body["occasion"] == "prompt"
-                counts["injections"] += bool(body.get("characters"))
-                counts["characters"] += body.get("characters", 0)
-                counts["added_tokens"] += tokens_in(body.get("characters", 0))
+                characters = characters_added(body)
+                counts["injections"] += bool(characters)
+                counts["characters"] += characters
+                counts["added_tokens"] += tokens_in(characters)
                 self._latencies += filter(None, [body.get("milliseconds")])
             case "dream.completed":
                 counts["dreams"] += 1

@@ -18,7 +18,7 @@ def agents(memory: Memory) -> Iterator[Sign]:
         part = connection.agent.name + (f" in {repository}" if repository else "")
         yield replace(next(_signs(connection)), part=part)
     if not connections:
-        yield Sign("none is connected. `munshi install` does that")
+        yield Sign("none is connected yet. Run `munshi install` to connect yours")
 
 
 def _signs(connection: Connection) -> Iterator[Sign]:

@@ -52,7 +52,7 @@ def run(memory: Memory, checks: list[Checked]) -> Audit:
     return Audit(
         at=now,
         verdict=_verdict(failing, warnings, today),
-        reasons=[*(f"the {name} check fails" for name in failing), *warnings],
+        reasons=[*(f"the {c.title or c.name} check fails" for c in checks if not c.ok), *warnings],
         failing=failing,
         errors=errors,
         activity=today,
@@ -76,11 +76,11 @@ def _warnings(today: Activity, errors: int) -> Iterator[str]:
     if today.prompts and not today.recorded:
         yield "prompts were answered, but nothing was recorded"
     if today.failed_dreams:
-        yield f"{today.failed_dreams:,} requests to the model failed"
+        yield f"{today.failed_dreams:,} of the requests to the model failed"
     if (today.p95_ms or 0) > _SLOW_MS:
         yield "hooks come close to their deadline"
     if errors:
-        yield f"{errors:,} problems were noted, which `munshi status` shows"
+        yield f"{errors:,} {'problem was' if errors == 1 else 'problems were'} noted, which `munshi status` shows"
 
 
 def soak(memory: Memory, days: int, today: Audit) -> Soak:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
+from typing import Any
 
 import msgspec
 
@@ -42,6 +43,11 @@ class Bill(msgspec.Struct, kw_only=True):
 
 def tokens_in(characters: int) -> int:
     return -(-characters // CHARACTERS_PER_TOKEN)
+
+
+def characters_added(recall: dict[str, Any]) -> int:
+    """Return the length of a logged recall. One that came late probably never arrived."""
+    return 0 if recall.get("late") else int(recall.get("characters", 0))
 
 
 def bill(memory: Memory, days: int) -> Bill:
@@ -84,7 +90,7 @@ def _charges(memory: Memory, since: date) -> Iterator[tuple[datetime, str, int, 
             spent[event.batch, event.at] += body.get("tokens", 0)
         elif event.type.startswith("dream.") and event.scope != "global":
             scopes[event.batch] = event.scope  # A charge is global, but its dream has a project.
-        elif characters := body.get("characters"):
+        elif characters := characters_added(body):
             yield event.at, event.scope, characters, 0
     for (dream, at), tokens in spent.items():
         if tokens:

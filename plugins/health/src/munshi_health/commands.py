@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import click
 import msgspec
@@ -21,11 +21,12 @@ _BILLED_DAYS = 7
 @click.option(
     "--fix", is_flag=True, help="Make the repairs that lose nothing, and mask stored secrets."
 )
+@click.option("--only", type=click.Choice(["glances", "rest"]), hidden=True)
 @click.pass_obj
-def doctor(console: Console, fix: bool) -> None:
+def doctor(console: Console, fix: bool, only: Literal["glances", "rest"] | None) -> None:
     """Prove that each part works, and say how to mend what does not."""
     try:
-        checks = console.memory().check(fix=fix)
+        checks = console.memory().check(fix=fix, only=only)
     except InputError as error:  # Nothing else can be checked without the settings.
         checks = [Checked(name="settings", ok=False, detail=str(error), remedy=error.hint)]
     ok = all(check.ok for check in checks)
@@ -34,7 +35,7 @@ def doctor(console: Console, fix: bool) -> None:
 
 
 @click.command()
-@click.option("--days", type=click.IntRange(1, 366), help="A soak, and a bill, for so many days.")
+@click.option("--days", type=click.IntRange(1, 366), help="Judge and bill this many days.")
 @click.option("--list", "listing", is_flag=True, help="Show the saved audits, and make none.")
 @click.option("--unwatched", is_flag=True, hidden=True)
 @click.pass_obj
@@ -69,13 +70,14 @@ def audit(console: Console, days: int | None, listing: bool, unwatched: bool) ->
 
 
 def _doctor_lines(checks: list[Checked]) -> Iterator[str]:
-    width = min(24, max((len(check.name) for check in checks), default=0))
+    names = [check.title or check.name for check in checks]
+    width = min(24, max(map(len, names), default=0))
     failed, shown = 0, set[str]()
-    for check in checks:
+    for name, check in zip(names, checks, strict=True):
         mark = "fixed" if check.fixed else "ok" if check.ok else "FAILED"
         repeat = not check.ok and check.detail in shown
         detail = "for the same reason" if repeat else check.detail
-        yield f"{mark:<7} {check.name:<{width}}  {detail}"
+        yield f"{mark:<7} {name:<{width}}  {detail}"
         if not (check.ok or repeat):
             yield f"{'':<7} {'':<{width}}  {check.remedy}"
             failed += 1
@@ -105,15 +107,15 @@ def _audit_lines(audit: "Audit") -> Iterator[str]:
             + (agents and f" ({agents})"),
         ),
         (
-            "Injected",
+            "Told",
             "injections",
             f"{_count(day.injections, 'time')}, {day.characters:,} characters; "
             + _count(day.prompts, "prompt"),
         ),
         (
-            "Believed",
+            "Learned",
             "beliefs",
-            f"{day.beliefs:,} new, and {_count(day.proposals, 'proposal')}; "
+            f"{_count(day.beliefs, 'belief')} and {_count(day.proposals, 'proposal')}; "
             + _count(day.dreams, "dream"),
         ),
         (
@@ -130,7 +132,9 @@ def _audit_lines(audit: "Audit") -> Iterator[str]:
     yield _headline(audit)
     for title, figure, text in rows:
         usual = audit.trend.get(figure)
-        yield f"  {title:<9} {text}" + (f"  [{usual:,g} a day before]" if usual is not None else "")
+        yield f"  {title:<9} {text}" + (
+            f"  [usually {usual:,g} a day]" if usual is not None else ""
+        )
     if audit.failing:
         yield "`munshi doctor` says how to mend it."
 
@@ -145,7 +149,7 @@ def _bill_lines(bill: "Bill") -> Iterator[str]:
         figures = f"{cost.injections:>10,} {cost.added_tokens:>13,} {cost.dream_tokens:>13,}"
         return f"  {title!s:<{width}} {figures}"
 
-    columns = f"{'Injections':>10} {'Added tokens':>13} {'Dream tokens':>13}"
+    columns = f"{'Times told':>10} {'Added tokens':>13} {'Dream tokens':>13}"
     yield f"\nThe bill since {bill.since}"
     yield f"  {'Day':<{width}} {columns}"
     yield from (row(cost.day, cost) for cost in bill.by_day)
@@ -158,7 +162,7 @@ def _bill_lines(bill: "Bill") -> Iterator[str]:
 def _soak_lines(soak: "Soak") -> Iterator[str]:
     yield soak.verdict
     yield from (f"  {reason}" for reason in soak.reasons)
-    yield f"\n{'Days ago':>8} {'Turns':>7} {'Told':>6} {'Beliefs':>8} {'Dreamt':>8} {'p95 ms':>7}"
+    yield f"\n{'Days ago':>8} {'Turns':>7} {'Told':>6} {'Beliefs':>8} {'Tokens':>8} {'p95 ms':>7}"
     for ago, day in enumerate(soak.days):
         counts = f"{day.recorded:>7,} {day.injections:>6,} {day.beliefs:>8,} {day.tokens:>8,}"
         yield f"{ago:>8} {counts} {day.p95_ms or '':>7}"

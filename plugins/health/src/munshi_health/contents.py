@@ -21,7 +21,7 @@ def secrets(memory: Memory) -> Iterator[Sign]:
             f"; texts that still hold a masked secret which could be an ordinary word: "
             f"{len(found.left):,} (`munshi purge {copies}` shows them, and asks)"
         )
-        yield Sign("no stored text holds one of a known shape" + (copies and left))
+        yield Sign("no stored text holds a secret of a known shape" + (copies and left))
         return
     named = ", ".join(f"{item.kind} {item.id[:8]}" for item in found.scrubbed[:_MAX_NAMED])
     detail = f"stored texts that seem to hold a secret: {len(found.scrubbed):,}"
@@ -43,9 +43,11 @@ def evidence(memory: Memory) -> Iterator[Sign]:
     if orphans:
         named = " ".join(sorted(orphans)[:_MAX_NAMED])
         remedy = f"See `munshi why ID`, and then `confirm` or `forget` each: {named}."
-        yield Sign(f"beliefs that cite an episode which the log lacks: {len(orphans):,}", remedy)
+        yield Sign(
+            f"beliefs that quote a turn which is missing from the store: {len(orphans):,}", remedy
+        )
     else:
-        yield Sign("each belief's is in the log")
+        yield Sign("every turn that a belief quotes is in the store")
 
 
 def instructions(memory: Memory) -> Iterator[Sign]:
@@ -58,4 +60,4 @@ def instructions(memory: Memory) -> Iterator[Sign]:
     if found:
         yield Sign("; ".join(found[:_MAX_NAMED]) + " (`munshi inbox` in that project shows both)")
     else:
-        yield Sign("no belief was found to contradict them")
+        yield Sign("no belief was found to contradict an agent's instruction files")

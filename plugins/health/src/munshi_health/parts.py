@@ -4,14 +4,16 @@ import shlex
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from datetime import timedelta
 
 from munshi import Memory, Sign
 
-_NEARLY_SPENT = 0.95  # Of the daily cap. No batch fits in what is left.
+_LOCAL_EMBEDDERS = ("onnx", "multilingual")
+_NO_EMBEDDING, _STILL_FAILING = "recall fell back to keywords", timedelta(minutes=15)
 
 
 def settings(memory: Memory) -> Iterator[Sign]:
-    yield from memory.bad_settings() or [Sign("each one is understood")]
+    yield from memory.bad_settings() or [Sign("every setting is understood")]
 
 
 def store(memory: Memory) -> Iterator[Sign]:
@@ -19,7 +21,7 @@ def store(memory: Memory) -> Iterator[Sign]:
     if (memory.home / "purging").exists():
         yield Sign("a purge has not removed its old files", "Run `munshi verify`.", memory.verify)
     else:
-        yield Sign(f"{memory.head():,} events in {memory.home}, which can be written to")
+        yield Sign(f"{memory.home} holds {memory.head():,} events, and can be written to")
 
 
 def indexes(memory: Memory) -> Iterator[Sign]:
@@ -30,67 +32,79 @@ def indexes(memory: Memory) -> Iterator[Sign]:
             memory.verify()
             memory.index()
 
-        yield Sign(" ".join(flaws), "Nothing is lost. `munshi verify` makes it again.", mend)
+        yield Sign(" ".join(flaws), "Nothing is lost. `munshi verify` builds it again.", mend)
     else:
         lag = max(projection.lag for projection in projections)
-        yield Sign(
-            f"{len(projections)} projections are sound"
-            + (f", and lagged the log by up to {lag:,}" * bool(lag))
-        )
+        behind = f", and had up to {lag:,} new events to catch up on" * bool(lag)
+        yield Sign(f"all {len(projections)} indexes are sound{behind}")
 
 
 def embedder(memory: Memory) -> Iterator[Sign]:
     if model := memory.try_embedder():
-        total, waiting = memory.passages()
-        yield Sign(f"{model} answers, and {total - waiting:,} of {total:,} passages have vectors")
+        yield Sign(f"{model} answers, and {_searchable(*memory.passages())}")
     elif missing := memory.missing_model():
         remedy = "Run `munshi rebuild vectors` once online, or set `embedder` to off."
         yield Sign(
-            f"recall is by keywords alone, for want of {missing}", remedy, memory.fetch_model
+            f"recall is by keywords alone, because it lacks {missing}", remedy, memory.fetch_model
         )
     else:
         yield Sign("it is off, so recall is by keywords alone")
 
 
-def provider(memory: Memory) -> Iterator[Sign]:
-    status = memory.status()
-    if not status.provider:
-        yield Sign("none is chosen, so dreams use rules")
-    elif status.tokens_today >= _NEARLY_SPENT * status.daily_tokens:
-        yield Sign(f"{status.provider} was not asked, so as to keep within the daily cap")
+def embedder_lately(memory: Memory) -> Iterator[Sign]:
+    """Test a local embedder. A server may charge for that, so go by its recent failures."""
+    vitals = memory.vitals()
+    if vitals.embedder in (None, *_LOCAL_EMBEDDERS):
+        yield from embedder(memory)
+        return
+    total, waiting = memory.passages()
+    recent = (each for each in vitals.problems[::-1] if memory.now() - each.at < _STILL_FAILING)
+    if failure := next((each for each in recent if each.event == _NO_EMBEDDING), None):
+        yield Sign(failure.cause, failure.hint or "Run `munshi doctor`, which tests it.")
     else:
-        yield Sign(f"{memory.try_provider()} answers")
+        yield Sign(_searchable(total, waiting))
+
+
+def _searchable(total: int, waiting: int) -> str:
+    return f"{total - waiting:,} of {total:,} passages can be found by meaning"
+
+
+def provider(memory: Memory) -> Iterator[Sign]:
+    """Test the chat model. If the daily cap holds dreams back, go by its last request instead."""
+    vitals = memory.vitals()
+    model = None if vitals.spend.remedy else memory.try_provider()
+    yield Sign(f"{model} answers") if model else vitals.provider
+
+
+def provider_lately(memory: Memory) -> Iterator[Sign]:
+    yield memory.vitals().provider
 
 
 def spend(memory: Memory) -> Iterator[Sign]:
-    """Check that today's tokens leave room under the daily cap."""
-    status = memory.status()
-    spent = f"{status.tokens_today:,} of {status.daily_tokens:,} tokens today"
-    capped = status.provider and status.tokens_today >= _NEARLY_SPENT * status.daily_tokens
-    remedy = "Dreams go on tomorrow (UTC), or raise `dream.daily_tokens`."
-    yield Sign(spent, remedy if capped else "")
+    """Check that the daily cap leaves room for the next dream."""
+    yield memory.vitals().spend
 
 
 def spool(memory: Memory) -> Iterator[Sign]:
     """Check that no capture is waiting for the log, or was unreadable."""
     folder = memory.home / "spool"
     if waiting := len(list(folder.glob("[0-9]*.turns"))):
-        remedy = "The next write records them, as does `munshi doctor --fix`."
-        yield Sign(f"captures that wait for the log: {waiting:,}", remedy, memory.index)
+        remedy = "They are safe. The next write records them, as does `munshi doctor --fix`."
+        yield Sign(f"turns that wait to be recorded: {waiting:,}", remedy, memory.index)
     elif lost := len(list(folder.glob("*.unreadable"))):
         remedy = f"Import the agent's transcript, and delete the .unreadable files in {folder}."
-        yield Sign(f"captures that could not be read: {lost:,}", remedy)
+        yield Sign(f"turns that waited to be recorded, and could not be read: {lost:,}", remedy)
     else:
-        yield Sign("nothing waits for the log")
+        yield Sign("no turn is waiting to be recorded")
 
 
 def parked(memory: Memory) -> Iterator[Sign]:
     """Check that no dream batch was set aside for want of a usable answer."""
-    if batches := memory.status().queued["parked"]:
-        remedy = "Run `munshi dream` in their project. If they stay, choose a stronger model."
-        yield Sign(f"batches with no usable answer from the model: {batches:,}", remedy)
+    if batches := memory.vitals().parked:
+        remedy = "Run `munshi dream` in their project. If that fails too, choose a stronger model."
+        yield Sign(f"groups of turns that the model gave no usable answer for: {batches:,}", remedy)
     else:
-        yield Sign("no batch is set aside")
+        yield Sign("no turns are waiting for the model to try again")
 
 
 def remotes(memory: Memory) -> Iterator[Sign]:
@@ -111,7 +125,7 @@ def plugins(memory: Memory) -> Iterator[Sign]:
     stages = {*memory.recall("Which decision did we make, and why?").failed_stages} - {"embedder"}
     for stage in sorted(stages):
         failures.append(
-            Sign(f"the {stage} stage raises", f"{remedy} `munshi status` has the error.")
+            Sign(f"the {stage} stage of recall fails", f"{remedy} `munshi status` has the error.")
         )
     yield from failures or [Sign(f"{sum(not plugin.skipped for plugin in loaded)} are loaded")]
 
@@ -128,7 +142,7 @@ def permissions(memory: Memory) -> Iterator[Sign]:
 
 def problems(memory: Memory) -> Iterator[Sign]:
     """List the last day's problems. This never fails: what is still wrong fails its own check."""
-    counts = Counter(problem.event for problem in memory.status().problems)
+    counts = Counter(problem.event for problem in memory.vitals().problems)
     listed = "; ".join(f"{event} ({number})" for event, number in counts.most_common(3))
     yield Sign(
         f"in the last day: {listed}. See `munshi status`" if listed else "none in the last day"
