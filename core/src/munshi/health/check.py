@@ -10,6 +10,7 @@ from munshi.base.vocabulary import MemoryT
 
 Only = Literal["glances", "rest"]
 """A part of the checks: each `Check.glance`, or the checks that have none."""
+SWITCHED_OFF = "the `disabled` setting is on, so nothing is recorded or recalled"
 
 
 @dataclass(frozen=True)

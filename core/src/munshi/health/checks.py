@@ -10,13 +10,13 @@ from msgspec.structs import replace
 from munshi.base.errors import MunshiError, ReplacedError
 from munshi.caller import Caller
 from munshi.diagnostics import describe
-from munshi.health.check import Check, Checked, Only, Sign
+from munshi.health.check import SWITCHED_OFF, Check, Checked, Only, Sign
 from munshi.indexes.manifest import VectorFiles, vector_builds
 from munshi.settings import General
 from munshi.store.store import TIMEOUT, explained
 
-_SWITCHED_OFF = Sign(
-    "the `disabled` setting is on, so nothing is recorded or recalled",
+_DISABLED = Sign(
+    SWITCHED_OFF,
     "Run `munshi config set disabled false`, and unset MUNSHI_DISABLED if it is set.",
 )
 
@@ -56,7 +56,7 @@ def bad_settings(caller: Caller) -> list[Sign]:
     unread = settings._unread(caller.engine.plugins.sections)
     mistakes = [Sign(str(error), error.hint) for error in settings._mistakes()]
     if not mistakes and settings.get(General).disabled:
-        mistakes.append(_SWITCHED_OFF)
+        mistakes.append(_DISABLED)
     return mistakes + [Sign(problem, hint) for problem in unread]
 
 

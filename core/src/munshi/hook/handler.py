@@ -18,6 +18,7 @@ from munshi.beliefs.recheck import recheck
 from munshi.diagnostics import describe
 from munshi.engine import Engine
 from munshi.episodes.model import Turn
+from munshi.health.check import SWITCHED_OFF
 from munshi.hook import client, relay
 from munshi.hook.request import PROBE, Request
 from munshi.plugins.registry import choose
@@ -95,7 +96,7 @@ class Handler:
         except Exception as error:
             problem = describe(error)
         if engine.settings.get(General).disabled:
-            problem = "the `disabled` setting is on."
+            problem = SWITCHED_OFF
         return json.dumps({"home": str(engine.home.path), "problem": problem})
 
     def _answer_command(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, chain
 
 from msgspec.structs import replace
 
@@ -91,7 +92,7 @@ class _Source:
         claim, episode = self._claim, self._episode
         match name:
             case "text":
-                yield from (self.text, self.text.lstrip("#* "), claim and claim.text)
+                yield from (self.text, self.text.lstrip("#* "), claim.text if claim else None)
                 yield from self._titles() if self.candidate.start < 0 else ()
             case "note":
                 yield from (getattr(step.event, "note", None) for step in self._steps)
@@ -113,12 +114,7 @@ class _Source:
             case "title" | "heading_title":
                 yield from self._titles()
             case "files":
-                for turns in self._threads():
-                    changes = (turn for turn in turns[::-1] if turn.changed and not turn.failed)
-                    files = iter(dict.fromkeys(file for turn in changes for file in turn.files))
-                    listed = ""
-                    for file in files:
-                        yield (listed := f"{listed}, {file}" if listed else file)
+                yield from chain.from_iterable(map(_lists_of_files, self._threads()))
             case "commands":
                 yield from (", ".join(working_commands(turns)) for turns in self._threads())
 
@@ -176,6 +172,12 @@ class _Source:
     def _session(self) -> list[Episode]:
         store = self.caller.engine.store
         return [read_episode(store, position) for position in self._positions[-_LOOK_BACK:]]
+
+
+def _lists_of_files(turns: list[Episode]) -> Iterator[str]:
+    """Yield the latest file that was changed, then the latest two, and so on."""
+    changes = (turn for turn in reversed(turns) if turn.changed and not turn.failed)
+    return accumulate(dict.fromkeys(f for turn in changes for f in turn.files), "{}, {}".format)
 
 
 def _history(caller: Caller, belief_id: str) -> list[e.Step]:

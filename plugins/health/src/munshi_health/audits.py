@@ -80,7 +80,8 @@ def _warnings(today: Activity, errors: int) -> Iterator[str]:
     if (today.p95_ms or 0) > _SLOW_MS:
         yield "hooks come close to their deadline"
     if errors:
-        yield f"{errors:,} {'problem was' if errors == 1 else 'problems were'} noted, which `munshi status` shows"
+        noted = "1 problem was" if errors == 1 else f"{errors:,} problems were"
+        yield f"{noted} noted, which `munshi status` shows"
 
 
 def soak(memory: Memory, days: int, today: Audit) -> Soak:

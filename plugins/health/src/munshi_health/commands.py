@@ -75,7 +75,7 @@ def _doctor_lines(checks: list[Checked]) -> Iterator[str]:
     failed, shown = 0, set[str]()
     for name, check in zip(names, checks, strict=True):
         mark = "fixed" if check.fixed else "ok" if check.ok else "FAILED"
-        repeat = not check.ok and check.detail in shown
+        repeat = not check.ok and any(cause in check.detail for cause in shown)
         detail = "for the same reason" if repeat else check.detail
         yield f"{mark:<7} {name:<{width}}  {detail}"
         if not (check.ok or repeat):

@@ -18,7 +18,7 @@ def hooks(memory: Memory) -> Iterator[Sign]:
     if len(failures) >= _IN_A_ROW:
         last = failures[-1]
         remedy = last.hint or "Run `munshi status` to see each error."
-        detail = f"the last {len(failures):,} hooks failed, the latest because {last.cause}"
+        detail = f"they failed {len(failures):,} times in a row, most recently because {last.cause}"
         yield Sign(detail, f"{remedy} {_CLEARS}")
     elif _were_late(memory):
         yield Sign(
