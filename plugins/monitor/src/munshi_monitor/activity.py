@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
-from munshi import Memory
+from munshi import Memory, Recall
 
 _TYPES = ("episode.recorded.", "recall.served", "dream.")
+_CHARACTERS_PER_TOKEN = 4  # As `munshi audit` estimates.
 
 
 class ServedRecall(NamedTuple):
@@ -22,6 +23,12 @@ class ServedRecall(NamedTuple):
     lines: int
     characters: int
     milliseconds: int
+    late: bool
+
+    @property
+    def tokens(self) -> int:
+        """An estimate of what it added to the context. A late one probably never arrived."""
+        return 0 if self.late else -(-self.characters // _CHARACTERS_PER_TOKEN)
 
 
 @dataclass
@@ -56,6 +63,8 @@ class Activity:
         self.recalls: defaultdict[str, list[ServedRecall]] = defaultdict(list)  # By scope.
         self.dreams: dict[str, DreamSummary] = {}  # By batch.
         self.days: defaultdict[date, Day] = defaultdict(Day)  # In UTC, as the token budget is.
+        self.shown: dict[str, Recall] = {}
+        """The recalls of the session that was last on a page, by batch. A purge lets go of them."""
         self._position = 0
 
     def catch_up(self, memory: Memory) -> None:
@@ -89,6 +98,7 @@ def _served_recall(position: int, at: datetime, batch: str, body: dict[str, Any]
         len(body.get("served", ())),
         body.get("characters", 0),
         body.get("milliseconds", 0),
+        body.get("late", False),
     )
 
 
@@ -96,8 +106,9 @@ def _count(day: Day, recall: ServedRecall) -> None:
     if recall.milliseconds:
         day.milliseconds.append(recall.milliseconds)
     if recall.occasion == "prompt":
-        day.answered += bool(recall.lines)
-        day.silent += not recall.lines
+        answered = bool(recall.lines) and not recall.late
+        day.answered += answered
+        day.silent += not answered
 
 
 def _add(dream: DreamSummary, body: dict[str, Any]) -> None:

@@ -1,148 +1,107 @@
-// Sessions: each turn, and between the turns what the agent was told and why.
+// Sessions: the list, its search, and which one is open.
 
 import { get } from "./api.js";
 import { complain } from "./changes.js";
 import { $, empty, fill, h, meta, stepThrough } from "./dom.js";
-import { clock, count, moment } from "./format.js";
-import * as inspector from "./inspector.js";
+import { count, moment } from "./format.js";
+import { keep, kept } from "./kept.js";
+import { entry } from "./transcript.js";
 
-const PAGE = 60;
-const UNFOLDED = 5;
-const SPEAKERS = { user: "You", assistant: "Agent", tool: "Tool", note: "Note" };
-const OCCASIONS = {
-  briefing: "Briefed with",
-  prompt: "Told",
-  failure: "After a failure, told",
-  action: "At a tool call, told",
-};
-const VERDICTS = { floor: "not relevant enough", budget: "over the budget" };
-
-let chosen = null;
-let most = PAGE;
+/** The open session's `key`, and the position in the log from which its entries are shown. */
+let chosen = kept("session") ?? {};
+let latest = 0; // Only the latest request's answer is drawn.
 
 const keyOf = (session) => `${session.project}/${session.id}`;
 
-export async function show() {
-  const sessions = await get("sessions");
-  chosen = sessions.find((each) => chosen && keyOf(each) === keyOf(chosen)) ?? sessions[0];
-  $("sessions").hidden = !chosen;
-  fill(
-    $("no-sessions"),
-    !chosen &&
-      empty(
-        "No sessions yet",
-        "Connect your agents, and each prompt appears here with what it was told.",
-        "munshi install",
-      ),
-  );
-  fill($("session-list"), h("ul.rows", sessions.map(row)));
-  if (chosen) await showTranscript(chosen);
-  else fill($("transcript"));
+function choose(key, start = 0) {
+  chosen = { key, start };
+  keep("session", chosen);
 }
 
+export const show = () => update(false);
+
 export function hide() {
+  latest++;
   fill($("session-list"));
   fill($("transcript"));
 }
 
+async function update(earlier) {
+  const request = ++latest;
+  const { sessions, found, total } = await get("sessions", { find: $("find-session").value });
+  const open = sessions.find((each) => keyOf(each) === chosen.key) ?? sessions[0];
+  const start = open && keyOf(open) === chosen.key ? chosen.start : 0;
+  const told =
+    open && (await get("session", { project: open.project, session: open.id, start, earlier }));
+  if (request !== latest) return;
+  // New entries are added below a start that stays put, so nothing moves under the reader.
+  if (open) choose(keyOf(open), told.entries[0]?.position);
+  $("sessions").hidden = !open;
+  fill($("no-sessions"), !open && nothing(total));
+  fill(
+    $("session-list"),
+    h("ul.rows", sessions.map(row)),
+    found > sessions.length &&
+      h("p.soft", `Search to find the ${count(found - sessions.length, "older session")}.`),
+  );
+  fill($("transcript"), open && transcript(open, told));
+}
+
+const nothing = (total) =>
+  total
+    ? empty("No session matches", "The search reads titles, projects, agents, branches and ids.")
+    : empty(
+        "No sessions yet",
+        "Connect your agents, and each prompt appears here with what it was told.",
+        "munshi install",
+      );
+
+const titleOf = ({ id, title, turns }) =>
+  title || (!id ? "Outside any session" : turns ? `Session ${id}` : "Nothing was recorded");
+
+const cost = ({ lines, tokens }) => [
+  `${count(lines, "line")} told`,
+  tokens > 0 && `about ${count(tokens, "token")}`,
+];
+
 function row(session) {
+  const key = keyOf(session);
   const onclick = () => {
-    [chosen, most] = [session, PAGE];
+    choose(key);
     show().catch(complain);
   };
   return h(
     "li",
     h(
       "button.row",
-      { key: keyOf(session), onclick, ariaCurrent: session === chosen },
-      h(
-        "span.clipped",
-        [session.projectName, session.id ? session.agent : "outside any session"]
-          .filter(Boolean)
-          .join(" · "),
-      ),
-      session.title && h("span.clipped", session.title),
-      meta(moment(session.at)),
-      meta(count(session.turns, "turn"), `${count(session.lines, "line")} told`),
+      { key, onclick, ariaCurrent: key === chosen.key },
+      h("span.clipped", titleOf(session)),
+      meta(session.projectName, session.agent, moment(session.at)),
+      meta(count(session.turns, "turn"), ...cost(session)),
     ),
   );
 }
 
-async function showTranscript(session) {
-  const { entries, earlier } = await get("session", {
-    project: session.project,
-    session: session.id,
-    most,
-  });
-  if (session !== chosen) return;
-  const onclick = () => {
-    most += PAGE;
-    showTranscript(chosen).catch(complain);
-  };
-  fill(
-    $("transcript"),
-    h(
-      "div.stack",
-      session.id && meta("Session", h("code.words", session.id)),
-      earlier > 0 &&
-        h("button.more", { key: "earlier", onclick }, `Show earlier (${earlier.toLocaleString()})`),
-      entries.map((entry) => (entry.role ? turn(entry) : telling(entry, session))),
-    ),
-  );
-}
-
-const turn = ({ role, at, text, cut }) =>
-  h(
-    `div.turn.${role}`,
-    meta(SPEAKERS[role], clock(at)),
-    h("p.words", { dir: "auto" }, cut ? `${text}…` : text),
-  );
-
-function telling(told, session) {
-  const { served, rejected } = told;
+function transcript(session, { entries, earlier }) {
+  const onclick = () => update(true).catch(complain);
   return h(
-    `div.card.stack.telling.${served.length ? "" : "silent"}`,
+    "div.stack",
+    { key: keyOf(session) },
+    h("h2.words", titleOf(session)),
     meta(
-      h(
-        "h2",
-        `${OCCASIONS[told.occasion]} ${served.length ? count(served.length, "line") : "nothing"}`,
-      ),
-      told.audience !== session.id &&
-        `to the subagent ${told.audience.slice(session.id.length + 1)}`,
-      told.characters > 0 && count(told.characters, "character"),
-      told.milliseconds > 0 && `${told.milliseconds} ms`,
+      session.id && h("code.words", session.id),
+      session.branch && `branch ${session.branch}`,
+      `Munshi added ${session.tokens ? `about ${count(session.tokens, "token")}` : "nothing"} to this session's context`,
     ),
-    served.length > 0 && h("ul.stack", served.slice(0, UNFOLDED).map(line)),
-    folded(`${told.batch}/rest`, "more", served.slice(UNFOLDED)),
-    folded(`${told.batch}/rejected`, "considered and left out", rejected),
+    earlier > 0 &&
+      h("button.more", { key: "earlier", onclick }, `Show earlier (${earlier.toLocaleString()})`),
+    entries.map((each) => entry(each, session)),
   );
 }
 
-const folded = (key, caption, lines) =>
-  lines.length > 0 &&
-  h(
-    "details",
-    { key },
-    h("summary", { key: `${key}/summary` }, `${lines.length} ${caption}`),
-    h("ul.stack", lines.map(line)),
-  );
-
-function line({ text, belief, score, parts, verdict, excerpt }) {
-  const words = text || "(purged)";
-  const signed = (number) => `${number < 0 ? "−" : "+"}${Math.abs(number).toFixed(2)}`;
-  const stages = Object.entries(parts).sort((a, b) => b[1] - a[1]);
-  return h(
-    "li",
-    belief && text
-      ? h("button.link.words", { onclick: () => inspector.open(belief) }, words)
-      : h("p.words", words),
-    meta(
-      verdict !== "served" && h("span.tag.stale", VERDICTS[verdict] ?? verdict),
-      excerpt && h("span.tag", "only its start was quoted"),
-      stages.length > 0 && `Score ${score.toFixed(2)}`,
-      stages.map(([stage, part]) => h("span.tag", `${stage} ${signed(part)}`)),
-    ),
-  );
-}
-
+$("find-session").value = kept("find-session") ?? "";
+$("find-session").addEventListener("input", ({ target }) => {
+  keep("find-session", target.value);
+  show().catch(complain);
+});
 stepThrough($("session-list"), ".row");
