@@ -72,7 +72,7 @@ def audit(console: Console, days: int | None, listing: bool, unwatched: bool) ->
 def _doctor_lines(checks: list[Checked]) -> Iterator[str]:
     names = [check.title or check.name for check in checks]
     width = min(24, max(map(len, names), default=0))
-    failed, shown = 0, set[str]()
+    failed, fixable, shown = 0, 0, set[str]()
     for name, check in zip(names, checks, strict=True):
         mark = "fixed" if check.fixed else "ok" if check.ok else "FAILED"
         repeat = not check.ok and any(cause in check.detail for cause in shown)
@@ -81,8 +81,8 @@ def _doctor_lines(checks: list[Checked]) -> Iterator[str]:
         if not (check.ok or repeat):
             yield f"{'':<7} {'':<{width}}  {check.remedy}"
             failed += 1
+            fixable += check.fixable
             shown.add(check.detail)
-    fixable = sum(check.fixable for check in checks)
     offer = f" `munshi doctor --fix` can try {'it' if failed == 1 else fixable}." if fixable else ""
     yield f"\n{_count(failed, 'thing')} to mend.{offer}" if failed else "\nEverything works."
 
