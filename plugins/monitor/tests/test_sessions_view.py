@@ -38,7 +38,7 @@ def test_it_shows_what_the_real_hook_printed_and_takes_feedback(visit, machine, 
     expect(page.locator("#session-list .row")).to_contain_text(f"about {tokens} tokens")
 
     press(page, "Not helpful")  # A rule and a task have no such button.
-    expect(page.locator("#notice")).to_contain_text(f"no longer be told “{FACT}”")
+    expect(page.locator("#notice")).to_contain_text(f"“{FACT}” is marked as not helpful")
     expect(page.locator(".line", has_text=FACT)).to_contain_text("marked as not helpful")
     assert (texts(memory.unhelpful()), FACT in memory.recall(QUESTION).text) == ([FACT], False)
     press(page, "Tell again")

@@ -91,7 +91,7 @@ function transcript(session, { entries, earlier }) {
     meta(
       session.id && h("code.words", session.id),
       session.branch && `branch ${session.branch}`,
-      `Munshi added ${session.tokens ? `about ${count(session.tokens, "token")}` : "nothing"} to this session's context`,
+      session.tokens > 0 && `Munshi added about ${count(session.tokens, "token")} to its context`,
     ),
     earlier > 0 &&
       h("button.more", { key: "earlier", onclick }, `Show earlier (${earlier.toLocaleString()})`),

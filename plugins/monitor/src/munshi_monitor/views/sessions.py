@@ -9,7 +9,7 @@ from munshi_monitor.actions import Done, apply
 from munshi_monitor.activity import Activity, ServedRecall
 from munshi_monitor.api import Arguments, Endpoints, Json
 from munshi_monitor.names import project_names
-from munshi_monitor.notices import quoted
+from munshi_monitor.notices import list_outcomes, read_lists, sentences
 from munshi_monitor.watch import Watch
 
 _MAX_SESSIONS, _PAGE = 200, 60
@@ -87,13 +87,9 @@ def session(watch: Watch, project: str, session: str, start: int, earlier: bool)
 
 
 def mark_unhelpful(watch: Watch, line: str, project: str) -> Done:
-    marked: list[str] = []
-
-    def mark(memory: Memory) -> None:
-        marked.extend(each.text for each in memory.mark_unhelpful(line))
-
-    done = apply(watch.memory_for_scope(project), line, mark)
-    return done | {"said": f"Agents will no longer be told {quoted(marked[0])}."}
+    before = read_lists(watch.memory())
+    done = apply(watch.memory_for_scope(project), line, lambda memory: memory.mark_unhelpful(line))
+    return done | {"said": sentences([*list_outcomes(before, read_lists(watch.memory()))])}
 
 
 class _Feedback:
