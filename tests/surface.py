@@ -80,7 +80,7 @@ FOR_PLUGINS = {
     "SourceDeletion SourceTask Stamp Transcripts json_lines",
     "Transports": "Channel Line Transport",
     "Checks and reports": "BeliefVersion Check Chronicle Effect Gate Milestone ProjectionHealth "
-    "Report Sign",
+    "Report Sign Vitals",
     "Background work": "Chore Daemon Route Service",
     "Text": "block own_words parse_time redact sentences substance terms",
 }

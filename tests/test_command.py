@@ -61,7 +61,9 @@ def test_a_person_sees_what_this_session_was_told_and_marks_a_line(machine, memo
     fact = memory.remember(FACT, kind="fact").belief
     assert FACT in machine.prompt("Where does the ledger live?", "one-more")
     assert FACT not in typed("/munshi told")
-    assert f"{fact.id[:8]}  {FACT}" in typed("/munshi told", "one-more")
+    assert f"{fact.id[:8]}  {memory.injections()[0].text.splitlines()[1]}" in typed(
+        "/munshi told", "one-more"
+    )
     undo = typed(f"/munshi unhelpful {fact.id[:8]}").split("`")[1]
     assert texts(memory.unhelpful()) == [FACT]
     typed(undo)

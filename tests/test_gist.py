@@ -13,6 +13,8 @@ FACT = "The cache is keyed by tenant."
     "filler",
     [
         "Perfect!",
+        "Noted.",
+        "Understood, I'll keep that in mind.",
         "All 703 tests pass (478 API + 225 crypto).",
         "All ledger tests pass with no failures.",
         "- `make test` - all passed",
@@ -36,6 +38,7 @@ def test_filler_is_left_out(filler):
     [
         "The tests do not pass.",
         "26 tests still fail.",
+        "Agreed, orders go in Postgres.",
         "The tests pass only when Redis is running.",
         "Tests must pass before a merge.",
         "The build passes the version to the linker.",

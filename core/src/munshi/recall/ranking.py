@@ -227,7 +227,9 @@ class Ranking:
     def name_session(self, passage: Passage, opening: Passage | None = None) -> None:
         """Label a passage with its session's id, and with a title made of its `opening` prompt."""
         if session := getattr(passage.source, "session", ""):
-            title = gist.title(opening.text) if opening and not opening.outdated else ""
+            # Words that may not be quoted, as when a belief says the same, make no title either.
+            barred = opening is None or opening.outdated or self._corpus.read(opening.number)[1]
+            title = gist.title(opening.text) if opening and not barred else ""
             self.label(passage, f"session {session_handle(session)}" + (title and f' "{title}"'))
 
     def best(self) -> Iterator[Passage]:

@@ -15,7 +15,7 @@ from munshi.beliefs.model import Belief
 from munshi.beliefs.reader import BeliefReader
 from munshi.caller import Caller
 from munshi.recall.feedback import mark_unhelpful
-from munshi.recall.injections import latest_injections
+from munshi.recall.injections import latest_injections, listed
 from munshi.text.block import one_line
 
 _MAX_ROWS, _MAX_INJECTIONS, _WIDTH = 30, 200, 200
@@ -53,10 +53,8 @@ def _told(asking: Asking) -> list[str]:
     with suppress(NotFoundError):
         found = latest_injections(asking.caller, asking.session, _MAX_INJECTIONS)
     own = (each for each in found if each.session.partition("/")[0] == asking.session)
-    lines = {line.id: line.text for injection in own for line in injection.lines}
-    if not lines:
+    if not (rows := [row for injection in own for row in listed(injection)]):
         return ["This session has been told nothing."]
-    rows = [f"{id[:8]}  {one_line(text, _WIDTH) or '(purged)'}" for id, text in lines.items()]
     listing = f"munshi told --session {one_line(asking.session, 80)} --limit {_MAX_INJECTIONS}"
     return ["This session was told, the latest first:", *_capped(rows, _in_terminal(listing))]
 
