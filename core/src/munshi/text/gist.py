@@ -37,8 +37,8 @@ _PATTER = re.compile(
     r"|here are)\b.*:\W*$|(?:(?:would|do) you )?(?:like|want) me\b"
     r"|you['’]re (?:\w+ )?(?:right|welcome)\W*$|.{0,30}\b(?:i apologi[sz]e|my apologies)\b"
     r"|(?:now )?i (?:can )?(?:see|understand) the \w+\W*$"
-    r"|(?:(?:ok(?:ay)?|sure|got it|noted|understood|acknowledged|agreed|will do|no problem|of course"
-    r"|i(?:['’]ll| will) (?:remember (?:that|this)|keep (?:that|this|it) in mind))\b\W*){1,4}$)",
+    r"|(?:(?:ok(?:ay)?|sure|got it|noted|understood|acknowledged|agreed|will do|no problem"
+    r"|of course|i(?:['’]ll| will) (?:remember th(?:at|is)|keep \w+ in mind))\b\W*){1,4}$)",
     re.IGNORECASE,
 )
 _GOOD_NEWS = re.compile(
