@@ -68,14 +68,14 @@ def sample(hook: Hook, sessions: list[list[dict]]) -> dict:
 
 
 def cold(hook: Hook) -> dict:
-    """A prompt that finds no daemon, and that shares no word with the turn that it needs."""
-    hook.prompt("The ferry could not sail because its propeller was tangled in seaweed.")
+    """A prompt that finds no daemon, and that shares no word with the belief that it needs."""
+    hook.prompt("Remember this: purchasing an automobile is costly.")
     seconds, found = [], 0
     for _ in range(5):
         time.sleep(3)  # For the daemon to embed it.
         munshi(hook.home, "daemon", "stop")
         started = time.perf_counter()
-        found += "propeller" in hook.prompt("Why was the boat unable to leave? Algae on the screw?")
+        found += "automobile" in hook.prompt("Is it expensive to buy a car?")
         seconds.append(time.perf_counter() - started)
     time.sleep(3)
     hook.pid = json.loads(munshi(hook.home, "daemon", "start", "--json"))["pid"]

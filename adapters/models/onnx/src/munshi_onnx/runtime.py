@@ -1,4 +1,4 @@
-"""A sentence-transformer model, run on one thread."""
+"""A sentence-transformer model, run on the CPU."""
 
 import os
 from collections.abc import Sequence
@@ -21,7 +21,9 @@ class Model:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        # A second thread takes a third off a long prompt. It must sleep, not spin, between texts.
+        options.intra_op_num_threads, options.inter_op_num_threads = min(2, os.cpu_count() or 1), 1
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.log_severity_level = 3
         try:
             self._tokenizer = tokenizers.Tokenizer.from_file(str(tokenizer)).compile()
