@@ -54,6 +54,11 @@ def test_a_quota_error_backs_off_longer_each_time(dreamer, model, clock):
     assert asked == [1, 1, 2, 2, 3]
 
 
+def test_a_dream_says_which_side_of_a_replacement_stays(memory):
+    say(memory, "Remember this: the pool size is 8.", "Remember this: the pool size is 4.")
+    assert 'replace "the pool size is 8." with "the pool size is 4."' in memory.dream().changes
+
+
 def test_a_little_waits_for_the_gate_or_the_night(dreamer, model, clock):
     say(dreamer, "a few words")
     assert dreamer.dream_if_due() is None

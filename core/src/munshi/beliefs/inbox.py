@@ -85,8 +85,7 @@ def described(proposal: Proposal, reader: BeliefReader) -> Proposal:
     def effect(change: e.Change) -> str:
         event, text = change.event, wording(change.belief)
         if isinstance(event, e.BeliefSuperseded):
-            verb, link = ("merge", "into") if event.merged else ("replace", "with")
-            return f'{verb} "{text}" {link} "{wording(event.by)}"'
+            return replacement(event, text, wording(event.by))
         if isinstance(event, e.BeliefEdited) and (old := reader.get(change.belief)):
             edited = replace(old, scope=change.scope, **asdict(event.claim))
             if found := differences([old.id], reader.get, {old.id: edited}.get):
@@ -98,6 +97,11 @@ def described(proposal: Proposal, reader: BeliefReader) -> Proposal:
     basis = proposal.stated or reader.get(proposal.changes[0].belief)
     evidence = basis.evidence if basis else ()
     return replace(proposal, text=wording(proposal.belief), effects=effects, evidence=evidence)
+
+
+def replacement(event: e.BeliefSuperseded, old: str, new: str) -> str:
+    """Quote both sides of a replacement or a merge, so that it is plain which one stays."""
+    return f'merge "{old}" into "{new}"' if event.merged else f'replace "{old}" with "{new}"'
 
 
 def describe(event: e.HistoryEvent, scope: str) -> str:

@@ -12,6 +12,7 @@ from munshi.base.vocabulary import GLOBAL, Standing
 from munshi.beliefs import events as e
 from munshi.beliefs.handler import BeliefHandler
 from munshi.beliefs.inbox import describe as describe_change
+from munshi.beliefs.inbox import replacement
 from munshi.beliefs.model import GUIDELINES, LIVE_STATUSES, Belief
 from munshi.beliefs.reader import BeliefReader
 from munshi.diagnostics import describe
@@ -286,7 +287,10 @@ class Dreamer:
             if isinstance(event, e.ProposalMade):
                 dream.changes.append(f"propose {subject[:8]}: {event.reason}")
             elif isinstance(event, e.BeliefEvent) and (belief := handler.beliefs.get(subject)):
-                dream.changes.append(f"{describe_change(event, record.scope)}: {belief.text}")
+                if isinstance(event, e.BeliefSuperseded) and (new := handler.beliefs.get(event.by)):
+                    dream.changes.append(replacement(event, belief.text, new.text))
+                else:
+                    dream.changes.append(f"{describe_change(event, record.scope)}: {belief.text}")
         dream.tokens_saved += done.tokens_saved
         dream.reasoning += filter(None, [done.reasoning])
         sources = self._sources(batch, shown)

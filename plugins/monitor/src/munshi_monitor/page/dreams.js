@@ -41,7 +41,7 @@ function card(dream) {
         meta(
           moment(dream.at),
           dream.model ?? (total > 0 && "built-in rules"),
-          dream.episodes > 0 && `read ${count(dream.episodes, "episode")}`,
+          dream.episodes > 0 && `read ${count(dream.episodes, "turn")}`,
           dream.tokens > 0 && count(dream.tokens, "token"),
           undoneBy && tag("undone"),
           failures.length > 0 && tag("failed"),

@@ -54,11 +54,11 @@ function draw() {
     $("health"),
     work &&
       !$("health-view").hidden &&
-      h("div.stack", verdict(doctor), ...figures(work), problems(work.status.problems)),
+      h("div.stack", verdict(doctor, work.status.provider), ...figures(work), problems(work.status.problems)),
   );
 }
 
-function verdict({ checks, faults, running, at }) {
+function verdict({ checks, faults, running, at }, provider) {
   const passed = checks.filter((check) => check.ok);
   const [state, title] = faults.length
     ? ["poor", `${count(faults.length, "thing")} to mend`]
@@ -83,7 +83,11 @@ function verdict({ checks, faults, running, at }) {
       h("summary", count(passed.length, "check passes", "checks pass")),
       h("ul.stack", passed.map(finding)),
     ),
-    at && meta(`The agents and the stored data were last tested at ${clock(at)}.`, CHECK_AGAIN),
+    at &&
+      meta(
+        `The agents and the stored data were last tested at ${clock(at)}.`,
+        provider && CHECK_AGAIN,
+      ),
   );
 }
 
@@ -105,7 +109,7 @@ function figures({ status, latency, days }) {
       figure(
         "Recorded",
         recorded.toLocaleString(),
-        `${recorded === 1 ? "turn" : "turns"}; the log has ${count(status.events, "event")}`,
+        `${recorded === 1 ? "turn" : "turns"} in the last 30 days`,
       ),
       figure(
         "Recall",
