@@ -27,6 +27,7 @@ def test_among_5000_beliefs_the_right_one_is_told_once_and_again_after_compactio
     add_beliefs(f"the {THINGS[n % 8]} for tenant t{n} is owned by squad q{n}" for n in range(5000))
     machine.cli("remember", DECISION)
     assert len(Memory.open().beliefs()) == 5001
+    assert Memory.open().search("tenant")  # The index catches up, which no hook waits for.
     assert machine.prompt("thanks") == machine.prompt("What is the capital of Peru?") == ""
     assert [machine.prompt(QUESTION).count(DECISION) for _ in range(3)] == [1, 0, 0]
     told = machine.start(source="compact") + machine.prompt(QUESTION)

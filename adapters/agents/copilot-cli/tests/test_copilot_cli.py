@@ -181,7 +181,7 @@ def test_unknown_and_damaged_rows_are_counted_and_the_rest_is_read(machine):
         file.write('{"type": "user.voice"}\n' * 2 + '{"type": "user.message", "data": 3}\n')
     result = machine.json("import", log, "--apply")
     (damaged,) = result["unread"]
-    assert "is not as GitHub Copilot CLI writes it" in damaged
+    assert "is not in GitHub Copilot CLI's format" in damaged
     assert result["passed_over"] == {"row of type user.voice": 2}
     assert "After compact" in texts(machine.episodes())
 

@@ -128,7 +128,7 @@ def test_unknown_and_damaged_rows_are_counted_and_the_rest_is_read(machine, data
     )
     folder = machine.user / ".local/share/opencode"
     result = machine.json("import", folder, "--apply")
-    expected = ["later format, 1 in", "is not as OpenCode"]
+    expected = ["later format, 1 in", "is not in OpenCode's format"]
     unknown = {"part of type hologram": 2, "call of question in an unknown shape": 1}
     assert result["passed_over"] == unknown
     assert all(part in problem for part, problem in zip(expected, result["unread"], strict=True))

@@ -33,7 +33,7 @@ class Format:
 
     name: str
     title: str = "its program"
-    """The program that writes it, for messages such as "this is not as TITLE writes it"."""
+    """The program that writes it, for messages such as "this is not in TITLE's format"."""
     aliases: tuple[str, ...] = ()
     order: int = 50
     """The priority: of the formats that recognise a path, the lowest is used."""

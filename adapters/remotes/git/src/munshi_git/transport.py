@@ -201,7 +201,7 @@ class Clone(Channel):
             if parts := _NUMBERED.fullmatch(written.strip()):
                 lines[int(parts[1])] = parts[2]
             elif written.strip():
-                raise self._damaged(file, f"line {number} is not as Munshi writes it")
+                raise self._damaged(file, f"line {number} is not in Munshi's format")
         return lines
 
     def _text(self, file: Path) -> str:
