@@ -2,6 +2,7 @@
 
 import json
 import re
+from abc import abstractmethod
 
 import msgspec
 
@@ -43,13 +44,13 @@ class Written(msgspec.Struct, kw_only=True):
     merged_into_project: str | None = None
     files_read: str | None = None
 
+    @abstractmethod
     def text_of(self) -> str:
         """Join its parts into one text."""
-        raise NotImplementedError
 
+    @abstractmethod
     def changed(self) -> list[str]:
         """List the files that it says were changed."""
-        raise NotImplementedError
 
 
 class Observation(Written):
