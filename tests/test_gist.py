@@ -14,6 +14,8 @@ FACT = "The cache is keyed by tenant."
     [
         "Perfect!",
         "Noted.",
+        "Conflicts resolved and pushed.",
+        "PR created: https://example.com/acme/shop/pull/172",
         "Understood, I'll keep that in mind.",
         "All 703 tests pass (478 API + 225 crypto).",
         "All ledger tests pass with no failures.",
@@ -38,6 +40,7 @@ def test_filler_is_left_out(filler):
     [
         "The tests do not pass.",
         "26 tests still fail.",
+        "Conflicts in the lock file are resolved by regenerating it.",
         "Agreed, orders go in Postgres.",
         "The tests pass only when Redis is running.",
         "Tests must pass before a merge.",

@@ -53,14 +53,15 @@ _NO_FAILURE = re.compile(
 _QUALIFIED = re.compile(
     r"\b(?:but|only|if|when|unless|before|after|because|except|must|should|always|fail\w*)\b", re.I
 )
+_PULL_REQUEST = re.compile(r"https?://\S+/(?:pull|pull-requests|merge_requests)/\d+")
 _COUNT_OR_HASH = re.compile(r"[0-9a-f]*\d[0-9a-f]*")
 # A sentence of these words alone asks for a chore, or reports that one is done.
 _CHORES = frozenset(
     terms(
-        """branch build change check ci clean cleanly commit complete everything excellent fix
-        green implement implementation initial lint linter main master merge origin pass place pr
-        pull push ready rebase remote run stage succeed success successfully suite summary test
-        typecheck unit wip"""
+        """branch build change check ci clean cleanly commit complete conflict create everything
+        excellent fix green implement implementation initial lint linter main master merge origin
+        pass place pr pull push ready rebase remote resolve run stage succeed success successfully
+        suite summary test typecheck unit wip"""
     )
 )
 
@@ -150,7 +151,8 @@ def _sentences(text: str, start: int, end: int) -> Iterator[Span | None]:
 
 
 def _is_filler(sentence: str) -> bool:
-    words = {word for word in substance(sentence[:400]) if not _COUNT_OR_HASH.fullmatch(word)}
+    unlinked = _PULL_REQUEST.sub("PR", sentence[:400])
+    words = {word for word in substance(unlinked) if not _COUNT_OR_HASH.fullmatch(word)}
     if sentence.startswith("|") or _PATTER.match(sentence[:400]):
         return True
     if _HEADING.fullmatch(sentence):
