@@ -86,7 +86,7 @@ from .plugins.hookspecs import hookimpl as hookimpl
 from .plugins.registry import PluginInfo as PluginInfo
 from .plugins.service import Route as Route
 from .plugins.service import Service as Service
-from .projects.projection import Project as Project
+from .projects.model import Project as Project
 from .purge.preview import BackupFate as BackupFate
 from .purge.preview import Purge as Purge
 from .purge.preview import PurgedItem as PurgedItem

@@ -12,7 +12,8 @@ from munshi.beliefs.handler import BeliefHandler
 from munshi.engine import Engine
 from munshi.episodes import spool
 from munshi.projects.checkout import Checkout, inspect
-from munshi.projects.projection import Project, list_projects
+from munshi.projects.model import Project
+from munshi.projects.projection import list_projects
 from munshi.store.log.log import Writer
 from munshi.store.projections.contract import Rows
 

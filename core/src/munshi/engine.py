@@ -24,7 +24,8 @@ from munshi.episodes.model import Turn, cleaned
 from munshi.indexes.embedder import Embedder
 from munshi.plugins.registry import Pace, Plugins, choose
 from munshi.projects.checkout import Checkout
-from munshi.projects.projection import Project, link, recognise
+from munshi.projects.model import Project
+from munshi.projects.projection import link, recognise
 from munshi.purge.tombstones import PURGES, TOMBSTONES, Tombstones
 from munshi.recall.query import RecallSettings
 from munshi.settings import General, Settings

@@ -60,7 +60,7 @@ from munshi.plugins import events as plugin_events
 from munshi.plugins.registry import PluginInfo
 from munshi.projects import actions as project_actions
 from munshi.projects.actions import existing_folder
-from munshi.projects.projection import Project
+from munshi.projects.model import Project
 from munshi.purge import actions as purge_actions
 from munshi.purge.preview import Purge
 from munshi.recall import actions as recall_actions

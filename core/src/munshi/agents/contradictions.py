@@ -14,7 +14,7 @@ import msgspec
 from munshi.beliefs.model import Belief, Claim, Relation
 from munshi.beliefs.reader import BeliefReader
 from munshi.engine import Engine
-from munshi.projects.projection import Project
+from munshi.projects.model import Project
 from munshi.recall.loaded import HostInstructions
 from munshi.store.store import Store
 from munshi.text.redaction import redact

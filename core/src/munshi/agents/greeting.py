@@ -9,7 +9,7 @@ from munshi.beliefs.set_aside import unanswered
 from munshi.dream.journal import health_here
 from munshi.dream.provider import ProviderSettings
 from munshi.engine import Engine
-from munshi.projects.projection import Project
+from munshi.projects.model import Project
 from munshi.recall.usage import WARNED
 from munshi.store.store import Store
 

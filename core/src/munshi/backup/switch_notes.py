@@ -10,7 +10,8 @@ from munshi.backup import backups
 from munshi.base.files import replace_file
 from munshi.base.home import Home
 from munshi.projects.checkout import hashes
-from munshi.projects.projection import Project, ProjectLinked, ProjectMerged, Projects
+from munshi.projects.model import Project
+from munshi.projects.projection import ProjectLinked, ProjectMerged, Projects
 from munshi.projects.switches import CaptureSwitched, ProjectPlaced, Switched, SyncSwitched, is_on
 from munshi.store.log.codec import Codec
 from munshi.store.log.envelope import Entry, Event, Record, is_record, seal, tag_of, unpack

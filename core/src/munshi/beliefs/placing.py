@@ -15,7 +15,8 @@ from munshi.engine import Engine
 from munshi.episodes.model import Episode
 from munshi.episodes.projection import find_episode, read_episode, session_positions
 from munshi.projects.checkout import Checkout, home_folder, inspect, kinds, slug
-from munshi.projects.projection import PROJECTS, Project
+from munshi.projects.model import Project
+from munshi.projects.projection import PROJECTS
 from munshi.store.log.envelope import new_id
 from munshi.store.store import Store
 

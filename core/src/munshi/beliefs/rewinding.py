@@ -12,7 +12,7 @@ from munshi.beliefs.reader import BeliefReader
 from munshi.engine import Engine
 from munshi.episodes.model import Episode
 from munshi.episodes.projection import read_episode, session_positions
-from munshi.projects.projection import Project
+from munshi.projects.model import Project
 from munshi.store.store import Store
 
 _ARCHIVED = e.BeliefMarked(status="archived", note="its prompt was rewound past")

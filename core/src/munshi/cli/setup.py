@@ -18,7 +18,7 @@ from munshi.cli.scaffold import new
 
 if TYPE_CHECKING:
     from munshi.memory import Memory
-    from munshi.projects.projection import Project
+    from munshi.projects.model import Project
 
 _SWITCH = click.Choice(["on", "off"])
 

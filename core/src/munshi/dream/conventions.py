@@ -5,7 +5,7 @@ from pathlib import Path
 
 from munshi.episodes.projection import list_sessions
 from munshi.projects.checkout import Checkout, inspect
-from munshi.projects.projection import Project
+from munshi.projects.model import Project
 from munshi.store.store import Store
 
 

@@ -24,7 +24,7 @@ from munshi.dream.offers import open_offer, save_offer
 from munshi.dream.prompt import Answer, estimate_tokens, read_answer, request_for, whole_text
 from munshi.dream.provider import ChatReply, ChatRequest, ProviderError
 from munshi.engine import Engine
-from munshi.projects.projection import Project
+from munshi.projects.model import Project
 from munshi.store.log.envelope import new_id
 from munshi.text.redaction import redact
 

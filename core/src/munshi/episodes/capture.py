@@ -10,7 +10,7 @@ from munshi.beliefs.extractor import Amendment, Finding
 from munshi.engine import Engine
 from munshi.episodes.model import Episode, Turn, episode_of, recorded
 from munshi.projects.checkout import Checkout
-from munshi.projects.projection import Project
+from munshi.projects.model import Project
 from munshi.store.log.envelope import new_id
 from munshi.store.store import Store
 

@@ -11,7 +11,7 @@ from munshi.engine import Engine
 from munshi.episodes import marks
 from munshi.episodes.capture import Capture, record_capture
 from munshi.projects.checkout import inspect
-from munshi.projects.projection import Project
+from munshi.projects.model import Project
 from munshi.store.log.envelope import new_id
 from munshi.store.log.frames import frame, unframe
 from munshi.store.store import Store

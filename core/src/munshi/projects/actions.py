@@ -8,8 +8,8 @@ from munshi.caller import Caller
 from munshi.projects import groups
 from munshi.projects.checkout import MARKER, Checkout, inspect, kinds, marked, slug
 from munshi.projects.events import ProjectGrouped
+from munshi.projects.model import Project
 from munshi.projects.projection import (
-    Project,
     ProjectMerged,
     capture_switch,
     place_projects,

@@ -3,11 +3,8 @@
 import hashlib
 from collections.abc import Sequence
 
-import msgspec
 from msgspec.structs import replace
 
-from munshi.base.sight import Sight
-from munshi.base.vocabulary import GLOBAL
 from munshi.episodes.batch_events import BatchUndone
 from munshi.episodes.batches import record_undo
 from munshi.projects import groups
@@ -15,13 +12,14 @@ from munshi.projects.checkout import (
     ITSELF,
     Checkout,
     Lineage,
-    agreement,
     hashes,
     kinds,
     lineage_of,
     slug,
 )
 from munshi.projects.events import ProjectGrouped, ProjectParted
+from munshi.projects.matching import are_apart, are_at_odds, likely_projects, rejoins
+from munshi.projects.model import Project
 from munshi.projects.starters import is_another_product, living, remotes
 from munshi.projects.switches import (
     SWITCH_EVENTS,
@@ -58,53 +56,6 @@ class ProjectMerged(Event, frozen=True, kw_only=True, tag="project.merged.v1"):
 
     def without_words(self) -> Event:
         return self
-
-
-class Project(msgspec.Struct, frozen=True, kw_only=True):
-    """A body of work with a memory of its own."""
-
-    id: str
-    name: str = ""
-    root: str = ""
-    roots: tuple[str, ...] = ()
-    """Each place that it has been, on any machine, the latest last."""
-    fingerprints: tuple[str, ...] = ()
-    """What its folders are known by: a marker, a remote, a root commit or a path."""
-    merged: tuple[str, ...] = ()
-    """The scopes that were merged into it."""
-    capture: bool = True
-    """Whether hooks and imports record here."""
-    capture_from: str = ""
-    """The folder whose switch decides that. It is empty if none does."""
-    sync: bool = True
-    """Whether it goes to personal remotes."""
-    sync_from: str = ""
-    """The folder whose switch decides that. It is empty if none does."""
-    undecided: bool = False
-    """Whether the folder cannot be read well enough to tell it from one that is switched off."""
-    apart: tuple[str, ...] = ()
-    """The scopes of the projects that share its history, and have been told apart from it."""
-    group: str = ""
-    """The name of the group with which it shares beliefs. It is empty if it is in none."""
-    shared: tuple[str, ...] = ()
-    """The scopes of the other projects in that group."""
-    inherited: tuple[str, ...] = ()
-    """The scopes of the projects that this folder is a submodule of."""
-
-    @property
-    def scopes(self) -> tuple[str, ...]:
-        """The scopes of its events: its id, and those merged into it."""
-        return (self.id, *self.merged)
-
-    @property
-    def sees(self) -> tuple[str, ...]:
-        """The scopes that it can read: its own, the global one, and others for their beliefs."""
-        return Sight((*self.scopes, GLOBAL), self.shared, self.inherited)
-
-    @property
-    def checkout(self) -> Checkout:
-        """A checkout that leads to this project, for when its folder no longer does."""
-        return Checkout(name=self.name, root="", fingerprints=self.fingerprints, gone=True)
 
 
 PROJECTS = Table[Project]("project", Project)
@@ -235,7 +186,7 @@ def _resolve(
 ) -> tuple[Project, list[Project], list[tuple[str, Event]]]:
     """Return the project, all projects as they would then be, and the events that link it."""
     known, prints = list(rows.scan(PROJECTS)), checkout.fingerprints
-    matches = _matches(checkout, known)
+    matches = likely_projects(checkout, known)
     others = [p for p in matches if is_another_product(checkout, p.fingerprints, p.roots)]
     matches = [p for p in matches if p not in others]
     undecided = False
@@ -254,7 +205,7 @@ def _resolve(
     if others:
         project, events = _parted(project, others, checkout)
     for other in matches[1:]:
-        at_odds = _at_odds(project, other) and not _rejoins(checkout, project, other)
+        at_odds = are_at_odds(project, other) and not rejoins(checkout, project, other)
         if not (checkout.gone or checkout.unread or at_odds):
             events.append((other.id, ProjectMerged(into=project.id)))
             project = _joined(project, other)
@@ -266,20 +217,6 @@ def _resolve(
     scopes = project.scopes
     known = [project, *(p for p in known if p.id not in scopes)]
     return replace(project, undecided=undecided), known, events
-
-
-def _matches(checkout: Checkout, known: list[Project]) -> list[Project]:
-    """List the projects that a checkout may belong to, the likeliest first."""
-    ranked = [(rank, p) for p in known if (rank := _match(checkout, p)) is not None]
-    matches = [p for _, p in sorted(ranked, key=lambda pair: (pair[0], pair[1].id))]
-    if "marker" in kinds(checkout.fingerprints):
-        return matches
-    # Of projects that have been told apart, a folder belongs to the one that knows its path.
-    paths = {fp for fp in checkout.fingerprints if fp.startswith("path:")}
-    if own := next((p for p in matches if p.apart and paths & {*p.fingerprints}), None):
-        rest = (p for p in matches if p is not own)
-        return [own, *(p for p in rest if not _are_apart(own, p) or _rejoins(checkout, own, p))]
-    return matches
 
 
 def _parted(
@@ -307,20 +244,10 @@ def _parted(
     return _apart(project, scopes), events
 
 
-def _rejoins(checkout: Checkout, own: Project, other: Project) -> bool:
-    """Say whether a folder has moved to the remote of one that was parted for moving there first.
-
-    Then they are two clones of a repository that was renamed.
-    """
-    now, before = remotes(checkout.fingerprints), remotes(own.fingerprints)
-    moved = bool(now and before) and now[0] not in before
-    return _are_apart(own, other) and moved and remotes(other.fingerprints) == now
-
-
 def _related(rows: Rows, project: Project, known: list[Project], checkout: Checkout) -> Project:
     """Return a project with its group, and with the projects that its folder is a submodule of."""
     above = (Checkout(name="", root="", fingerprints=fps) for fps in checkout.superprojects)
-    found = [match for each in above for match in _matches(each, known)[:1]]
+    found = [match for each in above for match in likely_projects(each, known)[:1]]
     project, *supers = _grouped(rows, [project, *found], known)
     inherited = tuple(scope for each in supers for scope in (*each.scopes, *each.shared))
     return replace(project, inherited=inherited)
@@ -369,7 +296,7 @@ def _switches(rows: Rows, known: list[Project], feature: Feature, asking: Projec
     keys = {key for key, _ in rows.scan_raw(table.prefix)}
 
     def reach(project: Project) -> tuple[str, ...]:
-        apart = _are_apart(project, asking)
+        apart = are_apart(project, asking)
         return tuple(fp for fp in project.fingerprints if not apart or fp.startswith("path:"))
 
     return [
@@ -399,27 +326,6 @@ def _record_places(
             if (wordless := tuple(map(hashes, levels))) not in placed:
                 placed.add(wordless)
                 writer.append(ProjectPlaced(lineage=wordless), project.id)
-
-
-def _match(checkout: Checkout, project: Project) -> int | None:
-    """Rank how well a checkout matches a project, the best lowest, or return None for no match."""
-    rank = agreement(checkout.fingerprints, project.fingerprints)
-    plain = rank is not None and kinds(checkout.fingerprints) == {"path"}
-    if plain and "root" in kinds(project.fingerprints) and not (checkout.gone or checkout.unread):
-        return None  # Something new stands where a repository used to.
-    return rank
-
-
-def _at_odds(one: Project, other: Project) -> bool:
-    """Say whether two projects disagree on a kind of fingerprint other than the path."""
-    if _are_apart(one, other):
-        return True
-    shared = kinds(set(one.fingerprints) & set(other.fingerprints))
-    return bool((kinds(one.fingerprints) & kinds(other.fingerprints)) - shared - {"path"})
-
-
-def _are_apart(one: Project, other: Project) -> bool:
-    return not {*one.apart}.isdisjoint(other.scopes)
 
 
 def _apart(project: Project, scopes: Sequence[str]) -> Project:

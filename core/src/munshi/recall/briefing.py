@@ -14,7 +14,7 @@ from munshi.beliefs.reader import BeliefReader
 from munshi.episodes.model import Episode
 from munshi.episodes.projection import read_episode, session_positions
 from munshi.projects.checkout import Checkout
-from munshi.projects.projection import Project
+from munshi.projects.model import Project
 from munshi.recall.lines import Budget, Item, line
 from munshi.recall.query import Candidate, Recall
 from munshi.recall.usage import BRIEFED, Told

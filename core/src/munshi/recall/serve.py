@@ -16,7 +16,7 @@ from munshi.beliefs.reader import BeliefReader
 from munshi.engine import Engine
 from munshi.episodes.model import Episode
 from munshi.projects.checkout import Checkout
-from munshi.projects.projection import Project
+from munshi.projects.model import Project
 from munshi.recall.briefing import brief
 from munshi.recall.lines import Budget, Item
 from munshi.recall.query import Query, Recall, RecallSettings, searchable

@@ -22,7 +22,7 @@ from munshi.episodes.projection import (
     session_positions,
 )
 from munshi.projects.checkout import Checkout
-from munshi.projects.projection import Project
+from munshi.projects.model import Project
 from munshi.recall.lines import Item, line, session_handle
 from munshi.recall.query import Candidate
 from munshi.store.store import Store

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from munshi.beliefs.model import LIVE_STATUSES, Belief
 from munshi.beliefs.reader import BeliefReader
 from munshi.engine import Engine
-from munshi.projects.projection import PROJECTS, Project
+from munshi.projects.model import Project
+from munshi.projects.projection import PROJECTS
 from munshi.purge.tombstones import read_tombstones
 from munshi.store.log.envelope import next_stamp
 from munshi.sync import remotes

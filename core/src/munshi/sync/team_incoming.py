@@ -22,7 +22,7 @@ from munshi.beliefs.policy import Requester, from_teammate
 from munshi.beliefs.reader import BeliefReader
 from munshi.engine import Engine
 from munshi.episodes.projection import POSITIONS
-from munshi.projects.projection import Project
+from munshi.projects.model import Project
 from munshi.text.block import one_line
 from munshi.text.redaction import redact
 

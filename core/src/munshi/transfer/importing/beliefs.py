@@ -10,7 +10,7 @@ from munshi.beliefs.claims import ClaimPreparer
 from munshi.beliefs.postings import Postings
 from munshi.beliefs.projection import BELIEFS
 from munshi.projects.checkout import Checkout
-from munshi.projects.projection import Project
+from munshi.projects.model import Project
 from munshi.store.log.envelope import looks_like_id, new_id
 from munshi.text.times import parse_time
 from munshi.transfer.importing.changed_beliefs import follow, has_returned

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from munshi.episodes.model import Turn
 from munshi.episodes.projection import read_episode, session_positions
-from munshi.projects.projection import Project
+from munshi.projects.model import Project
 from munshi.transfer.importing.run import ImportRun
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from munshi.base.vocabulary import GLOBAL
 from munshi.beliefs.events import BeliefCarried, SourceState
-from munshi.projects.projection import Project
+from munshi.projects.model import Project
 from munshi.store.log.envelope import Record
 from munshi.store.log.log import Writer
 from munshi.text.times import parse_time

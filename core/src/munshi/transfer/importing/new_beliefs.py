@@ -12,7 +12,7 @@ from munshi.beliefs.commands import Revise, State
 from munshi.beliefs.handler import BeliefHandler, Outcome
 from munshi.beliefs.model import Belief, Claim
 from munshi.episodes.model import MAX_CHARS
-from munshi.projects.projection import Project
+from munshi.projects.model import Project
 from munshi.store.log.envelope import looks_like_id, new_id
 from munshi.text.block import without_blocks
 from munshi.text.redaction import redact

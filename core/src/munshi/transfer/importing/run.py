@@ -11,7 +11,7 @@ from munshi.episodes.batch_events import ImportBegan
 from munshi.episodes.batches import is_undone
 from munshi.episodes.marks import Declines
 from munshi.projects.checkout import Checkout
-from munshi.projects.projection import Project
+from munshi.projects.model import Project
 from munshi.purge.tombstones import Tombstones
 from munshi.store.log.envelope import Record, new_id
 from munshi.store.log.log import Writer

@@ -10,7 +10,7 @@ from munshi.episodes.capture import turn_key
 from munshi.episodes.model import EpisodeRecorded, Turn, recorded
 from munshi.episodes.projection import CAPTURED_BY_HOOK, POSITIONS, words_digest
 from munshi.projects.checkout import Checkout
-from munshi.projects.projection import Project
+from munshi.projects.model import Project
 from munshi.store.log.envelope import Record, new_id
 from munshi.store.projections.view import Progress
 from munshi.transfer.importing.copies import Copies
