@@ -41,7 +41,7 @@ class Moment:
     subagent: str | None = None
     """The subagent's id, if the hook is a subagent's. What it was told is tracked separately."""
     stamp: str | None = None
-    """The host's id or time for this turn. With it, a hook that is wired twice records once."""
+    """The host's id or time for this turn. With it, a hook wired twice records and answers once."""
     fresh: bool = True
     """For a briefing, whether the agent's context is empty, and not resumed."""
     emptied: str | None = None

@@ -18,7 +18,7 @@ from munshi.agents.agent import Agent, Moment
 from munshi.agents.command.pause import is_paused
 from munshi.agents.greeting import greeting
 from munshi.agents.settings import HookSettings
-from munshi.base.errors import BusyError, MunshiError, ReplacedError, StoreError
+from munshi.base.errors import BusyError, ReplacedError, StoreError
 from munshi.base.files import locked
 from munshi.base.vocabulary import Standing
 from munshi.beliefs.notices import has_notices, take_notices
@@ -59,10 +59,21 @@ class Delivery:
 
     It is 0 if the caller is known to have gone, and the answer is then not logged at all.
     """
-    afterwards: list[Callable[[], None]] | None = None
+    afterwards: list[Callable[[], object]] | None = None
     """Where to put work that can wait until the answer has been sent."""
 
 
+@dataclass(frozen=True)
+class _Block:
+    """Something that was chosen for the agent, with the details that are logged beside it."""
+
+    told: Recall
+    occasion: Occasion
+    fresh: bool = False
+    warned: str = ""
+
+
+_WITHOUT_MEMORY = "an agent went without its memory"
 HOOK_LOCK_TIMEOUT = 0.25  # For each lock. A hook meets a few, and has under two seconds in all.
 _TO_RECALL = 0.45  # The seconds that a recall may take in a process that has only just started.
 
@@ -91,10 +102,11 @@ class Responder:
 
         The agent is in `folder`, which belongs to the checkout `working_in`.
         """
-        wants, turns, blocks = self.moment.wants, list(filter(None, self.moment.turns)), []
-        # A late briefing comes before the capture, or it would say that work stopped here.
+        wants, turns = self.moment.wants, list(filter(None, self.moment.turns))
+        briefing = recall = None
+        # A prompt's briefing is chosen before the capture, or it would say that work stopped here.
         if wants == "recall" and turns and self.agent.briefs_with_prompt:
-            blocks.append(self._try_briefing())
+            briefing = self._try_briefing()
         if turns:
             self._capture(turns, working_in)
         if self.moment.rewound and self.delivery.standing == "user":
@@ -103,9 +115,11 @@ class Responder:
             self._tell_of_saved(turns)
         # Recall comes after the capture, so that a decision which the prompt reverses is not told.
         if wants == "briefing":
-            blocks.append(self._try_briefing())
+            briefing = self._try_briefing()
         elif wants == "recall" and turns:
-            blocks.append(self._recall(turns[0]))
+            recall = self._recall(turns[0], briefing)
+        # Neither counts as told until both are ready, since the host may stop listening meanwhile.
+        blocks = [self._serve(block) for block in (briefing, recall) if block]
         if action := self.moment.action:
             used = sum(len(block.encode()) + 1 for block in blocks)
             blocks.append(self._at_action(action, working_in, folder, used))
@@ -204,8 +218,8 @@ class Responder:
         with self._store.read_head("beliefs") as rows:
             return not BeliefReader(rows, self._server.project.sees).citing(prompt.id)
 
-    def _try_briefing(self) -> str:
-        with self.engine.diagnostics.guard("an agent went without its memory"):
+    def _try_briefing(self) -> _Block | None:
+        with self.engine.diagnostics.guard(_WITHOUT_MEMORY):
             try:
                 return self._briefing()
             except (BusyError, ReplacedError):
@@ -214,43 +228,43 @@ class Responder:
                 failing = f"the store is failing (see `munshi doctor`): {error}"
                 self.engine.alarms.sound("store", failing)
                 raise
-        return ""
+        return None
 
-    def _briefing(self) -> str:
+    def _briefing(self) -> _Block | None:
         moment, server = self.moment, self._server
         fresh = moment.wants == "briefing" and moment.fresh
         if moment.wants == "briefing" and self.agent.briefs_with_prompt:
-            return self._serve(Recall(), "reset", fresh=fresh)
+            return _Block(Recall(), "reset", fresh)
         if moment.emptied:  # As its nonce, it is logged only the first time.
-            self._serve(Recall(), "reset", f"{moment.session} {moment.emptied}", fresh=True)
-        if moment.wants == "recall" and server.is_briefed():
-            return ""
+            self._record(_Block(Recall(), "reset", True), f"{moment.session} {moment.emptied}")
+        if moment.wants == "recall" and (server.is_briefed() or self._was_answered()):
+            return None
         told, warned = server.briefing(resumed=not fresh), ""
         if self.delivery.from_hook and not moment.subagent:
             notices, warned = greeting(self.engine, self._store, server.project)
             self.notices += notices
-        return self._serve(told, "briefing", fresh=fresh, warned=warned)
+        return _Block(told, "briefing", fresh, warned)
 
-    def _recall(self, about: Turn) -> str:
+    def _recall(self, about: Turn, briefing: _Block | None) -> _Block | None:
         failure = about.role == "tool"
-        with self.engine.diagnostics.guard("an agent went without its memory"):
-            if not (wording := error_in(about) if failure else about.text):
-                return ""
+        with self.engine.diagnostics.guard(_WITHOUT_MEMORY):
+            if not (wording := error_in(about) if failure else about.text) or self._was_answered():
+                return None
             told = self._server.recall(
                 wording,
                 purpose="failure" if failure else "prompt",
                 episodes=self.episodes,
                 by_meaning=self._has_model(),
                 remind=self._may_hold_more(),
+                alongside=briefing.told.served if briefing else (),
             )
-            if failure:
-                return told.text and self._serve(told, "failure")
-            return self._serve(told, "prompt")
-        return ""
+            if told.text or not failure:
+                return _Block(told, "failure" if failure else "prompt")
+        return None
 
     def _at_action(self, action: Action, here: Checkout, folder: Path, bytes_used: int) -> str:
         """Tell the beliefs that name a tool call. If there are none, nothing is logged."""
-        with self.engine.diagnostics.guard("an agent went without its memory"):
+        with self.engine.diagnostics.guard(_WITHOUT_MEMORY):
             characters, max_bytes = self._settings.action_budget, self.agent.most_bytes - bytes_used
             if not characters or max_bytes <= 0:
                 return ""
@@ -261,37 +275,48 @@ class Responder:
             # An agent's calls can run side by side, so each chooses again when it has its turn.
             with locked(self.engine.home.action_lock, self._store.timeout):
                 told = recall_at_action(self._server, subjects, Budget(characters, max_bytes))
-                return told.text and self._serve(told, "action")
+                return told.text and self._serve(_Block(told, "action"))
         return ""
 
-    def _serve(self, told: Recall, occasion: Occasion, nonce: str = "", **details: object) -> str:
-        """Record that a recall was served, and return its text.
+    def _was_answered(self) -> bool:
+        """Say whether another hook has answered this prompt in time, as one that is wired twice.
+
+        A host may keep only its last hook's answer, so a second would displace the first.
+        """
+        nonce, recorded = self._prompt_nonce, self._server.has_recorded
+        return bool(nonce) and (recorded("briefing", nonce) or recorded("prompt", nonce))
+
+    def _serve(self, block: _Block) -> str:
+        """Record that a block was served, and return its text, unless another hook was quicker.
 
         Past the deadline it is not known whether anyone still listens, so it is recorded as late.
         """
-        delivery = self.delivery
-        details["late"] = late = time.time() >= delivery.deadline and occasion != "reset"
-        if not late or (told.text and delivery.deadline):
-            if delivery.from_hook:
-                self._lines_served += len(told.served)
-                elapsed = time.time() - delivery.at.timestamp()
-                details["milliseconds"] = max(1, round(1000 * elapsed))
-            record = partial(self._record, told, occasion, nonce or delivery.nonce, details)
-            # No later answer depends on the record of a silence.
-            if occasion == "prompt" and not told.text and delivery.afterwards is not None:
-                delivery.afterwards.append(record)
-            else:
-                record()
+        delivery, told = self.delivery, block.told
+        late = time.time() >= delivery.deadline and block.occasion != "reset"
+        if late and not (told.text and delivery.deadline):
+            return told.text
+        shared = "" if late else self._prompt_nonce
+        record = partial(self._record, block, shared or delivery.nonce, late, self._milliseconds())
+        # No later answer depends on the record of a silence.
+        if block.occasion == "prompt" and not told.text and delivery.afterwards is not None:
+            delivery.afterwards.append(record)
+        elif not record() and shared:
+            return ""
+        if delivery.from_hook:
+            self._lines_served += len(told.served)
         return told.text
 
-    def _record(
-        self, told: Recall, occasion: Occasion, nonce: str, details: dict[str, object]
-    ) -> None:
-        try:
-            self._server.record(told, occasion, nonce, **details)
-        except MunshiError as error:
-            unrecorded = "an injection was not recorded, and may be repeated"
-            self.engine.diagnostics.report(unrecorded, error)
+    def _record(self, block: _Block, nonce: str, late: bool = False, milliseconds: int = 0) -> bool:
+        """Log a block. Return false only if it was logged before under this nonce."""
+        with self.engine.diagnostics.guard("an injection was not recorded, and may be repeated"):
+            details = {"fresh": block.fresh, "warned": block.warned, "milliseconds": milliseconds}
+            return self._server.record(block.told, block.occasion, nonce, late=late, **details)
+        return True
+
+    def _milliseconds(self) -> int:
+        """Return the time since the hook's client started, or 0 if no hook asked."""
+        elapsed = time.time() - self.delivery.at.timestamp()
+        return max(1, round(1000 * elapsed)) if self.delivery.from_hook else 0
 
     def _has_model(self) -> bool:
         """Say whether to recall by meaning. A hook waits for the model while it has time to."""
@@ -303,6 +328,18 @@ class Responder:
     @property
     def _settings(self) -> HookSettings:
         return self.engine.settings.get(HookSettings)
+
+    @property
+    def _prompt_nonce(self) -> str:
+        """An id that all hooks for this prompt share, or "" if the host gives no stamp.
+
+        Prompts of one turn may share a stamp. Their length tells them apart, and reveals no text.
+        """
+        moment, prompt = self.moment, next(filter(None, self.moment.turns), None)
+        if not (moment.stamp and moment.wants == "recall" and prompt and prompt.role == "user"):
+            return ""
+        same = (self.agent.name, moment.session, moment.subagent, moment.stamp, len(prompt.text))
+        return repr(same)
 
     @cached_property
     def _store(self) -> Store:

@@ -139,7 +139,7 @@ class _Daemon(Server):
             connection.sendall(client.RECEIVED)
         except OSError:
             deadline = 0  # The client has gone, so the turn is recorded but nothing counts as told.
-        afterwards: list[Callable[[], None]] = []
+        afterwards: list[Callable[[], object]] = []
         handler = Handler(engine, asked, deadline, embedding, afterwards)
         try:
             with self._queue.turn():

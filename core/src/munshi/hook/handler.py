@@ -44,7 +44,7 @@ class Handler:
     deadline: float
     """When the client stops listening. An answer that comes later is logged as late."""
     by_meaning: bool
-    afterwards: list[Callable[[], None]] | None = None
+    afterwards: list[Callable[[], object]] | None = None
     """Where to put work that can wait until the answer has been sent."""
     moment: Moment | None = None
     checkout: Checkout | None = None

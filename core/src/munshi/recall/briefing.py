@@ -17,7 +17,7 @@ from munshi.projects.checkout import Checkout
 from munshi.projects.model import Project
 from munshi.recall.lines import Budget, Item, line
 from munshi.recall.query import Candidate, Recall
-from munshi.recall.usage import BRIEFED, Told
+from munshi.recall.usage import Told
 from munshi.recall.work import NOTES, Threads
 from munshi.store.store import Store
 from munshi.tasks.projection import list_tasks
@@ -40,12 +40,14 @@ def brief(
     *,
     audience: str = "",
     resumed: bool = False,
+    briefed: bool = False,
     loaded: Container[str] = (),
     as_of: datetime | None = None,
 ) -> Recall:
-    """Build a briefing, less what the host has `loaded` and a `resumed` audience was told."""
-    with store.read("usage") as rows:
-        briefed = resumed and bool(rows.get(BRIEFED, audience))
+    """Build a briefing, less what the host has `loaded` and a `resumed` audience was told.
+
+    An audience that was `briefed` still has an earlier briefing in its context.
+    """
     with store.read_head("beliefs") as rows:
         reader = BeliefReader(rows, project.sees, as_of)
         listed = reader.shortlist(_RECENT_BELIEFS, lambda b: aging(b).status == "active")

@@ -41,6 +41,7 @@ class Pipeline:
     aging: Aging
     diagnostics: Diagnostics
     loaded: Container[str] = ()
+    alongside: Sequence[Candidate] = ()
 
     def search(self, query: Query, names: Mapping[str, str]) -> list[Hit]:
         """List each matching episode or belief once. `names` holds project names, by scope."""
@@ -114,7 +115,7 @@ class Pipeline:
             store.read("text", until=query.before) as index,
             store.read("usage") as usage,
         ):
-            told = Told(usage, query.audience, self.loaded)
+            told = Told(usage, query.audience, self.loaded, self.alongside)
             reader = BeliefReader(beliefs, query.scopes, query.as_of)
             corpus = Corpus(query, store, index, indexes.columns, reader, told, self.aging)
             failed: list[str] = []

@@ -3,6 +3,7 @@
 Hooks, `Conversation` and `Memory.recall` all come through here.
 """
 
+import dataclasses
 from collections.abc import Container, Sequence
 from copy import copy
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ from munshi.projects.checkout import Checkout
 from munshi.projects.model import Project
 from munshi.recall.briefing import brief
 from munshi.recall.lines import Budget, Item
-from munshi.recall.query import Query, Recall, RecallSettings, searchable
+from munshi.recall.query import Candidate, Query, Recall, RecallSettings, searchable
 from munshi.recall.usage import BRIEFED, Occasion, serving
 from munshi.recall.work import Threads, may_resume
 from munshi.store.store import Store
@@ -69,8 +70,9 @@ class RecallServer:
         recipient, aging = self.recipient, self.engine.aging(self.checkout.root, as_of)
         characters = self._settings.briefing_budget if budget is None else budget
         room = Budget(characters, recipient.max_bytes)
+        briefed = resumed and self._briefed() is not None
         # A subagent never hears the user, and with capture off no quote could be checked.
-        wanted = self.project.capture and not (resumed or as_of or "/" in recipient.audience)
+        wanted = self.project.capture and not (briefed or as_of or "/" in recipient.audience)
         asks = wanted and room.room > _ROOM_TO_ASK and room.take(ASK_TO_SAVE)
         told = self.store.retry_if_replaced(
             lambda: brief(
@@ -81,6 +83,7 @@ class RecallServer:
                 copy(room),
                 audience=recipient.audience,
                 resumed=resumed,
+                briefed=briefed,
                 loaded=recipient.loaded,
                 as_of=as_of,
             )
@@ -98,10 +101,12 @@ class RecallServer:
         as_of: datetime | None = None,
         explain: bool = False,
         remind: bool = False,
+        alongside: Sequence[Candidate] = (),
     ) -> Recall:
         """Choose what bears on a prompt or an error. `episodes` are those that just recorded it.
 
-        With `remind`, the agent is also asked to save what the prompt settles.
+        With `remind`, the agent is also asked to save what the prompt settles. The lines that go
+        out `alongside`, in a briefing, are not repeated.
         """
         recipient, aging = self.recipient, self.engine.aging(self.checkout.root, as_of)
         query = Query(
@@ -119,7 +124,8 @@ class RecallServer:
             before=episodes[0].position - 1 if episodes else None,
         )
         room = Budget(self._settings.budget if budget is None else budget, recipient.max_bytes)
-        pipeline = self.engine.pipeline(self.store, aging, recipient.loaded)
+        pipeline = self.engine.pipeline(self.store, aging)
+        pipeline = dataclasses.replace(pipeline, loaded=recipient.loaded, alongside=alongside)
         reminds = remind and room.take(REMINDER)
         resumes = purpose == "prompt" and query.kind != "belief" and may_resume(query.text)
         thread = self.store.retry_if_replaced(lambda: self._thread(query)) if resumes else []
@@ -127,17 +133,30 @@ class RecallServer:
         return replace(told, text=with_line(told.text, REMINDER)) if reminds else told
 
     def is_briefed(self) -> bool:
-        """Say whether the recipient has had a briefing since its context was last emptied."""
-        with self.store.read("usage") as rows:
-            return bool(rows.get(BRIEFED, self.recipient.audience))
+        """Say whether the recipient has had a briefing since it was last emptied or resumed."""
+        return bool(self._briefed())
 
-    def record(self, told: Recall, occasion: Occasion, nonce: str = "", **details: object) -> None:
-        """Log what was served, without its text. One `nonce` is logged once for each occasion."""
+    def has_recorded(self, occasion: Occasion, nonce: str) -> bool:
+        return self.store.log.find(self._key(occasion, nonce)) is not None
+
+    def record(self, told: Recall, occasion: Occasion, nonce: str = "", **details: object) -> bool:
+        """Log what was served, without its text. Return false if it was logged before.
+
+        One `nonce` is logged once for each occasion.
+        """
         about = {"audience": self.recipient.audience, "agent": self.recipient.agent}
         event, scope = serving(told, occasion=occasion, **about, **details), self.project.id
-        key = self.store.log.digest("served", nonce, occasion) if nonce else None
+        key = self._key(occasion, nonce) if nonce else None
         with self.store.writing() as writer:
             writer.append(event, scope, key=key)
+            return bool(writer.entries)
+
+    def _key(self, occasion: Occasion, nonce: str) -> bytes:
+        return self.store.log.digest("served", nonce, occasion)
+
+    def _briefed(self) -> bool | None:
+        with self.store.read("usage") as rows:
+            return rows.get(BRIEFED, self.recipient.audience)
 
     def _thread(self, query: Query) -> list[Item]:
         store = self.store.pinned()

@@ -66,7 +66,8 @@ TOLD = Table[int]("told", int)  # Where it was last served, by audience and cand
 SERVINGS = Table[Serving]("serving", Serving)  # By belief or episode, and position.
 USES = Table[int]("uses", int)  # How many prompts it was served to, by belief or episode.
 WARNED = Table[bool]("warned", bool)  # By the failure's name.
-BRIEFED = Table[bool]("briefed", bool)  # Whether briefed since its last reset, by audience.
+# The audiences that have a briefing in their context. It is false for one that has resumed since.
+BRIEFED = Table[bool]("briefed", bool)
 LAST_HOOK = Table[tuple[str, datetime]]("heard", tuple[str, datetime])  # By agent and author.
 RECALLS = Table[int]("recall", int)  # Positions, by the id in `Serving`.
 # The time, position and audience of each recall that said anything, by scope and position.
@@ -89,7 +90,7 @@ class Usage(Projection):
     """The projection of what was served to whom, how often, and what was found unhelpful."""
 
     name = "usage"
-    version = 3
+    version = 4
     follows = (RecallServed, ServedAtAction, MarkedUnhelpful, BatchUndone)
 
     def apply(self, entries: Sequence[Entry], rows: Rows) -> None:
@@ -116,10 +117,13 @@ def _add_recall(rows: Rows, record: Record, recall: RecallServed) -> None:
         return  # It is better to tell an agent twice than not at all.
     if recall.warned:
         rows.put(WARNED, (recall.warned,), True)
-    if recall.occasion in ("briefing", "reset"):
-        rows.put(BRIEFED, (recall.audience,), recall.occasion == "briefing")
     if recall.fresh:
         rows.put(RESETS, (recall.audience,), record.position)
+        rows.delete(BRIEFED, recall.audience)
+    if recall.occasion == "briefing":
+        rows.put(BRIEFED, (recall.audience,), True)
+    elif recall.occasion == "reset" and rows.get(BRIEFED, recall.audience):
+        rows.put(BRIEFED, (recall.audience,), False)
     for item in recall.served:
         rows.put(TOLD, (recall.audience, item.key), record.position)
         rows.put(SERVINGS, (item.id, record.position), once)
@@ -134,15 +138,25 @@ def standing_mark(rows: Rows, subject: str, version: str) -> Mark | None:
 
 
 class Told:
-    """What an audience is spared: all that it has in its context, and what was found unhelpful."""
+    """What an audience is spared: all that it has in its context, and what was found unhelpful.
 
-    def __init__(self, rows: Rows, audience: str | None, loaded: Container[str] = ()) -> None:
+    `alongside` holds the lines that go out in the same answer, and are not yet in the log.
+    """
+
+    def __init__(
+        self,
+        rows: Rows,
+        audience: str | None,
+        loaded: Container[str] = (),
+        alongside: Sequence[Candidate] = (),
+    ) -> None:
         self._rows, self._audience, self._loaded = rows, audience, loaded
+        self._alongside = {candidate.key for candidate in alongside}
         self.since = (rows.get(RESETS, audience) or 0) if audience else 0
 
     def __contains__(self, candidate: Candidate) -> bool:
         position = self._rows.get(TOLD, self._audience, candidate.key) if self._audience else None
-        told = position is not None and position >= self.since
+        told = candidate.key in self._alongside or (position is not None and position >= self.since)
         if told or self.is_unhelpful(candidate.id, candidate.version):
             return True
         return bool(candidate.version) and candidate.text in self._loaded

@@ -93,7 +93,9 @@ class CopilotCli(Agent):
         )
         match event:
             case "sessionStart" | "preCompact":
-                return replace(moment, wants="briefing", fresh=sent.source != "resume")
+                # A start runs beside the first prompt, and may be heard after it. A new session
+                # has a new id, so only a compaction has anything to forget.
+                return replace(moment, wants="briefing", fresh=event == "preCompact")
             case "userPromptSubmitted":
                 turn = _prompt(sent, variables, moment.at_terminal)
                 return replace(moment, turns=[turn], wants="recall")
