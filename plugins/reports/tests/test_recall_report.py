@@ -1,4 +1,5 @@
 from munshi import Memory
+from munshi.recall.usage import RecallServed
 
 
 def test_beliefs_are_sorted_by_what_became_of_them(machine, reader):
@@ -24,6 +25,16 @@ def test_beliefs_are_sorted_by_what_became_of_them(machine, reader):
     assert "port 8000" in reader.follow(corrected[0])
     assert "Pinned" in reader.follow(served[0])
     assert "archived" in reader.follow(unserved[0], 1)
+
+
+def test_an_answer_that_came_late_served_nothing(machine, memory, reader):
+    belief = memory.remember("Invoice totals are rounded half-even").belief
+    served = memory.recall("How are invoice totals rounded?").served
+    late = RecallServed(audience="one", agent="bot", occasion="prompt", served=served, late=True)
+    memory.append(late)
+    memory.recall("Tell me about zebras", agent="bot", session="one")
+    assert reader.ids("recall", "never") == [[belief.id]]
+    assert machine.json("report", "recall")["prompts"] == 1
 
 
 def test_a_merge_or_an_earlier_edit_is_no_correction(memory, reader):

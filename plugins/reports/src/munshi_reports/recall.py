@@ -29,7 +29,7 @@ def recall(memory: Memory, since: When = None, until: When = None, limit: int = 
     served, chances, tally = defaultdict[str, list[_Serving]](list), [], Counter[str]()
     # Every project's, since a global belief may have been served in any of them.
     for event in memory.replay(types=["recall.served"], since=window.first, until=window.last):
-        if not event.body or event.body.get("occasion") == "reset":
+        if not event.body or event.body.get("occasion") == "reset" or event.body.get("late"):
             continue
         briefing = event.body.get("occasion") == "briefing"
         serving = _Serving(event.at, event.batch, event.body.get("audience", ""), briefing)
