@@ -108,6 +108,16 @@ CHANGES = {
 }
 
 
+@pytest.mark.parametrize("change", ["pin", "contest", "stale"])
+def test_a_change_that_is_made_twice_takes_one_undo(memory, change):
+    belief = memory.remember("The pool size is 4.").belief.id
+    before = memory.beliefs(all=True)
+    for _ in range(2):
+        CHANGES[change](memory, belief, None)
+    memory.undo()
+    assert memory.beliefs(all=True) == before
+
+
 @pytest.mark.parametrize("change", CHANGES)
 def test_undo_reverses_any_change_by_appending_and_can_be_undone(memory, change):
     first = memory.remember("The pool size is 4.").belief.id

@@ -146,11 +146,13 @@ def test_whichever_dreams_are_undone_the_latest_other_value_holds(memory, order)
     assert memory.verify().mended == []
 
 
-def test_what_an_undo_brings_back_meets_what_was_said_in_its_absence(memory):
+@pytest.mark.parametrize("folder", ["shop", "another project"])
+def test_what_an_undo_brings_back_meets_what_was_said_in_its_absence(machine, memory, folder):
     belief = memory.remember("The pool size is 4.").belief.id
     memory.forget(belief)
     memory.remember("The pool size is 8.")
-    memory.undo(memory.why(belief).history[-1].batch)
+    undoer = Memory.open(project=machine.folder(folder))
+    undoer.undo(memory.why(belief).history[-1].batch)
     assert texts(memory.beliefs()) == ["The pool size is 8."]
 
 

@@ -60,6 +60,7 @@ def undo(caller: Caller, batch: str | None = None) -> tuple[str, list[Belief]]:
 
 def _reconcile_revived(caller: Caller, subjects: list[str], since: str, batch: str) -> None:
     """Weigh what an undo has brought back against the beliefs stated in its absence."""
+    sights = {scope: project.sees for project in caller.projects() for scope in project.scopes}
     with caller.handling(batch) as handler:
         beliefs = handler.beliefs
 
@@ -68,8 +69,9 @@ def _reconcile_revived(caller: Caller, subjects: list[str], since: str, batch: s
             return not other.ended and first > since
 
         for belief in map(beliefs.get, subjects):
-            if belief and not belief.ended and belief.scope in beliefs.scopes:
-                handler.reconcile(belief.id, stated_meanwhile)
+            if belief and not belief.ended:
+                its_own = handler.for_project(sights.get(belief.scope, beliefs.scopes))
+                its_own.reconcile(belief.id, stated_meanwhile)
 
 
 def _batch_of(caller: Caller, episode_id: str) -> str:

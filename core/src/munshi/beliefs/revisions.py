@@ -21,7 +21,19 @@ def change(belief: Belief, event: e.BeliefEvent, scope: str | None = None) -> li
             f"belief {belief.id[:8]} is {belief.status}.",
             hint="State it afresh, or undo what ended it: see `munshi why`.",
         )
-    return [e.Change(belief.id, scope or belief.scope, event)]
+    return [] if _is_so(belief, event) else [e.Change(belief.id, scope or belief.scope, event)]
+
+
+def _is_so(belief: Belief, event: e.BeliefEvent) -> bool:
+    """Say whether an event would change nothing. If it were logged, an undo would seem to fail."""
+    match event:
+        case e.BeliefPinned(pinned=pinned):
+            return belief.pinned == pinned
+        case e.BeliefMarked(status=status, note=None):
+            return belief.status == status
+        case e.BeliefContested(rival=None, note=None):
+            return belief.status == "contested" and not belief.rivals
+    return False
 
 
 def edit(belief: Belief, claim: Claim, scope: str | None = None) -> list[e.Change]:
