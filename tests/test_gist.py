@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from munshi.text.gist import best_span, condensed, title
+from munshi.text.gist import Span, best_span, condensed, title
 
 FACT = "The cache is keyed by tenant."
 
@@ -25,6 +25,10 @@ FACT = "The cache is keyed by tenant."
         "Here's a summary of the changes:",
         "Want me to commit these changes?",
         "You're right, I apologize for the confusion.",
+        "Good catch.",
+        "Now I have all the information needed.",
+        "Great, I understand the full picture now.",
+        "I'll help you rename the billing module.",
         "## Summary",
         "| file | lines |",
         "```\n" + "print(total)\n" * 30 + "```",
@@ -46,6 +50,9 @@ def test_filler_is_left_out(filler):
         "Tests must pass before a merge.",
         "The build passes the version to the linker.",
         "Let's use Postgres for orders.",
+        "Good catch, the cache key lacked the tenant.",
+        "I have no information on the bank's format.",
+        "I see the context is cancelled before the query ends.",
         "Run ```make check``` first.",
         "Ignore **/*.pyc and src/**/gen.",
         "缓存按租户分键。",
@@ -59,6 +66,12 @@ def test_a_cause_is_preferred_to_the_start_of_a_long_reply():
     cause = "The uploads stalled because the proxy buffered each whole file."
     reply = "I read the handler and its middleware from top to bottom. " * 20 + cause
     assert reply[slice(*best_span(reply, 100))] == cause
+
+
+def test_a_request_that_only_leads_in_is_quoted_with_the_heading_below_it():
+    request = "Carry out this plan:\n\n# Split the billing module\n\n" + "very " * 100 + "long."
+    span = best_span(request, 100, starts=Span(0, 1))
+    assert condensed(request[slice(*span)]) == "Carry out this plan: Split the billing module"
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)

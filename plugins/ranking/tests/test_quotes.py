@@ -67,6 +67,23 @@ def test_old_orders_chores_and_good_news_are_not_replayed(old, prompt):
     assert told(prompt) == []
 
 
+def build_log(minute):
+    steps = (f"2026-03-02T10:{minute}:{n:02}.51Z ##[step] runner/v2.{n} exit=0" for n in range(20))
+    return "\n".join([*steps, f"2026-03-02T10:{minute}:59.02Z resizer/exif.py:88 KeyError=274"])
+
+
+def test_a_log_that_was_pasted_before_brings_its_answer_and_is_not_quoted():
+    answer = "Some cameras write no orientation tag, so it now defaults to upright."
+    converse("old", build_log(10), answer)
+    assert told(build_log(45)) == [answer]
+
+
+def test_a_short_prompt_that_is_mostly_an_address_is_still_quoted():
+    said = "staging lives at https://eu-west-2.staging.shop.example:8443/internal/v2/checkout"
+    converse("old", said, "Noted.")
+    assert told("Where does staging live?") == [said]
+
+
 def test_an_old_commit_is_not_drawn_by_the_word_commit(machine):
     repository(machine.project)
     for subject in ("initial commit", "Small fixes", "commit the lock file"):

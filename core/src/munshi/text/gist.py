@@ -36,7 +36,10 @@ _PATTER = re.compile(
     r"\W*(?:(?:now|first|next|so),? )?(?:let me\b|(?:let['’]s|i['’]ll|i will|here['’]s|here is"
     r"|here are)\b.*:\W*$|(?:(?:would|do) you )?(?:like|want) me\b"
     r"|you['’]re (?:\w+ )?(?:right|welcome)\W*$|.{0,30}\b(?:i apologi[sz]e|my apologies)\b"
-    r"|(?:now )?i (?:can )?(?:see|understand) the \w+\W*$"
+    r"|(?:now )?i (?:can )?(?:see|understand) the \w+\W*$|good (?:catch|point|question)\W*$"
+    r"|(?:\w+[,!] )?(?:now )?i (?:now )?(?:have|see|understand) (?:\w+ ){0,3}"
+    r"(?:context|picture|understanding|information|everything)(?: (?:i )?need\w*| now)?\W*$"
+    r"|i(?:['’]ll| will| can) help\b"
     r"|(?:(?:ok(?:ay)?|sure|got it|noted|understood|acknowledged|agreed|will do|no problem"
     r"|of course|i(?:['’]ll| will) (?:remember th(?:at|is)|keep \w+ in mind))\b\W*){1,4}$)",
     re.IGNORECASE,
@@ -98,8 +101,9 @@ def best_span(
             if size > limit:
                 break
             last += 1
-        while last > first and _leads_in(text[slice(*found[last])]):
-            last -= 1
+        # A quote does not end on a heading, unless it has nothing else.
+        saying = (n for n in range(last, first - 1, -1) if not _leads_in(text[slice(*found[n])]))
+        last = next(saying, last)
         total = sum(worth[first : last + 1]) - _WORTH_LOST_PER_SENTENCE * first
         total -= _WORTH_LOST_MID_LIST * bool(_LIST_ITEM.match(text, opening.start))
         if total > best_worth and any(worth[first : last + 1]):

@@ -18,7 +18,7 @@ from munshi_ranking.settings import RankingSettings
 from munshi_ranking.threads import followed
 
 WEIGHTS: dict[str, float] = json.loads(files(__package__).joinpath("odds.json").read_text())
-LEAST_CHANCE = 0.26
+LEAST_CHANCE = 0.24
 """The chance of being wanted from which a turn is told. docs/benchmarks.md has the curve."""
 
 _LOG_ODDS_PER_STRICTNESS = 10

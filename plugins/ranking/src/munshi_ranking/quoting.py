@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from munshi import Episode, Passage, Ranking
-from munshi_ranking.layout import places
+from munshi_ranking.layout import places, turn_after
 from munshi_ranking.settings import RankingSettings
 from munshi_ranking.threads import STATEMENT_CHARS, followed
 
@@ -23,6 +23,9 @@ _ORDER = re.compile(
 )
 # A title with one of these would pass an old order on.
 _DRASTIC = re.compile(r"\b(?:push|merge|deploy|publish|delete|drop|wipe|reset|revert)\b", re.I)
+_INLINE_CODE = re.compile(r"(?<!`)`[^`\n]{1,200}`(?!`)")
+_NOT_A_WORD = re.compile(r"[\d\\/_=#<>|│]|\w[.:(]\w|:$")  # A number, a path, a symbol or a key.
+_PRINTED_SHARE = 0.5
 _REASON = re.compile(r"\b(?:because|since|so that|instead|always|never|only|before|after)\b", re.I)
 
 
@@ -30,10 +33,11 @@ def quotes(ranking: Ranking, _: RankingSettings) -> None:
     """Keep a conclusion or the best few turns, each cut to its most telling sentences."""
     if ranking.query.purpose != "prompt":
         return
+    for passage in filter(_is_pasted_output, _best_turns(ranking)):
+        _give_way_to_reply(ranking, passage)
     kept: list[Passage] = []
     room = max(_MAX_QUOTES, int(followed(ranking).sum()))
-    turns = (passage for passage in ranking.best() if isinstance(passage.source, Episode))
-    for passage in islice(turns, _CONSIDERED):
+    for passage in _best_turns(ranking):
         if _is_old_order(passage):
             ranking.drop(passage, "it was an order for its own time")
         elif not ranking.quote(passage, _limit(ranking, passage)):
@@ -62,6 +66,31 @@ def sources(ranking: Ranking, _: RankingSettings) -> None:
             titles = titles and not _DRASTIC.search(opening.text[:_ORDER_CHARS])
             ranking.name_session(passage, opening if titles else None)
             shown.add(opening.source.id)
+
+
+def _best_turns(ranking: Ranking) -> list[Passage]:
+    turns = (passage for passage in ranking.best() if isinstance(passage.source, Episode))
+    return list(islice(turns, _CONSIDERED))
+
+
+def _is_pasted_output(passage: Passage) -> bool:
+    """Say whether part of a long prompt is mostly numbers, paths and symbols, as a log is."""
+    source = passage.source
+    if getattr(source, "role", "") != "user" or len(source.text) <= STATEMENT_CHARS:
+        return False
+    pieces = _INLINE_CODE.sub("code", passage.text).split()
+    printed = filter(_NOT_A_WORD.search, pieces)
+    return sum(map(len, printed)) > _PRINTED_SHARE * sum(map(len, pieces))
+
+
+def _give_way_to_reply(ranking: Ranking, paste: Passage) -> None:
+    """Put the reply in a paste's place. An old log only repeats the new one, with no remedy."""
+    score = ranking.scores[ranking.numbers.searchsorted(paste.number)]
+    ranking.drop(paste, "it is output that was pasted")
+    after = int(turn_after(ranking, np.array([paste.number]))[0])
+    is_seen = after >= 0 and ranking.admits(after)
+    if is_seen and getattr(ranking.passage(after).source, "role", "") == "assistant":
+        ranking.lift({after: score})
 
 
 def _limit(ranking: Ranking, passage: Passage) -> int:
