@@ -81,6 +81,12 @@ def test_a_prompt_that_is_delivered_twice_is_answered_and_counted_once(machine, 
     assert served == ["briefing", "prompt"]
 
 
+def test_another_prompt_with_the_same_stamp_is_answered_too(machine):
+    first = event(machine, prompt="Hello")
+    told(machine, first)
+    assert DECISION in told(machine, first | {"prompt": QUESTION})
+
+
 def test_of_hooks_that_run_side_by_side_only_one_tells_each_line(machine):
     prompt, quicker = event(machine, prompt=QUESTION), []
     overlap = before_recall(lambda: quicker.append(told(machine, prompt)))

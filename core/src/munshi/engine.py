@@ -3,7 +3,7 @@
 import gc
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property, partial
@@ -149,13 +149,13 @@ class Engine:
         folder = Path(root) if root and not as_of else None
         return Aging(as_of or self.clock(), folder, self.settings.get(Decay))
 
-    def pipeline(self, store: Store, aging: Aging) -> "Pipeline":
+    def pipeline(self, store: Store, aging: Aging, loaded: Container[str] = ()) -> "Pipeline":
         from munshi.recall.pipeline import Pipeline
 
         runs = self.settings.get(RecallSettings).runs
         offered = self.plugins.stages.values()
         stages = [stage for stage in offered if runs(stage.name, stage.default)]
-        return Pipeline(store, lambda: self.indexes, stages, aging, self.diagnostics)
+        return Pipeline(store, lambda: self.indexes, stages, aging, self.diagnostics, loaded)
 
     def tombstones(self, store: Store) -> Tombstones:
         """Return the tombstones that purges left. The object is cached until the next purge."""

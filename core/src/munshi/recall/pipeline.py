@@ -41,21 +41,26 @@ class Pipeline:
     aging: Aging
     diagnostics: Diagnostics
     loaded: Container[str] = ()
-    alongside: Sequence[Candidate] = ()
 
     def search(self, query: Query, names: Mapping[str, str]) -> list[Hit]:
         """List each matching episode or belief once. `names` holds project names, by scope."""
         return self.store.retry_if_replaced(lambda: self._search(query, names))
 
     def recall(
-        self, query: Query, budget: Budget, *, explain: bool = False, leading: Sequence[Item] = ()
+        self,
+        query: Query,
+        budget: Budget,
+        *,
+        explain: bool = False,
+        leading: Sequence[Item] = (),
+        alongside: Sequence[Candidate] = (),
     ) -> Recall:
         """Choose the passages to inject within a budget, after any `leading` lines.
 
         What was already told still uses up its room, so that asking again digs up nothing worse.
         """
         return self.store.retry_if_replaced(
-            lambda: self._recall(query, copy(budget), explain, leading)
+            lambda: self._recall(query, copy(budget), explain, leading, alongside)
         )
 
     def _search(self, query: Query, names: Mapping[str, str]) -> list[Hit]:
@@ -70,9 +75,14 @@ class Pipeline:
         return list(hits.values())
 
     def _recall(
-        self, query: Query, budget: Budget, explain: bool, leading: Sequence[Item]
+        self,
+        query: Query,
+        budget: Budget,
+        explain: bool,
+        leading: Sequence[Item],
+        alongside: Sequence[Candidate],
     ) -> Recall:
-        with self._ranked(query) as (ranking, told, failed):
+        with self._ranked(query, alongside) as (ranking, told, failed):
             new = [item for item in leading if item.candidate not in told]
             lines = [new[0].heading] if new and budget.take(new[0].heading, new[0].line) else []
             new = [*new[:1], *(item for item in new[1:] if budget.take(item.line))] if lines else []
@@ -105,7 +115,9 @@ class Pipeline:
         )
 
     @contextmanager
-    def _ranked(self, query: Query) -> Iterator[tuple[Ranking, Told, list[str]]]:
+    def _ranked(
+        self, query: Query, alongside: Sequence[Candidate] = ()
+    ) -> Iterator[tuple[Ranking, Told, list[str]]]:
         """Run the stages, and yield the ranking, what was told, and the stages that failed."""
         indexes = self.indexes()
         store = self.store.pinned(indexes.generation)
@@ -115,7 +127,7 @@ class Pipeline:
             store.read("text", until=query.before) as index,
             store.read("usage") as usage,
         ):
-            told = Told(usage, query.audience, self.loaded, self.alongside)
+            told = Told(usage, query.audience, self.loaded, alongside)
             reader = BeliefReader(beliefs, query.scopes, query.as_of)
             corpus = Corpus(query, store, index, indexes.columns, reader, told, self.aging)
             failed: list[str] = []

@@ -3,7 +3,6 @@
 Hooks, `Conversation` and `Memory.recall` all come through here.
 """
 
-import dataclasses
 from collections.abc import Container, Sequence
 from copy import copy
 from dataclasses import dataclass
@@ -124,12 +123,11 @@ class RecallServer:
             before=episodes[0].position - 1 if episodes else None,
         )
         room = Budget(self._settings.budget if budget is None else budget, recipient.max_bytes)
-        pipeline = self.engine.pipeline(self.store, aging)
-        pipeline = dataclasses.replace(pipeline, loaded=recipient.loaded, alongside=alongside)
+        pipeline = self.engine.pipeline(self.store, aging, recipient.loaded)
         reminds = remind and room.take(REMINDER)
         resumes = purpose == "prompt" and query.kind != "belief" and may_resume(query.text)
         thread = self.store.retry_if_replaced(lambda: self._thread(query)) if resumes else []
-        told = pipeline.recall(query, room, explain=explain, leading=thread)
+        told = pipeline.recall(query, room, explain=explain, leading=thread, alongside=alongside)
         return replace(told, text=with_line(told.text, REMINDER)) if reminds else told
 
     def is_briefed(self) -> bool:

@@ -74,7 +74,10 @@ def _best_turns(ranking: Ranking) -> list[Passage]:
 
 
 def _is_pasted_output(passage: Passage) -> bool:
-    """Say whether part of a long prompt is mostly numbers, paths and symbols, as a log is."""
+    """Say whether part of a long prompt is mostly numbers, paths and symbols, as a log is.
+
+    `own_words` would not do. It misses many stack traces, and blanks the code in a plan.
+    """
     source = passage.source
     if getattr(source, "role", "") != "user" or len(source.text) <= STATEMENT_CHARS:
         return False
